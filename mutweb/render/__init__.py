@@ -1,0 +1,1 @@
+"""Evidence as HTML and as terminal text."""

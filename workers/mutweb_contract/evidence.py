@@ -1,0 +1,30 @@
+"""Typed blocks of evidence. Each is a JSON object whose `type` tells a renderer how to show it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+Block = dict[str, Any]
+
+
+def diff(before: str, after: str, line: int) -> Block:
+    """Whole lines before and after a change; the first of them is `line`."""
+    return {"type": "diff", "before": before, "after": after, "line": line}
+
+
+def tests(title: str, node_ids: Sequence[str], total: int) -> Block:
+    """The first few of `total` tests."""
+    return {"type": "tests", "title": title, "tests": list(node_ids), "total": total}
+
+
+def measure(name: str, value: float, unit: str = "") -> Block:
+    return {"type": "measure", "name": name, "value": value, "unit": unit}
+
+
+def table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str | float]]) -> Block:
+    return {"type": "table", "title": title, "columns": list(columns), "rows": [list(row) for row in rows]}
+
+
+def log(title: str, text: str) -> Block:
+    return {"type": "log", "title": title, "text": text}
