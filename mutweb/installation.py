@@ -1,0 +1,43 @@
+"""The data folder, its secrets, and starting Django on them."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+SECRET_KEY_FILE = "secret-key"
+
+
+def data_dir() -> Path:
+    return Path(os.environ.get("MUTWEB_DATA_DIR") or platformdirs.user_data_path("mutweb")).absolute()
+
+
+def read_secret(name: str) -> str:
+    """Empty when there is none."""
+    try:
+        return (data_dir() / name).read_text().strip()
+    except FileNotFoundError:
+        return ""
+
+
+def ensure_secret(name: str, entropy_bytes: int) -> str:
+    """A random secret that is made once and that only this user can read."""
+    # Linking a finished file in place lets a web server and a worker start at once and agree.
+    with tempfile.NamedTemporaryFile("w", dir=data_dir()) as draft, suppress(FileExistsError):
+        draft.write(secrets.token_hex(entropy_bytes) + "\n")
+        draft.flush()
+        os.link(draft.name, data_dir() / name)
+    return read_secret(name)
+
+
+def start_django() -> None:
+    import django
+
+    data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.environ.get("MUTWEB_SECRET_KEY"):
+        ensure_secret(SECRET_KEY_FILE, entropy_bytes=32)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "mutweb.settings"
+    django.setup()

@@ -1,0 +1,1 @@
+"""The repositories that teams have connected."""

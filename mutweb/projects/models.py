@@ -1,0 +1,34 @@
+from django.db import models
+from django.urls import reverse
+
+from mutweb import limits
+from mutweb.accounts.models import Team, User
+from mutweb_engine.checkout import without_credentials
+
+
+class Project(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="projects")
+    name = models.CharField(max_length=limits.NAME_CHARACTERS)
+    repository = models.CharField(max_length=limits.ADDRESS_CHARACTERS)
+    #: An interpreter on the worker; empty means the worker's own.
+    python = models.CharField(max_length=limits.ADDRESS_CHARACTERS, blank=True)
+    #: Whether its code may run without a sandbox. Only an administrator's projects may.
+    trusted = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name", "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("project", args=[self.pk])
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet["Project"]:
+        return cls.objects.filter(team__in=Team.visible_to(user)).select_related("team")
+
+    @property
+    def shown_repository(self) -> str:
+        return without_credentials(self.repository)

@@ -1,0 +1,1 @@
+"""Votes on findings, and the weights that they give the engine."""

@@ -1,0 +1,1 @@
+"""Runs, the leased jobs that do them, and what they found."""

@@ -1,0 +1,67 @@
+"""How a run starts and ends. Whoever changes a run or its jobs locks the run's row first."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from mutweb import limits
+from mutweb.accounts.models import User
+from mutweb.projects.models import Project
+from mutweb.runs import findings
+from mutweb.runs.models import UNFINISHED, Job, Run, State
+from mutweb.runs.nudges import nudge
+from mutweb.runs.storable import storable_text
+from mutweb_engine.errors import MutwebError, UsageError
+
+UNSANDBOXED_WARNING = (
+    "This project's code is not sandboxed: it runs with all the rights of the worker. "
+    "Submit only changes that you trust."
+)
+
+
+class TooManyRuns(UsageError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"This project already has {limits.UNFINISHED_RUNS_PER_PROJECT} unfinished runs.",
+            "Wait for some to finish, and check that a worker is running.",
+        )
+
+
+class NotTrusted(UsageError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This project is not trusted, and this server has no sandbox to run its code in.",
+            "Ask an administrator to create the project.",
+        )
+
+
+@transaction.atomic
+def submit(project: Project, user: User, head: str, base: str = "", title: str = "") -> Run:
+    if project.runs.filter(state__in=UNFINISHED).count() >= limits.UNFINISHED_RUNS_PER_PROJECT:
+        raise TooManyRuns
+    run = Run.objects.create(project=project, submitted_by=user, head=head, base=base, title=title)
+    if project.trusted:
+        nudge(Job.objects.create(run=run))
+    else:
+        fail(run, NotTrusted())
+    return run
+
+
+def lock(run_id: int) -> Run:
+    return Run.objects.select_for_update().get(pk=run_id)
+
+
+def conclude_if_complete(run: Run) -> None:
+    if not run.jobs.exclude(state=State.DONE).exists():
+        run.state, run.finished_at, run.scores = State.DONE, timezone.now(), findings.scores_of(run)
+        run.save()
+
+
+def fail(run: Run, error: MutwebError) -> None:
+    """End the run with no score. Its other jobs find their leases gone, and stop."""
+    run.state, run.finished_at = State.FAILED, timezone.now()
+    run.error_cause = storable_text(error.cause)
+    run.error_next_step = storable_text(error.next_step)
+    run.error_output = storable_text(error.output[-limits.FAILURE_OUTPUT_CHARACTERS :])
+    run.save()
+    run.jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED, lease=None)
+    run.findings.all().delete()

@@ -1,0 +1,149 @@
+from django.db import models
+from django.urls import reverse
+
+from mutweb import limits
+from mutweb.accounts.models import Team, User
+from mutweb.projects.models import Project
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+UNFINISHED = (State.QUEUED, State.RUNNING)
+
+
+class Queue(models.TextChoices):
+    CPU = "cpu"
+    GPU = "gpu"
+
+
+class Run(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    submitted_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    title = models.TextField(blank=True)
+    head = models.CharField(max_length=limits.REF_CHARACTERS)
+    #: Empty means the whole project.
+    base = models.CharField(max_length=limits.REF_CHARACTERS, blank=True)
+    #: Pinned once, with the weights, so that every shard and every retry judges the same thing.
+    head_commit = models.CharField(max_length=64, blank=True)
+    #: The merge base.
+    base_commit = models.CharField(max_length=64, blank=True)
+    weights = models.JSONField(default=dict)
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    #: Empty until the run is done.
+    scores = models.JSONField(default=dict)
+    error_cause = models.TextField(blank=True)
+    error_next_step = models.TextField(blank=True)
+    error_output = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.title or (f"{self.base}...{self.head}" if self.base else self.head)
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet["Run"]:
+        return cls.objects.filter(project__team__in=Team.visible_to(user)).select_related("project__team")
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.state in UNFINISHED
+
+
+class Job(models.Model):
+    """What one worker takes under a lease: a run's prepare step, or one of its shards."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="jobs")
+    #: Empty for the prepare step.
+    analysis = models.CharField(max_length=64, blank=True)
+    queue = models.CharField(max_length=16, choices=Queue, default=Queue.CPU)
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED, db_index=True)
+    attempts = models.PositiveIntegerField(default=0)
+    #: New at each claim, so that a worker whose lease was taken over can write nothing.
+    lease = models.UUIDField(null=True)
+    lease_ends_at = models.DateTimeField(null=True)
+    nudged_at = models.DateTimeField(null=True)
+    stage = models.TextField(blank=True)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    notes = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"run {self.run_id}, {self.name}"
+
+    @property
+    def name(self) -> str:
+        return self.analysis or "prepare"
+
+
+class RunFile(models.Model):
+    """A file that a run's page shows: one that the change touched, or one in which it found a gap."""
+
+    class Change(models.TextChoices):
+        ADDED = "A", "added"
+        DELETED = "D", "deleted"
+        MODIFIED = "M", "modified"
+        RENAMED = "R", "renamed"
+        RETYPED = "T", "type changed"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="files")
+    path = models.TextField()
+    old_path = models.TextField(blank=True)
+    #: Empty when the run has no base.
+    change = models.CharField(max_length=1, choices=Change, blank=True)
+    added = models.PositiveIntegerField(default=0)
+    removed = models.PositiveIntegerField(default=0)
+    hunks = models.TextField(blank=True)
+    #: The whole file at the head: a hunk alone cannot be coloured, since it may start inside a string.
+    source = models.TextField(blank=True)
+    #: Why there is no text, when there is none.
+    omitted = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "path"], name="one_file_per_path")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class StoredFinding(models.Model):
+    """A contract `Finding`. What queries need has a column; all else is in `detail`."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="findings", db_index=False)
+    fingerprint = models.CharField(max_length=64)
+    analysis = models.CharField(max_length=64)
+    operator = models.CharField(max_length=100)
+    status = models.CharField(max_length=16)
+    path = models.TextField(blank=True)
+    line = models.PositiveIntegerField(null=True)
+    comment_line = models.PositiveIntegerField(null=True)
+    commented = models.BooleanField(default=False)
+    detail = models.JSONField(default=dict)
+    #: `covered_by` and `killed_by`. They can hold thousands of ids, so pages never load them.
+    test_ids = models.JSONField(default=dict)
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "status"])]
+
+    def __str__(self) -> str:
+        return f"{self.operator} {self.fingerprint}"
+
+    @classmethod
+    def visible_to(cls, user: User) -> models.QuerySet["StoredFinding"]:
+        found = cls.objects.filter(run__project__team__in=Team.visible_to(user), run__state=State.DONE)
+        return found.select_related("run")

@@ -1,0 +1,8 @@
+"""The entry point for a WSGI server other than the one in `mutweb serve`."""
+
+from django.core.handlers.wsgi import WSGIHandler
+
+from mutweb.installation import start_django
+
+start_django()
+application = WSGIHandler()
