@@ -1,0 +1,43 @@
+"""What a worker does besides its tasks. Each one sweeps, so there is no scheduler to run."""
+
+import logging
+import threading
+
+from celery import signals
+from django.conf import settings
+from django.db import close_old_connections
+
+from mutweb.runs.sweeper import sweep
+from mutweb_worker.tasks import stopping
+
+logger = logging.getLogger(__name__)
+
+_SWEEPS_PER_LEASE = 9
+
+
+def _sweep_until_stopped() -> None:
+    while not stopping.is_set():
+        try:
+            close_old_connections()
+            sweep()
+        except Exception:
+            logger.exception("The sweep failed, and will be tried again.")
+        stopping.wait(settings.LEASE_SECONDS / _SWEEPS_PER_LEASE)
+
+
+def _on_ready(**_: object) -> None:
+    logger.info("The worker is ready. It has no sandbox, so it runs only administrators' projects.")
+    threading.Thread(target=_sweep_until_stopped, name="sweeper", daemon=True).start()
+
+
+def _on_shutting_down(**_: object) -> None:
+    stopping.set()
+
+
+def _keep_django_logging(**_: object) -> None:
+    """Celery leaves logging alone when this signal has a receiver."""
+
+
+signals.worker_ready.connect(_on_ready)
+signals.worker_shutting_down.connect(_on_shutting_down)
+signals.setup_logging.connect(_keep_django_logging)
