@@ -1,0 +1,50 @@
+"""One file's rows, with its cards under their lines, kept to a size that a browser takes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.core.paginator import Page, Paginator
+
+from mutweb import limits
+from mutweb.accounts.models import User
+from mutweb.pages.cards import Card, cards_for, line_comments
+from mutweb.render.rows import Row, diff_rows, excerpt, gap, source_rows
+from mutweb.runs.models import Run, RunFile, StoredFinding
+
+
+@dataclass(frozen=True)
+class Listing:
+    file: RunFile
+    rows: list[tuple[Row, list[Card]]]
+    #: Cards whose line is not among the rows, as in a file that was too large to store.
+    loose_cards: list[Card]
+    page: "Page[StoredFinding]"
+    #: Whether the file's own page has rows that are left out here.
+    has_more: bool
+
+
+def listing_of(run: Run, file: RunFile, reader: User, page_number: str | None, in_full: bool) -> Listing:
+    page = Paginator(line_comments(run).filter(path=file.path), limits.CARDS_PER_PAGE).get_page(page_number)
+    by_line: defaultdict[int | None, list[Card]] = defaultdict(list)
+    for card in cards_for(run, page, reader):
+        by_line[card.finding.comment_line].append(card)
+    lines = {line for line in by_line if line}
+
+    rows = (
+        diff_rows(file.hunks, file.source, file.path) if file.hunks else source_rows(file.source, file.path)
+    )
+    if in_full or not lines:
+        shown = _bounded(rows, lines, limits.ROWS_PER_FILE)
+    else:
+        shown = _bounded(rows, lines, limits.ROWS_PER_OPEN_FILE if file.hunks else 0)
+    placed = [(row, by_line.pop(row.new, [])) for row in shown]
+    loose = [card for cards in by_line.values() for card in cards]
+    return Listing(file, placed, loose, page, has_more=not in_full and bool(lines) and shown != rows)
+
+
+def _bounded(rows: list[Row], commented_lines: set[int], most: int) -> list[Row]:
+    if len(rows) <= most:
+        return rows
+    if commented_lines:
+        return excerpt(rows, commented_lines, above=7, below=3)
+    return [*rows[:most], gap(rows[most:])]

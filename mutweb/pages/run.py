@@ -1,0 +1,78 @@
+"""A run's page: its progress, its failure, or its review."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from mutweb import limits
+from mutweb.accounts.signed_in import user_of
+from mutweb.pages import cards
+from mutweb.pages.headline import Counts, headline
+from mutweb.pages.listing import Listing, listing_of
+from mutweb.runs.findings import notes_of
+from mutweb.runs.lifecycle import UNSANDBOXED_WARNING
+from mutweb.runs.models import Run, RunFile, State
+
+#: Colouring a file is the slow part of the page, so the files after these load when they are unfolded.
+MOST_OPEN_FILES = 12
+
+
+@dataclass
+class FileEntry:
+    file: RunFile
+    comments: int
+    listing: Listing | None = None
+
+
+@require_safe
+def run(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(Run.visible_to(user_of(request)), pk=pk)
+    context = {"run": shown, "warning": UNSANDBOXED_WARNING}
+    if shown.state == State.DONE:
+        return render(request, "run/review.html", context | _review(request, shown))
+    return render(request, "run/waiting.html" if shown.is_unfinished else "run/failed.html", context)
+
+
+@require_safe
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(Run.visible_to(user_of(request)), pk=pk)
+    if not shown.is_unfinished:
+        return HttpResponseClientRefresh()
+    return render(request, "run/progress.html", {"run": shown})
+
+
+def _review(request: HttpRequest, run: Run) -> dict[str, Any]:
+    reader, counts, notes = user_of(request), Counts(run), notes_of(run)
+    files = _files(run)
+    page = Paginator(files, limits.FILES_PER_PAGE).get_page(request.GET.get("page"))
+    room = limits.CARDS_PER_PAGE
+    for entry in page[:MOST_OPEN_FILES]:
+        if entry.comments and room > 0:
+            entry.listing = listing_of(run, entry.file, reader, page_number=None, in_full=False)
+            room -= entry.comments
+    summary = Paginator(cards.summary_comments(run), limits.CARDS_PER_PAGE).page(1)
+    return {
+        "headline": headline(run, counts),
+        "counts": counts,
+        "notes": notes[: limits.NOTES_PER_PAGE],
+        "note_count": len(notes),
+        "summary": summary,
+        "summary_cards": cards.cards_for(run, summary, reader),
+        "page": page,
+        "added": sum(entry.file.added for entry in files),
+        "removed": sum(entry.file.removed for entry in files),
+    }
+
+
+def _files(run: Run) -> list[FileEntry]:
+    """Those with comments first."""
+    comments = dict(cards.line_comments(run).order_by().values_list("path").annotate(count=Count("pk")))
+    entries = [FileEntry(file, comments.get(file.path, 0)) for file in run.files.defer("hunks", "source")]
+    shown = [entry for entry in entries if run.base or entry.comments]
+    return sorted(shown, key=lambda entry: (not entry.comments, entry.file.path))

@@ -1,0 +1,38 @@
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from mutweb.accounts.signed_in import user_of
+from mutweb.pages.middleware import is_htmx
+from mutweb.review import votes
+from mutweb.review.models import Choice
+from mutweb.runs.models import StoredFinding
+
+UNDO = "undo"
+
+
+@require_POST
+def vote(request: HttpRequest, key: int) -> HttpResponse:
+    user = user_of(request)
+    finding = get_object_or_404(StoredFinding.visible_to(user).defer("test_ids", "detail"), pk=key)
+    choice = request.POST.get("vote", "")
+    if choice == UNDO:
+        votes.undo(finding, user)
+    elif choice in Choice.values:
+        votes.cast(finding, user, Choice(choice))
+    else:
+        return HttpResponseBadRequest("Choose Please fix, Not useful or Undo.")
+
+    back = request.POST.get("next", "")
+    if not (back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)):
+        back = finding.run.get_absolute_url()
+    if not is_htmx(request):
+        return redirect(f"{back}#finding-{finding.pk}")
+    context = {
+        "finding": finding,
+        "tally": votes.tally_of(finding, user),
+        "back": back,
+        "undone": choice == UNDO,
+    }
+    return render(request, "run/vote.html", context)

@@ -1,0 +1,73 @@
+"""A diff or a whole file as the rows of a table."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from unidiff.patch import Hunk, PatchSet
+
+from mutweb.render.highlight import highlight_lines
+
+Kind = Literal["context", "added", "removed", "hunk", "gap"]
+_KINDS: dict[str, Kind] = {" ": "context", "+": "added", "-": "removed"}
+
+
+@dataclass(frozen=True)
+class Row:
+    kind: Kind
+    #: Plain text for a hunk or a gap, and safe HTML for a line of code.
+    content: str
+    old: int | None = None
+    new: int | None = None
+
+
+def source_rows(source: str, path: str) -> list[Row]:
+    lines = highlight_lines(source.removesuffix("\n"), path) if source else []
+    return [Row("context", html, new=number) for number, html in enumerate(lines, 1)]
+
+
+def diff_rows(hunks: str, source: str, path: str) -> list[Row]:
+    """`source` is the file after the change."""
+    parsed = list(PatchSet(f"--- old\n+++ new\n{hunks}")[0])
+    new_lines = highlight_lines(source, path)
+    old_lines = highlight_lines(_before(source, parsed), path) if any(hunk.removed for hunk in parsed) else []
+    rows = []
+    for hunk in parsed:
+        ranges = f"-{hunk.source_start},{hunk.source_length} +{hunk.target_start},{hunk.target_length}"
+        rows.append(Row("hunk", f"@@ {ranges} @@ {hunk.section_header}".strip()))
+        for line in hunk:
+            old, new = line.source_line_no, line.target_line_no
+            if new:
+                rows.append(Row(_KINDS[line.line_type], new_lines[new - 1], old, new))
+            elif old:
+                rows.append(Row("removed", old_lines[old - 1], old))
+    return rows
+
+
+def excerpt(rows: Sequence[Row], lines: Collection[int], above: int, below: int) -> list[Row]:
+    """Only the rows near those lines of the new file, with a gap row for each stretch left out."""
+    anchors = (index for index, row in enumerate(rows) if row.new in lines)
+    near = {index for anchor in anchors for index in range(anchor - above, anchor + below + 1)}
+    kept: list[Row] = []
+    for is_near, stretch in groupby(enumerate(rows), key=lambda pair: pair[0] in near):
+        members = [row for _, row in stretch]
+        # A gap row in place of a line or two would save nothing.
+        kept += members if is_near or len(members) <= 2 else [gap(members)]
+    return kept
+
+
+def gap(left_out: Sequence[Row]) -> Row:
+    count = sum(row.kind != "hunk" for row in left_out)
+    return Row("gap", f"{count:,} line{'' if count == 1 else 's'} not shown")
+
+
+def _before(source: str, hunks: Sequence[Hunk]) -> str:
+    lines = source.split("\n")
+    for hunk in reversed(hunks):
+        # An empty range is numbered by the line before it.
+        start = hunk.target_start - 1 if hunk.target_length else hunk.target_start
+        lines[start : start + hunk.target_length] = [
+            line.value.removesuffix("\n") for line in hunk.source_lines()
+        ]
+    return "\n".join(lines)

@@ -1,0 +1,59 @@
+"""Template tags for scores and evidence. A block of type T is shown by `templates/evidence/T.html`."""
+
+import math
+import re
+from typing import Any
+
+from django import template
+from django.template.loader import select_template
+from django.utils.text import slugify
+
+from mutweb.render.highlight import changed_spans, highlight_lines
+from mutweb.render.rows import Row
+from mutweb_contract.evidence import Block
+
+register = template.Library()
+
+_DASH = "\N{EN DASH}"
+
+
+@register.simple_tag
+def evidence_block(block: Block, path: str) -> str:
+    names = [f"evidence/{slugify(block.get('type', ''))}.html", "evidence/unknown.html"]
+    return select_template(names).render({"evidence": block, "path": path})
+
+
+@register.simple_tag
+def mutation_rows(before: str, after: str, line: int, path: str) -> list[Row]:
+    """Both versions without their common indentation, and with what differs marked."""
+    old_lines, new_lines = before.split("\n"), after.split("\n")
+    indent = min(
+        (len(text) - len(text.lstrip()) for text in old_lines + new_lines if text.strip()), default=0
+    )
+    before, after = ("\n".join(text[indent:] for text in lines) for lines in (old_lines, new_lines))
+    old_span, new_span = changed_spans(before, after)
+    return [
+        *(
+            Row("removed", html, old=n)
+            for n, html in enumerate(highlight_lines(before, path, old_span), line)
+        ),
+        *(Row("added", html, new=n) for n, html in enumerate(highlight_lines(after, path, new_span), line)),
+    ]
+
+
+@register.filter
+def percent(score: float | None) -> str:
+    """Rounded down, so that only a perfect score reads 100%."""
+    return f"{math.floor(round(score * 10, 6)) / 10:g}%" if isinstance(score, int | float) else _DASH
+
+
+@register.filter
+def figure(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return _DASH if value is None else str(value)
+
+
+@register.filter
+def short_ref(ref: str) -> str:
+    return ref[:8] if re.fullmatch("[0-9a-f]{40,64}", ref) else ref
