@@ -1,0 +1,1 @@
+"""Prices parcels and sorts them by size."""

@@ -1,0 +1,166 @@
+"""A run as terminal text."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from os.path import commonprefix
+
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from mutweb_contract.evidence import Block
+from mutweb_contract.findings import GAPS, Finding, Status
+from mutweb_contract.report import Report, scores
+from mutweb_engine.errors import MutwebError
+from mutweb_engine.request import OnProgress, Progress
+
+_TESTS_SHOWN = 3
+_LINES_SHOWN = 8
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_TITLES = {"code": "Code mutants", "model": "Model mutants", "relations": "Relations"}
+_SCORES = {"code": "test_strength", "model": "model_test_strength"}
+
+
+def _text(content: object, style: str = "") -> Text:
+    """Source and test output may hold markup or escape sequences; both stay text."""
+    return Text(_CONTROL.sub("\N{REPLACEMENT CHARACTER}", str(content)), style)
+
+
+@contextmanager
+def progress_bar() -> Iterator[OnProgress]:
+    """A live bar on a terminal; in a log, a line for each stage and each tenth of it."""
+    console = Console(stderr=True)
+    columns = (
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TextColumn("{task.fields[count]}"),
+        bars.TimeElapsedColumn(),
+    )
+    logged = None
+    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=None, count="")
+
+        def on_progress(progress: Progress) -> None:
+            nonlocal logged
+            count = f"{progress.done}/{progress.total}" if progress.total else ""
+            stage = _text(progress.stage).plain
+            bar.update(
+                task, description=stage, completed=progress.done, total=progress.total or None, count=count
+            )
+            position = (stage, 10 * progress.done // progress.total if progress.total else 0)
+            if not console.is_terminal and position != logged:
+                logged = position
+                console.print(_text(f"{stage} {count}".strip()))
+
+        yield on_progress
+
+
+def show_error(error: MutwebError) -> None:
+    console = Console(stderr=True, soft_wrap=True)
+    # pytest's own traceback would bury the cause; its lines that start with E carry it.
+    lines = error.output.splitlines()
+    lines = [line for line in lines if line.startswith(("E ", "ImportError while"))] or lines
+    if "Traceback (most recent call last):" in lines:
+        lines = lines[-1:]
+    console.print(Text("Error: ", "bold red") + _text(error.cause))
+    for line in lines[-_LINES_SHOWN:]:
+        console.print(_text(f"  {line}", "dim"))
+    console.print(Text("Next: ", "bold") + _text(error.next_step))
+
+
+def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
+    console = Console(stderr=to_stderr, soft_wrap=True)
+    for finding in report.findings:
+        if finding.status in GAPS and (finding.analysis == "code" or finding.commented):
+            _show_gap(console, finding)
+    _show_uncovered(console, report.findings)
+    unfinished = [
+        f for f in report.findings if f.status is Status.ERROR or (f.model and f.status is Status.SKIPPED)
+    ]
+    for finding in unfinished:
+        console.print(
+            _text(f"{_place(finding)} {finding.operator} {finding.status}: {finding.reason}", "yellow")
+        )
+    for note in report.notes:
+        console.print(_text(f"{note.subject}: {note.message}", "yellow"))
+    if not report.findings:
+        since = f" in the changes since {base}. Use --all for the whole project" if base else ""
+        console.print(_text(f"Nothing to mutate{since}."))
+    measured = scores(report.findings)
+    for analysis in dict.fromkeys(finding.analysis for finding in report.findings):
+        counts = Counter(finding.status for finding in report.findings if finding.analysis == analysis)
+        tally = ", ".join(
+            f"{counts[status]} {status.replace('_', ' ')}" for status in Status if counts[status]
+        )
+        line = Text(f"{_TITLES.get(analysis, analysis)}: ", "bold") + Text(f"{tally}.")
+        if analysis in _SCORES:
+            score = measured[_SCORES[analysis]]
+            line += Text(" Test strength: " + ("\N{EN DASH}" if score is None else f"{score:.1f}%"), "bold")
+        console.print(line)
+    if verification := report.verification:
+        summary = f"Verified {verification.checked} verdicts the slow way: {len(verification.wrong)} wrong."
+        console.print(Text(summary, "bold red" if verification.wrong else "green"))
+        for finding in report.findings:
+            if finding.id in verification.wrong:
+                console.print(_text(f"  {_place(finding)} {finding.operator}: {finding.reason}"))
+
+
+def _place(finding: Finding) -> str:
+    return f"model {finding.model}" if finding.model else f"{finding.path}:{finding.line}"
+
+
+def _show_gap(console: Console, finding: Finding) -> None:
+    console.print(_text(_place(finding), "bold") + _text(f"  {finding.operator} {finding.status}", "yellow"))
+    if finding.reason:
+        console.print(_text(f"  {finding.reason}"))
+    for block in finding.evidence:
+        for part in _block(block):
+            console.print(part)
+    console.print()
+
+
+def _block(block: Block) -> Iterator[Text | Table]:
+    if block["type"] == "diff":
+        yield from _diff(block["before"], block["after"])
+    elif block["type"] == "tests":
+        shown = block["tests"][:_TESTS_SHOWN]
+        more = f" and {block['total'] - len(shown)} more" if block["total"] > len(shown) else ""
+        yield _text(f"  {block['title']}: {', '.join(shown)}{more}", "dim")
+    elif block["type"] == "measure":
+        yield _text(f"  {block['name']}: {block['value']:.4g}{block['unit']}", "dim")
+    elif block["type"] == "table":
+        table = Table(box=None, padding=(0, 0, 0, 2))
+        for column in block["columns"]:
+            table.add_column(_text(column))
+        for row in block["rows"][:_LINES_SHOWN]:
+            table.add_row(*map(_text, row))
+        yield table
+    elif block["type"] == "log":
+        yield _text(f"  {block['title']}: {block['text']}", "dim")
+
+
+def _diff(before: str, after: str) -> Iterator[Text]:
+    start = len(commonprefix([before, after]))
+    tail = len(commonprefix([before[start:][::-1], after[start:][::-1]]))
+    for sign, code, colour in (("-", before, "red"), ("+", after, "green")):
+        text = _text(code, colour)
+        text.stylize("bold underline", start, len(code) - tail)
+        lines = text.split(allow_blank=True)
+        yield from (Text(f"  {sign} ", colour) + line for line in list(lines)[:_LINES_SHOWN])
+        if len(lines) > _LINES_SHOWN:
+            yield Text(f"  {sign} ... {len(lines) - _LINES_SHOWN} more lines", colour)
+
+
+def _show_uncovered(console: Console, findings: Sequence[Finding]) -> None:
+    uncovered: dict[str | None, set[int]] = defaultdict(set)
+    for finding in findings:
+        if finding.status is Status.NO_COVERAGE and finding.line:
+            uncovered[finding.path].add(finding.line)
+    for path, lines in uncovered.items():
+        console.print(
+            _text(f"{path}: no test runs line{'s' * (len(lines) > 1)} {', '.join(map(str, sorted(lines)))}")
+        )

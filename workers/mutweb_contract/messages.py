@@ -1,0 +1,135 @@
+"""What the engine and the runner say to each other, one JSON object a line."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+MAX_MESSAGE_BYTES = 512_000_000
+MAX_TEXT_CHARACTERS = 4000
+
+#: The parts of a trial that are no test.
+COLLECTION = "<collection>"
+EXIT = "<exit>"
+
+#: The region of state that every test can see. Others belong to one test module or one fixture.
+SHARED = "*"
+
+#: The exit status of the canary mutant.
+CANARY_STATUS = 97
+
+#: Where a runner stops and forks: after collection, before any of the project's code, or not at all.
+Road = Literal["swap", "reimport", "fresh"]
+
+
+def encode(message: Any) -> bytes:
+    return json.dumps(message, default=vars, separators=(",", ":")).encode() + b"\n"
+
+
+@dataclass
+class SuitePlan:
+    road: Road
+    pytest_args: list[str]
+    #: The untouched copy, where the runner reads original sources.
+    snapshot: str
+    #: A folder for the runner's own files.
+    scratch: str
+    #: Heavy libraries to import once, before forking.
+    preload: list[str]
+
+
+@dataclass
+class Ready:
+    python: list[int]
+    #: Why a fork of this process would not behave like a fresh one.
+    unforkable: str | None = None
+
+
+@dataclass
+class LineEdit:
+    path: str
+    line: int
+    end_line: int
+    text: str
+
+
+@dataclass
+class Examination:
+    #: False when it does not compile, or turns a generator into a plain function.
+    valid: bool
+    same_as_original: bool = False
+    #: Equal for two mutants of one file that compile to the same bytecode.
+    digest: str = ""
+    swappable: bool = False
+    #: Why the project's interpreter cannot compile the file even without the mutant.
+    file_error: str | None = None
+
+
+@dataclass
+class Trial:
+    #: In the order to run them; None is the whole suite, in its own order.
+    tests: list[str] | None
+    excluded: list[str]
+    #: Seconds by test id, COLLECTION and EXIT.
+    limits: dict[str, float]
+    default_limit: float
+    memory_limit: int | None = None
+    #: Swap this mutant in. The engine has also written it to disk, for children and late imports.
+    swap: dict[str, Any] | None = None
+    #: The files whose lines to record.
+    trace: list[str] | None = None
+    #: Report which tests leave state behind.
+    watch: bool = False
+    #: Go on after a failure, and give details.
+    survey: bool = False
+
+
+@dataclass
+class Trace:
+    lines: dict[str, list[int]] = field(default_factory=dict)
+    #: Lines that a compiler such as torch.jit or numba read, and so never runs as Python.
+    introspected: dict[str, list[int]] = field(default_factory=dict)
+    #: Files that ran from outside the copy and may be another copy of a traced one.
+    strays: list[str] = field(default_factory=list)
+    #: Tracing was interrupted, so any line may have run.
+    blind: bool = False
+    #: It wrote a file or started a process.
+    side_effects: bool = False
+    #: It used a file or port outside its own copy, which other jobs share.
+    outside: bool = False
+
+
+@dataclass
+class Step:
+    """One test, or collection, or the wait for threads at exit."""
+
+    id: str
+    outcome: Literal["passed", "failed", "skipped"] = "passed"
+    seconds: float = 0.0
+    message: str = ""
+    #: Regions of state, besides SHARED, that it can see; and those that it changed.
+    reads: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+    trace: Trace | None = None
+
+
+@dataclass
+class Survey:
+    tests: list[str]
+    #: The modules that hold them, from the copy's root.
+    test_files: list[str]
+    #: The project's code runs before pytest has read any conftest.py: it is a plugin, or pytest uses it.
+    loaded_early: bool
+    heavy_imports: list[str]
+
+
+@dataclass
+class TrialResult:
+    steps: list[Step]
+    #: The step that began and never ended, and why.
+    unfinished: str | None
+    stopped_by: Literal["time", "memory", "exit"] | None
+    exit_status: int | None
+    peak_memory: int
+    survey: Survey | None = None

@@ -1,0 +1,25 @@
+"""The analyses. A new one is a line here; it needs no migration, view or template."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from mutweb_contract.report import Report
+from mutweb_engine.code import analysis as code
+from mutweb_engine.lab import Lab
+from mutweb_engine.models import mutation, relations
+from mutweb_engine.project import Project
+
+
+@dataclass(frozen=True)
+class Analysis:
+    applies: Callable[[Project], bool]
+    run: Callable[[Lab], Report]
+
+
+ANALYSES = {
+    "code": Analysis(code.applies, code.run),
+    "model": Analysis(mutation.applies, mutation.run),
+    "relations": Analysis(relations.applies, relations.run),
+}
+
+ON_GPU = frozenset({"model", "relations"})

@@ -1,0 +1,1 @@
+"""The `code` analysis: mutants of Python source, judged by the project's tests."""

@@ -1,0 +1,154 @@
+"""Runs the suite without mutants, to learn which tests can be trusted and what each one does."""
+
+from collections.abc import Sequence
+
+from mutweb_contract.messages import COLLECTION, EXIT, Road, Step, Trial, TrialResult
+from mutweb_engine.code import setup_checks
+from mutweb_engine.code.job import Job, Suite
+from mutweb_engine.code.profile import Coverage, Profile, regions
+from mutweb_engine.errors import CouldNotMeasure
+from mutweb_engine.runner import RunnerLost
+
+_MAX_ROUNDS = 12
+# A quick suite is repeated, which costs little and shows up flaky tests.
+_REPEAT_WITHIN_SECONDS = 0.1
+_MAX_REPEATS = 15
+_TIEBREAKS = 2
+_EXIT_SECONDS = 10
+
+RED = "fails without any mutant"
+FLAKY = "is flaky: it passes and fails without any mutant"
+
+
+class Baseline:
+    def __init__(self, suite: Suite, job: Job, sources: Sequence[str]) -> None:
+        self._suite = suite
+        self._job = job
+        self._sources = list(sources)
+        self._excluded: dict[str, str] = {}
+
+    def measure(self) -> Profile:
+        traced = self._first_run()
+        assert traced.survey
+        import_road: Road = "fresh" if traced.survey.loaded_early else "reimport"
+        self._suite.preload = traced.survey.heavy_imports
+        roads: list[Road] = ["swap", import_road, "fresh"]
+        for _ in range(_MAX_ROUNDS):
+            plain = self._plain_runs(roads[0])
+            if plain is None:
+                self._job.close(roads.pop(0))
+                continue
+            before = len(self._excluded)
+            only_traced, only_plain = self._sort_out([traced], plain, roads[0])
+            if len(self._excluded) > before:
+                traced = self._run("fresh", traced=True)
+            elif only_plain:
+                self._job.close(roads.pop(0))
+            else:
+                import_road = "fresh" if roads[0] == "fresh" else import_road
+                return self._profile(traced, plain, only_traced, roads[0], import_road)
+        raise CouldNotMeasure(
+            "The suite gives different results on every run, even with its failing tests left out.",
+            "Mend or deselect these: " + ", ".join(list(self._excluded)[:10]),
+        )
+
+    def _first_run(self) -> TrialResult:
+        """The traced run, repeated after each repair that lets it find the tests or the copy."""
+        self._job.start("fresh")
+        while True:
+            traced = self._run("fresh", traced=True)
+            if not setup_checks.repair(self._suite, traced, self._sources):
+                return traced
+            self._job.close()
+
+    def _plain_runs(self, road: Road) -> list[TrialResult] | None:
+        """None when this road cannot run the suite."""
+        try:
+            if road != "fresh" and self._job.ready(road).unforkable:
+                return None
+            runs = [self._run(road)]
+        except (RunnerLost, CouldNotMeasure):
+            if road == "fresh":
+                raise
+            return None
+        seconds = sum(step.seconds for step in runs[0].steps)
+        repeats = min(int(_REPEAT_WITHIN_SECONDS / max(seconds, 0.001)), _MAX_REPEATS)
+        return runs + [self._run(road) for _ in range(repeats)]
+
+    def _sort_out(
+        self, traced: list[TrialResult], plain: list[TrialResult], road: Road
+    ) -> tuple[set[str], set[str]]:
+        """Excludes red and flaky tests. Gives those that only tracing breaks, and only the road."""
+        if _failures(traced[0]).keys() != _failures(plain[0]).keys():
+            traced += [self._run("fresh", traced=True) for _ in range(_TIEBREAKS)]
+            plain += [self._run(road) for _ in range(_TIEBREAKS)]
+        by_traced, by_plain = [_failures(run) for run in traced], [_failures(run) for run in plain]
+        only_traced, only_plain = set(), set()
+        for test, message in {
+            test: text for failed in by_traced + by_plain for test, text in failed.items()
+        }.items():
+            outcomes = ({test in failed for failed in by_traced}, {test in failed for failed in by_plain})
+            if outcomes == ({True}, {False}):
+                only_traced.add(test)
+            elif outcomes == ({False}, {True}) and road != "fresh":
+                only_plain.add(test)
+            else:
+                why = RED if outcomes == ({True}, {True}) else FLAKY
+                self._excluded[test] = f"{why} ({message.partition(chr(10))[0][:200]})"
+        return only_traced, only_plain
+
+    def _run(self, road: Road, traced: bool = False) -> TrialResult:
+        trial = Trial(
+            tests=None,
+            excluded=list(self._excluded),
+            limits={EXIT: _EXIT_SECONDS},
+            default_limit=self._suite.lab.project.settings.test_timeout,
+            trace=self._sources if traced else None,
+            watch=road != "fresh",
+            survey=True,
+        )
+        try:
+            result = self._job.run(road, trial)
+        except RunnerLost as error:
+            raise setup_checks.cannot_start(self._suite.lab, str(error), self._job.output(road)) from error
+        setup_checks.require_collection(self._suite.lab, result, lambda: self._job.output(road))
+        return result
+
+    def _profile(
+        self, traced: TrialResult, plain: list[TrialResult], blind: set[str], road: Road, import_road: Road
+    ) -> Profile:
+        assert traced.survey
+        by_id = {step.id: step for step in traced.steps}
+        watched = {step.id: step for step in plain[0].steps}
+        tests = [test for test in traced.survey.tests if test not in self._excluded]
+        # A test that the traced run never reached has no trace, and so counts as reaching everything.
+        steps = [by_id.get(test, Step(test)) for test in [COLLECTION, *tests]]
+        setup_checks.require_a_passing_test(
+            [watched.get(step.id, step) for step in steps[1:]], self._excluded
+        )
+        seconds = {step.id: step.seconds for step in [*steps, *plain[0].steps]}
+        seconds[COLLECTION] = by_id[COLLECTION].seconds
+        shared = {step.id: regions(step, watched.get(step.id)) for step in steps[1:]}
+        self._suite.exclusive = frozenset(step.id for step in steps if step.trace and step.trace.outside)
+        return Profile(
+            tests=tests,
+            coverage=Coverage(steps, blind),
+            traced=by_id,
+            seconds=seconds,
+            reads={test: reads for test, (reads, _) in shared.items()},
+            writes={test: writes for test, (_, writes) in shared.items()},
+            best_road=road,
+            import_road=import_road,
+            python=tuple(self._job.ready("fresh").python),
+            peak_memory=max(run.peak_memory for run in [traced, *plain]),
+            test_files=frozenset(traced.survey.test_files),
+            excluded=self._excluded,
+        )
+
+
+def _failures(result: TrialResult) -> dict[str, str]:
+    failures = {step.id: step.message for step in result.steps if step.outcome == "failed"}
+    if result.unfinished:
+        ended = result.stopped_by == "exit"
+        failures[result.unfinished] = "it ends the interpreter" if ended else "it does not finish"
+    return failures

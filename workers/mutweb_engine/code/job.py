@@ -1,0 +1,79 @@
+"""One job's runners, one for each road, each started when first needed."""
+
+import contextlib
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from mutweb_contract.messages import SHARED, Examination, LineEdit, Ready, Road, SuitePlan, Trial, TrialResult
+from mutweb_engine.lab import Lab
+from mutweb_engine.runner import Runner, RunnerLost
+
+
+@dataclass
+class Suite:
+    """How to run the project's tests. All jobs share it."""
+
+    lab: Lab
+    pytest_args: list[str]
+    preload: list[str] = field(default_factory=list)
+    #: Tests that use a fixed file or port outside their copy. Only one job at a time may run any.
+    exclusive: frozenset[str] = frozenset()
+    outside_lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Job:
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self._runners: dict[Road, Runner] = {}
+        self._ready: dict[Road, Ready] = {}
+
+    def start(self, road: Road) -> Runner:
+        """Does not wait, so that the runner can warm up meanwhile."""
+        if road not in self._runners:
+            lab = self._suite.lab
+            runner = self._runners[road] = lab.start_runner("suite")
+            preload = self._suite.preload if road == "reimport" else []
+            scratch = str(runner.workspace.scratch)
+            with contextlib.suppress(RunnerLost):  # `ready` reports it.
+                runner.send(SuitePlan(road, self._suite.pytest_args, str(lab.snapshot), scratch, preload))
+        return self._runners[road]
+
+    def ready(self, road: Road) -> Ready:
+        if road not in self._ready:
+            runner = self.start(road)
+            self._ready[road] = runner.receive(Ready, self._suite.lab.project.settings.test_timeout)
+            runner.workspace.keep_changes()
+        return self._ready[road]
+
+    def examine(self, road: Road, edit: LineEdit) -> Examination:
+        self.ready(road)
+        self._runners[road].send({"examine": edit})
+        return self._runners[road].receive(Examination)
+
+    def run(self, road: Road, trial: Trial, files: Mapping[str, bytes] | None = None) -> TrialResult:
+        """Runs a trial with some files replaced."""
+        self.ready(road)
+        runner, exclusive = self._runners[road], self._suite.exclusive
+        for path, content in (files or {}).items():
+            runner.workspace.write(path, content)
+        alone = exclusive and (road != "swap" or trial.tests is None or not exclusive.isdisjoint(trial.tests))
+        with self._suite.outside_lock if alone else contextlib.nullcontext():
+            runner.send({"trial": trial})
+            result = runner.receive(TrialResult)
+        # No way to tell which test left a file behind, so each of them may have.
+        left_files = runner.workspace.restore().difference(files or ())
+        for step in result.steps:
+            step.message = runner.relative(step.message) if step.message else ""
+            if left_files and files:
+                step.writes.append(SHARED)
+        return result
+
+    def output(self, road: Road) -> str:
+        return self._runners[road].output()
+
+    def close(self, road: Road | None = None) -> None:
+        for closing in [road] if road else list(self._runners):
+            self._ready.pop(closing, None)
+            if runner := self._runners.pop(closing, None):
+                runner.hang_up()

@@ -1,0 +1,158 @@
+"""Gives a mutant the verdict that the whole suite would give in a fresh process, but sooner.
+
+Each shortcut is checked. When a check fails, the mutant goes a slower way, and at last the slowest.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mutweb_contract.findings import Status
+from mutweb_contract.messages import COLLECTION, EXIT, SHARED, Examination, Road
+from mutweb_engine.code.baseline import FLAKY
+from mutweb_engine.code.controls import Controls
+from mutweb_engine.code.job import Job
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.code.ranking import Ranking
+from mutweb_engine.code.trials import Outcome, Verdict, run_trial
+from mutweb_engine.mutants import Mutant
+
+#: Choosing among tests saves nothing when all of them take less than this.
+_QUICK_SUITE_SECONDS = 0.03
+#: Earlier tests that leave state are run before a guess whenever they take less than this.
+_QUICK_NEEDS_SECONDS = 0.25
+#: The share of the covering tests' time to spend on guesses when their order matters.
+_GUESSING_SHARE = 0.25
+_MAX_ATTEMPTS = 4
+
+_SURVIVED = Verdict(Status.SURVIVED)
+
+
+class Judge:
+    def __init__(self, job: Job, profile: Profile) -> None:
+        self._job = job
+        self._profile = profile
+        self._controls = Controls(job, profile)
+
+    def verdict(self, mutant: Mutant, examination: Examination, ranking: Ranking) -> Verdict:
+        profile = self._profile
+        reach = mutant.reach if profile.python >= (3, 10) else mutant.wide_reach
+        covering = profile.coverage.reaching(mutant.path, reach)
+        if not covering:
+            return Verdict(Status.NO_COVERAGE, "No test runs this line.")
+        at_import = covering[0] == COLLECTION
+        covering = [
+            test for test in (profile.tests if at_import else covering) if test not in profile.excluded
+        ]
+        road = profile.best_road
+        if at_import or not examination.swappable or self._is_compiled(mutant):
+            road = profile.import_road
+        quick = _QUICK_SUITE_SECONDS if road == "swap" else profile.collection_seconds / 2
+        verdict = None
+        if covering and profile.suite_seconds > quick:
+            verdict = self._by_chosen_tests(mutant, road, ranking.likeliest_first(mutant, covering))
+        verdict = verdict or self._by_whole_suite(mutant, road)
+        if verdict.killer in profile.position and verdict.killer:
+            ranking.record(mutant, verdict.killer)
+        return replace(verdict, covered_by=covering)
+
+    def _is_compiled(self, mutant: Mutant) -> bool:
+        """Something translates its source, or finds other source in its file by line number."""
+        coverage = self._profile.coverage
+        before, after = mutant.source.whole_lines(mutant.edit)
+        moves_lines = before.count("\n") != after.count("\n")
+        return coverage.introspected(mutant.path, None if moves_lines else mutant.reach)
+
+    def _by_chosen_tests(self, mutant: Mutant, road: Road, covering: list[str]) -> Verdict | None:
+        profile = self._profile
+        any_order = road != "fresh" and profile.independent(covering)
+        outcome = self._try(mutant, road, covering if any_order else self._guesses(covering), watch=any_order)
+        if outcome.culprit:
+            if verdict := self._confirmed(mutant, road, outcome):
+                return verdict
+        elif any_order and not any(step.writes for step in outcome.result.steps):
+            return _SURVIVED
+        if road == "fresh":
+            return None
+        leaks: dict[str, set[str]] = {}
+        tried: list[str] = []
+        while (witnesses := profile.witnesses(covering, leaks)) != tried:
+            tried = witnesses
+            outcome = self._try(mutant, road, tried, watch=len(tried) < len(profile.tests))
+            if outcome.culprit:
+                return self._confirmed(mutant, road, outcome) or self._confirmed_in_order(
+                    mutant, road, outcome
+                )
+            for step in outcome.result.steps:
+                if step.writes and step.id in profile.position:
+                    leaks.setdefault(step.id, set()).update(step.writes)
+        return _SURVIVED
+
+    def _guesses(self, covering: list[str]) -> list[str]:
+        budget = self._profile.cost(covering) * _GUESSING_SHARE
+        guesses = dict.fromkeys(self._after_its_needs(covering[0], cheap_only=True))
+        for test in covering[1:]:
+            budget -= self._profile.seconds[test]
+            if budget < 0:
+                break
+            guesses[test] = None
+        return list(guesses)
+
+    def _after_its_needs(self, test: str, cheap_only: bool) -> list[str]:
+        needs = [need for need in self._profile.needs(test) if need not in self._profile.excluded]
+        return [test] if cheap_only and self._profile.cost(needs) > _QUICK_NEEDS_SECONDS else [*needs, test]
+
+    def _confirmed(self, mutant: Mutant, road: Road, outcome: Outcome) -> Verdict | None:
+        """A failure out of order counts once it recurs in the state that the suite gives that test."""
+        killer = outcome.culprit
+        if killer == COLLECTION:
+            return self._confirmed_in_order(mutant, road, outcome)
+        if killer is None or killer not in self._profile.position:
+            return None
+        tests = self._after_its_needs(killer, cheap_only=True)
+        complete = self._after_its_needs(killer, cheap_only=False)
+        if tests != complete and not self._controls.runs_the_same_alone(road, killer):
+            tests = complete
+        # Repeating a runaway is dear, and other tests before it do no harm if they left no state.
+        harmless = outcome.ran_away and self._controls.same_state(outcome.ran, tests)
+        if outcome.ran != tests and not harmless:
+            outcome = self._try(mutant, road, tests)
+            return self._confirmed_in_order(mutant, road, outcome, repeated=True) if outcome.culprit else None
+        return self._confirmed_in_order(mutant, road, outcome)
+
+    def _confirmed_in_order(
+        self, mutant: Mutant, road: Road, outcome: Outcome, repeated: bool = False
+    ) -> Verdict | None:
+        """The same tests must pass, in the same order and well within the same limits, without the mutant."""
+        if self._controls.failure(road, outcome):
+            return None
+        if self._controls.limit_was_too_tight(outcome):
+            outcome, repeated = self._try(mutant, road, outcome.trial.tests), True
+            if not outcome.culprit or self._controls.failure(road, outcome):
+                return None
+        # Drawing random numbers changes shared state, and such a test may have failed by chance.
+        chancy = SHARED in self._profile.writes.get(outcome.culprit or "", ()) and not outcome.ran_away
+        if (
+            chancy
+            and not repeated
+            and self._try(mutant, road, outcome.trial.tests).culprit != outcome.culprit
+        ):
+            return None
+        return outcome.detection()
+
+    def _by_whole_suite(self, mutant: Mutant, road: Road) -> Verdict:
+        for attempt in range(_MAX_ATTEMPTS):
+            outcome = self._try(mutant, road, None)
+            if not outcome.culprit:
+                return _SURVIVED
+            last = attempt == _MAX_ATTEMPTS - 1
+            if verdict := self._confirmed_in_order(mutant, road, outcome, repeated=last):
+                return verdict
+            unreliable = self._controls.failure(road, outcome)
+            if unreliable and road != "fresh":
+                road = "fresh"
+            elif unreliable and unreliable not in (COLLECTION, EXIT):
+                self._profile.excluded[unreliable] = FLAKY
+        return Verdict(Status.ERROR, "The suite's results vary from run to run, with or without this mutant.")
+
+    def _try(self, mutant: Mutant, road: Road, tests: Sequence[str] | None, watch: bool = False) -> Outcome:
+        return run_trial(self._job, self._profile, road, tests, mutant, watch=watch)

@@ -1,0 +1,118 @@
+"""What the clean runs showed: which tests reach which lines, how long they take, and what they share."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mutweb_contract.messages import COLLECTION, SHARED, Road, Step
+
+
+class Coverage:
+    """For each line, the steps that reached it, as the bits of an integer."""
+
+    def __init__(self, steps: Sequence[Step], blind: Iterable[str] = ()) -> None:
+        self._ids = [step.id for step in steps]
+        self._lines: dict[tuple[str, int], int] = defaultdict(int)
+        self._introspected: dict[str, set[int]] = defaultdict(set)
+        self._everywhere = 0
+        blind = set(blind)
+        for index, step in enumerate(steps):
+            bit = 1 << index
+            if step.trace is None or step.trace.blind or step.id in blind:
+                self._everywhere |= bit
+            if step.trace:
+                for path, lines in [*step.trace.lines.items(), *step.trace.introspected.items()]:
+                    for line in lines:
+                        self._lines[path, line] |= bit
+                for path, lines in step.trace.introspected.items():
+                    self._introspected[path].update(lines)
+        self.files = {path for path, _ in self._lines}
+
+    def reaching(self, path: str, lines: Iterable[int]) -> list[str]:
+        # Line 0 stands for a whole file that was read as text.
+        bits = self._everywhere | self._lines.get((path, 0), 0)
+        for line in lines:
+            bits |= self._lines.get((path, line), 0)
+        return [self._ids[index] for index, bit in enumerate(reversed(f"{bits:b}")) if bit == "1"]
+
+    def introspected(self, path: str, lines: Iterable[int] | None = None) -> bool:
+        """Whether something other than Python itself read these lines, or any of the file."""
+        read = self._introspected.get(path, set())
+        return bool(read) if lines is None else 0 in read or not read.isdisjoint(lines)
+
+
+@dataclass
+class Profile:
+    #: The tests that count, in the suite's order.
+    tests: list[str]
+    coverage: Coverage
+    #: The traced run's steps, by id.
+    traced: Mapping[str, Step]
+    seconds: dict[str, float]
+    #: Regions of state that each test can see, and those that it changes.
+    reads: Mapping[str, frozenset[str]]
+    writes: Mapping[str, frozenset[str]]
+    #: The quickest road on which the suite behaves as in a fresh process, and that for import-time code.
+    best_road: Road
+    import_road: Road
+    python: tuple[int, ...]
+    peak_memory: int
+    test_files: frozenset[str]
+    #: Tests that no verdict may rest on, and why.
+    excluded: dict[str, str]
+    position: dict[str, int] = field(init=False)
+    suite_seconds: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.position = {test: index for index, test in enumerate(self.tests)}
+        self.suite_seconds = self.cost(self.tests)
+        self._writers = [test for test in self.tests if self.writes[test]]
+        self._needs: dict[str, list[str]] = {}
+
+    def cost(self, tests: Iterable[str]) -> float:
+        return sum(self.seconds.get(test, 0.0) for test in tests)
+
+    @property
+    def collection_seconds(self) -> float:
+        return self.seconds[COLLECTION]
+
+    def needs(self, test: str) -> list[str]:
+        """The earlier tests that leave state which this one can see."""
+        if test not in self._needs:
+            earlier = [writer for writer in self._writers if self.position[writer] < self.position[test]]
+            self._needs[test] = self._with_needs(earlier, {test}, set(self.reads[test]), self.writes)
+        return self._needs[test]
+
+    def independent(self, tests: Iterable[str]) -> bool:
+        """Whether these tests neither leave state nor meet any, so that their order does not matter."""
+        return not any(self.writes[test] or self.needs(test) for test in tests)
+
+    def witnesses(self, covering: Iterable[str], leaks: Mapping[str, set[str]]) -> list[str]:
+        """Every test that could see a mutant, with those that it needs, in the suite's order.
+
+        `leaks` is the state that tests changed only with the mutant in place.
+        """
+        writes = {**self.writes, **{test: self.writes[test] | leaks[test] for test in leaks}}
+        seeing, tainted = set(covering), set[str]()
+        for test in self.tests:
+            if test in seeing or not tainted.isdisjoint(self.reads[test]):
+                seeing.add(test)
+                tainted |= writes[test]
+        return self._with_needs(self.tests, seeing, set(), writes)
+
+    def _with_needs(
+        self, among: Sequence[str], tests: set[str], wanted: set[str], writes: Mapping[str, frozenset[str]]
+    ) -> list[str]:
+        chosen = []
+        for test in reversed(among):
+            if test in tests or not wanted.isdisjoint(writes[test]):
+                chosen.append(test)
+                wanted |= self.reads[test]
+        return chosen[::-1]
+
+
+def regions(traced: Step, plain: Step | None) -> tuple[frozenset[str], frozenset[str]]:
+    """What a test reads and writes. One that was not watched may have changed anything."""
+    unseen = plain is None or not plain.reads or traced.trace is None or traced.trace.side_effects
+    reads = frozenset([SHARED, *(plain.reads if plain else [])])
+    return reads, frozenset([*(plain.writes if plain else []), *([SHARED] if unseen else [])])

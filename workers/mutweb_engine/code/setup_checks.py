@@ -1,0 +1,112 @@
+"""Makes sure that the suite runs and that it runs the copy, or says what stands in the way."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from mutweb_contract.messages import CANARY_STATUS, Step, Trial, TrialResult
+from mutweb_engine.code.job import Job, Suite
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.errors import CouldNotMeasure
+from mutweb_engine.lab import Lab
+from mutweb_engine.source import MAX_SOURCE_BYTES
+
+# unittest finds tests.py and testfoo.py, which pytest passes over.
+_UNITTEST_FILES = ["-o", "python_files=test*.py"]
+_SAME_MODULE_SIMILARITY = 0.5
+_CANARY = f"__import__('os')._exit({CANARY_STATUS})\n".encode()
+
+
+def cannot_start(lab: Lab, why: str, output: str) -> CouldNotMeasure:
+    if re.search(r"No module named '?pytest\b(?!_)", output):
+        return CouldNotMeasure(
+            f"pytest is not installed in {lab.python}.",
+            f"Run `{lab.python} -m pip install pytest` (it runs unittest suites too), "
+            "or name the project's interpreter with --python.",
+        )
+    return CouldNotMeasure(
+        f"The test suite cannot run: {why}.",
+        f"Make `{lab.python} -m pytest` work in the project's folder, "
+        "or name the project's interpreter (Python 3.9 or later) with --python.",
+        output,
+    )
+
+
+def require_collection(lab: Lab, result: TrialResult, output: Callable[[], str]) -> None:
+    if not result.steps or not result.survey:
+        hangs = result.stopped_by == "time"
+        why = "collection does not finish" if hangs else "pytest stopped before it reached any test"
+        raise cannot_start(lab, why, output())
+    if result.steps[0].outcome == "failed":
+        raise cannot_start(lab, "pytest cannot import a test module", result.steps[0].message)
+
+
+def require_a_passing_test(steps: Sequence[Step], excluded: Mapping[str, str]) -> None:
+    if not any(step.outcome == "passed" for step in steps):
+        raise CouldNotMeasure(
+            "No test passes without a mutant: each one fails or is skipped.",
+            "Make the suite pass first.",
+            "\n".join(f"{test} {why}" for test, why in list(excluded.items())[:10]),
+        )
+
+
+def repair(suite: Suite, traced: TrialResult, sources: Sequence[str]) -> bool:
+    """Changes how the suite is run if it found no tests, or an installed copy. True when it did."""
+    assert traced.survey
+    if not traced.survey.tests:
+        if suite.pytest_args[-2:] == _UNITTEST_FILES:
+            raise CouldNotMeasure(
+                "pytest found no tests.",
+                'Add some, or say where they are in [tool.mutweb], as in pytest_args = ["checks/"].',
+            )
+        suite.pytest_args = [*suite.pytest_args, *_UNITTEST_FILES]
+        return True
+    lab = suite.lab
+    traces = [step.trace for step in traced.steps if step.trace]
+    ran = {path for trace in traces for path in trace.lines}
+    for stray in sorted({Path(stray) for trace in traces for stray in trace.strays}):
+        for source in sources:
+            if stray == lab.project.root / source:
+                raise _loads_another_copy(source, stray)
+            if source not in ran and (root := _import_root(lab, source, stray)):
+                if root in lab.import_roots:
+                    raise _loads_another_copy(source, stray)
+                lab.import_roots.insert(0, root)
+                return True
+    return False
+
+
+def _import_root(lab: Lab, source: str, stray: Path) -> Path | None:
+    """The folder of the copy that provides `source` under the name that an installed version of it has."""
+    module = str(stray).rpartition("-packages/")[2]
+    if not f"/{source}".endswith(f"/{module}") or not stray.is_file():
+        return None
+    root = Path(source.removesuffix(module))
+    if root.parts and (lab.snapshot / root / "__init__.py").exists():
+        return None
+    with stray.open("rb") as file:
+        installed = file.read(MAX_SOURCE_BYTES).split()
+    ours = (lab.snapshot / source).read_bytes().split()
+    return root if SequenceMatcher(None, installed, ours).quick_ratio() >= _SAME_MODULE_SIMILARITY else None
+
+
+def _loads_another_copy(source: str, stray: Path) -> CouldNotMeasure:
+    return CouldNotMeasure(
+        f"The tests load {stray} and not mutweb's copy of {source}, so they would see no mutant.",
+        "Have the tests import it by name, or by a path relative to their own file.",
+    )
+
+
+def run_canary(job: Job, profile: Profile, lab: Lab) -> None:
+    """Replaces every file that ran with one that ends the process. Something must notice."""
+    files = {path for step in profile.traced.values() if step.trace for path in step.trace.lines}
+    if not files:
+        return
+    trial = Trial(None, list(profile.excluded), {}, lab.project.settings.test_timeout)
+    result = job.run(profile.import_road, trial, dict.fromkeys(files, _CANARY))
+    if not result.unfinished and all(step.outcome != "failed" for step in result.steps):
+        raise CouldNotMeasure(
+            f"The tests pass even with {min(files)} broken on purpose, so they would notice no mutant.",
+            "Make sure that a test fails when the code under test cannot be imported.",
+        )

@@ -1,0 +1,100 @@
+"""Runs chosen tests with or without a mutant, under limits that follow from the clean run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mutweb_contract.findings import Status
+from mutweb_contract.messages import COLLECTION, EXIT, LineEdit, Road, Trial, TrialResult
+from mutweb_engine.code.job import Job
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.mutants import Mutant
+
+TIME_FACTOR, TIME_MARGIN_SECONDS = 5, 1.0
+_MEMORY_FACTOR, _MEMORY_MARGIN_BYTES = 2, 200_000_000
+_PATIENT_FACTOR = 4
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    reason: str | None = None
+    covered_by: Sequence[str] = ()
+    killer: str | None = None
+
+
+@dataclass
+class Outcome:
+    result: TrialResult
+    trial: Trial
+    #: The tests that ran, in order, the failing one included.
+    ran: list[str] = field(init=False)
+    #: The test that failed or never ended, or COLLECTION or EXIT.
+    culprit: str | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        failed = [step.id for step in self.result.steps if step.outcome == "failed"]
+        self.culprit = failed[0] if failed else self.result.unfinished
+        started = [*(step.id for step in self.result.steps), *filter(None, [self.result.unfinished])]
+        self.ran = list(dict.fromkeys(test for test in started if test not in (COLLECTION, EXIT)))
+
+    @property
+    def ran_away(self) -> bool:
+        return self.result.stopped_by in ("time", "memory")
+
+    def limit(self, step: str) -> float:
+        return self.trial.limits.get(step, self.trial.default_limit)
+
+    def detection(self) -> Verdict:
+        assert self.culprit
+        killer = None if self.culprit in (COLLECTION, EXIT) else self.culprit
+        what = killer or (
+            "Importing the tests" if self.culprit == COLLECTION else "A thread that a test left"
+        )
+        if self.result.stopped_by == "time":
+            reason = f"{what} did not finish within {self.limit(self.culprit):.1f} s."
+            return Verdict(Status.TIMEOUT, reason, killer=killer)
+        if self.result.stopped_by == "memory":
+            reason = f"{what} was stopped by the memory cap of {(self.trial.memory_limit or 0) / 1e6:.0f} MB."
+            return Verdict(Status.TIMEOUT, reason, killer=killer)
+        if self.result.stopped_by == "exit":
+            broke = f"{what} ended the interpreter with status {self.result.exit_status}."
+            return Verdict(Status.KILLED, broke if killer else "It breaks the import.", killer=killer)
+        lines = self.result.steps[-1].message.strip().splitlines() or ["failed"]
+        reason = lines[0] if killer else f"It breaks the import: {lines[-1].removeprefix('E').strip()}"
+        return Verdict(Status.KILLED, reason[:300], killer=killer)
+
+
+def line_edit(mutant: Mutant) -> LineEdit:
+    return LineEdit(mutant.path, mutant.lines[0], mutant.lines[-1], mutant.source.whole_lines(mutant.edit)[1])
+
+
+def run_trial(
+    job: Job,
+    profile: Profile,
+    road: Road,
+    tests: Sequence[str] | None,
+    mutant: Mutant | None,
+    *,
+    patient: bool = False,
+    watch: bool = False,
+    trace: bool = False,
+) -> Outcome:
+    """`patient` widens every limit, for runs whose job is to check another run."""
+    scale = _PATIENT_FACTOR if patient else 1
+
+    def limit(seconds: float) -> float:
+        return scale * (TIME_FACTOR * seconds + TIME_MARGIN_SECONDS)
+
+    steps = [COLLECTION, EXIT, *(profile.tests if tests is None else tests)]
+    trial = Trial(
+        tests=None if tests is None else list(tests),
+        excluded=list(profile.excluded),
+        limits={step: limit(profile.seconds.get(step, 0.0)) for step in steps},
+        # For a test whose id the mutant changed.
+        default_limit=limit(profile.suite_seconds),
+        memory_limit=scale * (_MEMORY_FACTOR * profile.peak_memory + _MEMORY_MARGIN_BYTES),
+        swap=vars(line_edit(mutant)) if mutant and road == "swap" else None,
+        trace=sorted(profile.coverage.files) if trace else None,
+        watch=watch,
+    )
+    return Outcome(job.run(road, trial, {mutant.path: mutant.content()} if mutant else None), trial)

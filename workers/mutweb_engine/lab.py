@@ -1,0 +1,115 @@
+"""All that the analyses of one run share: the snapshot, the interpreter, the runners and the clock."""
+
+import os
+import shutil
+import threading
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+from mutweb_engine.errors import CouldNotMeasure
+from mutweb_engine.interpreter import find_interpreter
+from mutweb_engine.project import Project
+from mutweb_engine.request import Progress, RunRequest
+from mutweb_engine.runner import Runner
+from mutweb_engine.workspace import Workspace, take_snapshot
+
+_STAGED_PACKAGES = ("mutweb_contract", "mutweb_runner")
+_SITECUSTOMIZE = "from mutweb_runner import startup\n\nstartup.install()\n"
+# One thread a job keeps jobs from fighting over cores and torch safe to fork; a fixed hash seed makes runs agree.
+_DEFAULTS = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "PYTHONHASHSEED": "0",
+}
+_DROPPED = ("MUTWEB_", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_", "COV_CORE_", "PYTHONDONTWRITEBYTECODE")
+
+
+class Stopped(Exception):
+    """The run was called off."""
+
+
+class Lab:
+    def __init__(self, request: RunRequest, project: Project, folder: Path) -> None:
+        self.request = request
+        self.project = project
+        self.python = find_interpreter(request.python, project.directory)
+        self.jobs = request.jobs or len(os.sched_getaffinity(0))
+        self.progress = Progress("Copying the project")
+        self.snapshot = folder / "snapshot" / (project.root.name or "project")
+        #: Folders of the copy that come before anything installed, from its root.
+        self.import_roots = [project.subfolder]
+        if (source := project.directory / "src").is_dir() and not (source / "__init__.py").exists():
+            self.import_roots.insert(0, project.subfolder / "src")
+        self._folder = folder
+        self._started = time.monotonic()
+        self._runners: list[Runner] = []
+        self._workspaces = 0
+        self._stopped = False
+        self._lock = threading.Lock()
+
+    def set_up(self) -> None:
+        take_snapshot(self.project, self.snapshot, scratch=self._folder)
+        # Staged apart from mutweb's own site-packages, which the project must not see.
+        for package in _STAGED_PACKAGES:
+            spec = find_spec(package)
+            assert spec and spec.origin
+            shutil.copytree(Path(spec.origin).parent, self._folder / "stage" / package)
+        (self._folder / "stage" / "sitecustomize.py").write_text(_SITECUSTOMIZE)
+
+    def out_of_time(self) -> bool:
+        budget = self.request.budget_seconds
+        return budget is not None and time.monotonic() - self._started > budget
+
+    def start_runner(self, mode: str) -> Runner:
+        with self._lock:
+            self._workspaces += 1
+            number = self._workspaces
+        workspace = Workspace(self.snapshot, self._folder / str(number))
+        environment = self._environment(workspace, number)
+        with self._lock:
+            if self._stopped:
+                raise Stopped
+            try:
+                runner = Runner(self.python, mode, workspace, self.project.subfolder, environment)
+            except OSError as error:
+                raise CouldNotMeasure(
+                    f"{self.python} cannot be started: {error.strerror}.",
+                    "Name a working Python interpreter.",
+                ) from error
+            self._runners.append(runner)
+        return runner
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+        for runner in self._runners:
+            runner.hang_up()
+
+    def close(self) -> None:
+        for runner in self._runners:
+            runner.close()
+
+    def _environment(self, workspace: Workspace, number: int) -> dict[str, str]:
+        given = os.environ if self.request.environment is None else self.request.environment
+        inherited = {name: value for name, value in given.items() if not name.startswith(_DROPPED)}
+        paths = [os.path.abspath(path) for path in given.get("PYTHONPATH", "").split(os.pathsep) if path]
+        return (
+            _DEFAULTS
+            | inherited
+            | {
+                "PATH": os.pathsep.join([os.path.dirname(self.python), given.get("PATH", os.defpath)]),
+                "PYTHONPATH": os.pathsep.join([str(self._folder / "stage"), *paths]),
+                "PWD": str(workspace.copy / self.project.subfolder),
+                "TMPDIR": str(workspace.temporary),
+                "HYPOTHESIS_STORAGE_DIRECTORY": str(workspace.scratch / "hypothesis"),
+                # pytest-django adds this to the name of the test database, so each job gets its own.
+                "TOX_PARALLEL_ENV": f"mutweb{number}",
+                "MUTWEB_ORIGINAL": str(self.project.root),
+                "MUTWEB_COPY": str(workspace.copy),
+                "MUTWEB_IMPORT_ROOTS": os.pathsep.join(
+                    str(workspace.copy / root) for root in self.import_roots
+                ),
+            }
+        )

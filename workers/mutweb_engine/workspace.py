@@ -1,0 +1,134 @@
+"""Scratch copies of the project. Tested code runs only in these, so the user's work tree stays as it was."""
+
+import contextlib
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from mutweb_engine.errors import CouldNotMeasure
+from mutweb_engine.project import Project, is_left_out
+
+MAX_FILES = 500_000
+MAX_BYTES = 4_000_000_000
+
+_Listing = dict[str, tuple[int, ...]]
+
+
+def take_snapshot(project: Project, snapshot: Path, scratch: Path) -> None:
+    """Ignored files are copied too: tests may need a generated module or a compiled extension."""
+    linked = {os.path.normpath(project.directory / path) for path in project.settings.link}
+    files = size = 0
+    for folder, folders, names in os.walk(project.root):
+        target = snapshot / os.path.relpath(folder, project.root)
+        target.mkdir(parents=True)
+        entered = []
+        for name in folders + names:
+            source = os.path.join(folder, name)
+            status = os.lstat(source)
+            if is_left_out(source) or Path(source) == scratch:
+                continue
+            if source in linked:
+                (target / name).symlink_to(source)
+            elif stat.S_ISLNK(status.st_mode):
+                (target / name).symlink_to(_relinked(source, project.root))
+            elif stat.S_ISDIR(status.st_mode):
+                entered.append(name)
+            elif stat.S_ISREG(status.st_mode) and os.access(source, os.R_OK):
+                files, size = files + 1, size + status.st_size
+                if files > MAX_FILES or size > MAX_BYTES:
+                    raise CouldNotMeasure(
+                        f"{project.root} holds more than {MAX_FILES:,} files or {MAX_BYTES / 1e9:g} GB.",
+                        'Name its data folders in [tool.mutweb], as in link = ["data"], so that they are not copied.',
+                    )
+                shutil.copy2(source, target / name)
+        folders[:] = entered
+
+
+def _relinked(link: str, root: Path) -> str:
+    """A link into the project must lead into the copy; one that leaves it must still arrive."""
+    destination = Path(link).resolve()
+    if destination.is_relative_to(root):
+        return os.path.relpath(destination, os.path.dirname(link))
+    return str(destination)
+
+
+class Workspace:
+    """One runner's copy and temporary folder, put back as they were after every trial."""
+
+    def __init__(self, snapshot: Path, folder: Path) -> None:
+        self._snapshot = snapshot
+        self._watched = folder / "w"
+        self._kept = folder / "kept"
+        self.copy = self._watched / snapshot.name
+        self.temporary = self._watched / ".tmp"
+        self.scratch = folder / "scratch"
+        shutil.copytree(snapshot, self.copy, symlinks=True)
+        self.temporary.mkdir()
+        self.scratch.mkdir()
+        self._expected = self._list()
+        self._versions = 0
+
+    def keep_changes(self) -> None:
+        """What collection wrote becomes part of the state to put back."""
+        found = self._list()
+        for name, signature in found.items():
+            if signature != self._expected.get(name) and not stat.S_ISDIR(signature[0]):
+                (self._kept / name).parent.mkdir(parents=True, exist_ok=True)
+                with contextlib.suppress(OSError):  # A socket or a pipe cannot be copied.
+                    shutil.copy2(self._watched / name, self._kept / name, follow_symlinks=False)
+        self._expected = found
+
+    def write(self, path: str, content: bytes) -> None:
+        """Puts a mutant on disk until the next `restore`."""
+        file = self.copy / path
+        original = file.stat()
+        file.chmod(original.st_mode | stat.S_IWUSR)
+        file.write_bytes(content)
+        # Caches of compiled code go by the second of the last change, so no two versions may share one.
+        self._versions += 1
+        os.utime(file, (original.st_atime, original.st_mtime + self._versions))
+
+    def restore(self) -> set[str]:
+        """Undoes every change, and gives the paths in the copy, or temporary files, that had one."""
+        found = self._list()
+        changed = {
+            name for name in found.keys() | self._expected if found.get(name) != self._expected.get(name)
+        }
+        for name in sorted(changed):
+            self._put_back(name, found.get(name), self._expected.get(name))
+        return {name.removeprefix(f"{self.copy.name}/") for name in changed}
+
+    def _put_back(self, name: str, found: tuple[int, ...] | None, expected: tuple[int, ...] | None) -> None:
+        path = self._watched / name
+        # A file is overwritten where it lies, in case the runner holds it open.
+        same_kind = found and expected and stat.S_IFMT(found[0]) == stat.S_IFMT(expected[0])
+        if found and (not same_kind or stat.S_ISLNK(found[0]) or not os.access(path, os.W_OK)):
+            if stat.S_ISDIR(found[0]):
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)
+        if expected and stat.S_ISDIR(expected[0]):
+            path.mkdir(exist_ok=True)
+            path.chmod(stat.S_IMODE(expected[0]))
+        elif expected:
+            for origin in (self._kept / name, self._snapshot.parent / name):
+                if os.path.lexists(origin):
+                    shutil.copy2(origin, path, follow_symlinks=False)
+                    break
+
+    def _list(self) -> _Listing:
+        return dict(_entries(str(self._watched), ""))
+
+
+def _entries(folder: str, prefix: str) -> Iterator[tuple[str, tuple[int, ...]]]:
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name != "__pycache__":
+                status = entry.stat(follow_symlinks=False)
+                if stat.S_ISDIR(status.st_mode):
+                    yield prefix + entry.name, (status.st_mode,)
+                    yield from _entries(entry.path, f"{prefix}{entry.name}/")
+                else:
+                    yield prefix + entry.name, (status.st_mode, status.st_size, status.st_mtime_ns)

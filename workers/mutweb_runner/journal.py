@@ -1,0 +1,67 @@
+"""A trial's account of itself, written as it goes, so that it survives the trial being killed."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+from mutweb_contract.messages import Step, Survey, encode
+from mutweb_runner.channel import Channel
+
+_BEGIN, _STEP, _SURVEY, _FINISH = b"b", b"s", b"v", b"f"
+_getpid = os.getpid
+
+
+class JournalWriter:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._pid = _getpid()
+
+    def begin(self, step_id: str) -> None:
+        self._write(_BEGIN, step_id)
+
+    def end(self, step: Step) -> None:
+        self._write(_STEP, step)
+
+    def survey(self, survey: Survey) -> None:
+        self._write(_SURVEY, survey)
+
+    def finish(self) -> None:
+        self._write(_FINISH, None)
+
+    def _write(self, kind: bytes, content: Any) -> None:
+        if _getpid() != self._pid:
+            # A test forked, and its child fell through into pytest.
+            os._exit(0)
+        self._channel.send_bytes(kind + encode(content))
+
+
+class JournalReader:
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._running = b"null"
+        self.size = 0
+        self.steps: list[bytes] = []
+        self.survey = b"null"
+        self.finished = False
+
+    @property
+    def running(self) -> str | None:
+        step_id: str | None = json.loads(self._running)
+        return step_id
+
+    def catch_up(self) -> None:
+        written = os.pread(self._descriptor, os.fstat(self._descriptor).st_size - self.size, self.size)
+        whole_lines = written[: written.rfind(b"\n") + 1]
+        self.size += len(whole_lines)
+        for line in whole_lines.splitlines():
+            kind, content = line[:1], line[1:]
+            if kind == _BEGIN:
+                self._running = content
+            elif kind == _STEP:
+                self.steps.append(content)
+            elif kind == _SURVEY:
+                self.survey = content
+            elif kind == _FINISH:
+                self.finished = True

@@ -1,0 +1,80 @@
+"""The pytest plugin that notes, for each test, its time, its lines and the state that it leaves."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from time import perf_counter
+from typing import Any
+
+import pytest
+
+from mutweb_contract.messages import Step, Trial
+from mutweb_runner import tracer
+from mutweb_runner.state import StateWatch
+
+# Held in a tuple, where tools that freeze time do not look for clocks to replace.
+_CLOCKS = (perf_counter, os.times)
+
+
+def _now() -> tuple[float, float]:
+    return _CLOCKS[0](), sum(_CLOCKS[1]()[:4])
+
+
+class Recorder:
+    def __init__(self) -> None:
+        self.watch: StateWatch | None = None
+        self._tracer: tracer.Tracer | None = None
+        self._watching = False
+        self._survey = False
+        self._started = _now()
+        self._events: set[tracer.Event] = set()
+        #: What each fixture that outlives one test ran when it was built.
+        self._wide_fixtures: dict[str, set[tracer.Event]] = {}
+        self._fixtures_used: list[str] = []
+
+    def begin(self, trial: Trial) -> None:
+        self._watching, self._survey = trial.watch, trial.survey
+        self._started = _now()
+        if trial.trace is not None:
+            self._tracer = tracer.start()
+            self._tracer.lead()
+
+    def finish(self, step: Step, item: Any) -> Step:
+        step.seconds = max(now - then for now, then in zip(_now(), self._started))
+        fixtures = [name for name in self._fixtures_used if name in self._wide_fixtures]
+        if self._tracer:
+            events = self._events.union(self._tracer.take(), *map(self._wide_fixtures.__getitem__, fixtures))
+            step.trace, self._events = tracer.summarise(events), set()
+        if self._watching and self.watch and item and (step.outcome != "failed" or self._survey):
+            step.reads = [self.watch.region_of(item), *fixtures]
+            step.writes = self.watch.changed(step.reads)
+        self._fixtures_used = []
+        self._started = _now()
+        return step
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
+        """Every test that uses a wide fixture depends on its set-up, not just the first."""
+        if fixturedef.scope == "function" or getattr(fixturedef.func, "__module__", "") in _PYTESTS_OWN:
+            yield
+            return
+        name = f"fixture:{fixturedef.argname}"
+        before = self._tracer.take() if self._tracer else set()
+        yield
+        during = self._tracer.take() if self._tracer else set()
+        self._events |= before | during
+        self._wide_fixtures.setdefault(name, set()).update(event for event in during if event[1])
+        watch = self.watch
+        if self._watching and watch and fixturedef.cached_result:
+            watch.add(name, fixturedef.cached_result[0])
+            # Finalizers run last first, so the fixture's own teardown is not taken for a test's doing.
+            fixturedef.addfinalizer(lambda: watch.remove(name))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, item: Any) -> None:
+        request = getattr(item, "_request", None)
+        self._fixtures_used = [f"fixture:{name}" for name in getattr(request, "fixturenames", [])]
+
+
+_PYTESTS_OWN = ("_pytest.tmpdir", "_pytest.fixtures", "_pytest.cacheprovider", "_pytest.legacypath")

@@ -1,0 +1,80 @@
+"""Answers the engine from a paused process, forking once for each trial."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import signal
+import sys
+from dataclasses import dataclass
+
+from mutweb_contract.messages import LineEdit, Ready, SuitePlan, Trial
+from mutweb_runner import processes
+from mutweb_runner.channel import Channel
+from mutweb_runner.forkability import Forkability
+from mutweb_runner.journal import JournalReader
+from mutweb_runner.supervisor import supervise
+from mutweb_runner.swapping import Swapper
+
+
+@dataclass
+class Forked:
+    trial: Trial
+    journal: int
+
+
+class Server:
+    def __init__(self, engine: Channel, plan: SuitePlan) -> None:
+        self._engine = engine
+        self._plan = plan
+        self._swapper = Swapper(plan.snapshot)
+        self._forkability = Forkability()
+        processes.adopt_orphans()
+
+    def serve(self) -> Forked:
+        """Returns only in a forked child, which then runs that trial and exits."""
+        if self._plan.road == "swap":
+            gc.unfreeze()
+            self._swapper.find_functions()
+        # Spares each child from copying every page when the collector runs.
+        gc.freeze()
+        self._engine.send(Ready(list(sys.version_info[:2]), self._forkability.obstacle()))
+        while request := self._engine.receive():
+            if "examine" in request:
+                self._engine.send(self._swapper.prepare(LineEdit(**request["examine"]))[0])
+            elif forked := self._fork(Trial(**request["trial"])):
+                return forked
+        processes.kill_descendants()
+        os._exit(0)
+
+    def _fork(self, trial: Trial) -> Forked | None:
+        swap = self._swapper.prepare(LineEdit(**trial.swap))[1] if trial.swap else []
+        journal = os.open(self._emptied("journal"), os.O_RDWR | os.O_APPEND)
+        self._emptied("output.log")
+        self._forkability.before_fork()
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+        if pid := os.fork():
+            result = supervise(pid, trial, JournalReader(journal), self._engine)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            os.close(journal)
+            self._engine.send_bytes(result)
+            return None
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        os.close(self._engine.descriptor)
+        os.setpgid(0, 0)
+        processes.die_with_parent()
+        self._forkability.after_fork()
+        for function, code in swap:
+            function.__code__ = code
+        if trial.trace is not None:
+            self._emptied("children.log")
+            with open(self._emptied("traced.json"), "w") as listing:
+                json.dump(trial.trace, listing)
+            os.environ["MUTWEB_TRACE"] = self._plan.scratch
+        return Forked(trial, journal)
+
+    def _emptied(self, name: str) -> str:
+        path = os.path.join(self._plan.scratch, name)
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
+        return path

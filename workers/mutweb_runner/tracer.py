@@ -1,0 +1,196 @@
+"""Records which lines of the mutated files run, in this process, its threads and its children."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable
+from dis import findlinestarts
+from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from mutweb_contract.messages import Trace
+from mutweb_runner.children import interpreter_flags
+from mutweb_runner.startup import COPY, ORIGINAL, inside
+
+Handler = Callable[[FrameType, str, Any], Any]
+#: What happened: a kind (a field of Trace), a path and a line.
+Event = tuple[str, str, int]
+
+# These read a function's source or bytecode and run their own translation of it.
+_COMPILERS = (
+    "/torch/jit/frontend.py",
+    "/torch/_dynamo/symbolic_convert.py",
+    "/numba/core/bytecode.py",
+    "/triton/runtime/jit.py",
+)
+_INCIDENTAL_READERS = ("<frozen ", "/importlib/", "/tokenize.py", "/linecache.py", "/_pytest/")
+_SPAWNS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty", "os.exec"}
+_FILE_CHANGES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect"}
+
+# Bound now, since tests patch it.
+_write = os.write
+
+
+class Tracer:
+    def __init__(self, folder: str) -> None:
+        with open(os.path.join(folder, "traced.json"), "rb") as listing:
+            self._targets = {os.path.join(COPY, path): path for path in json.load(listing)}
+        self._basenames = {os.path.basename(path) for path in self._targets}
+        self._scratch = folder
+        self._log = os.open(os.path.join(folder, "children.log"), os.O_RDWR | os.O_APPEND | os.O_CREAT)
+        self._log_read = 0
+        self._events: set[Event] = set()
+        self._handlers: dict[str, Handler | None] = {}
+        self._on_call = self._dispatch
+        # A child may be killed at any moment, so it writes each event at once.
+        self._is_child = True
+
+    def start(self) -> None:
+        sys.addaudithook(self._audit)
+        os.register_at_fork(after_in_child=self._forked)
+        threading.settrace(self._on_call)
+        sys.settrace(self._on_call)
+
+    def lead(self) -> None:
+        """This is the process that runs pytest: keep events in memory, and gather the children's."""
+        self._is_child = False
+
+    def take(self) -> set[Event]:
+        """What happened since the last call."""
+        events = self._events.copy()
+        self._events -= events
+        written = os.pread(self._log, os.fstat(self._log).st_size - self._log_read, self._log_read)
+        self._log_read += len(written)
+        events.update(tuple(json.loads(line)) for line in written.splitlines())
+        if sys.gettrace() is not self._on_call:
+            events.add(("blind", "", 0))
+            sys.settrace(self._on_call)
+        return events
+
+    def _record(self, kind: str, path: str = "", line: int = 0) -> None:
+        event = (kind, path, line)
+        if event not in self._events:
+            self._events.add(event)
+            if self._is_child:
+                _write(self._log, json.dumps(event).encode() + b"\n")
+
+    def _forked(self) -> None:
+        self._is_child = True
+        self._events.clear()
+
+    def _dispatch(self, frame: FrameType, _event: str, _arg: Any) -> Handler | None:
+        filename = frame.f_code.co_filename
+        try:
+            handler = self._handlers[filename]
+        except KeyError:
+            handler = self._handlers[filename] = self._handler_for(filename)
+        return handler and handler(frame, "call", None)
+
+    def _handler_for(self, filename: str) -> Handler | None:
+        if filename.endswith(_COMPILERS):
+            return self._on_compiler_call
+        if filename.endswith("/inspect.py") and not inside(filename, COPY):
+            return self._on_inspect_call
+        if filename.startswith("<"):
+            return None
+        real = os.path.realpath(filename)
+        if real not in self._targets:
+            maybe_ours = inside(real, ORIGINAL) or "-packages/" in real
+            if maybe_ours and not inside(real, COPY) and os.path.basename(real) in self._basenames:
+                self._record("strays", real)
+            return None
+        path, events, record = self._targets[real], self._events, self._record
+
+        def on_line(frame: FrameType, event: str, _arg: Any) -> Handler:
+            if event == "line" and ("lines", path, frame.f_lineno) not in events:
+                record("lines", path, frame.f_lineno)
+            return on_line
+
+        return on_line
+
+    def _on_inspect_call(self, frame: FrameType, event: str, arg: Any) -> None:
+        if frame.f_code.co_name == "getsourcelines":
+            subject = frame.f_locals["object"]
+            if issubclass(type(subject), type):
+                subject = sys.modules.get(subject.__module__)
+            if type(subject) is ModuleType:
+                self._record_whole_file(getattr(subject, "__file__", None) or "")
+            self._on_compiler_call(frame, event, arg)
+
+    def _on_compiler_call(self, frame: FrameType, _event: str, _arg: Any) -> None:
+        for value in list(frame.f_locals.values()):
+            if type(value) is MethodType:
+                value = value.__func__
+            while type(value) is FunctionType:
+                self._record_code(value.__code__)
+                value = vars(value).get("__wrapped__")
+            if type(value) is CodeType:
+                self._record_code(value)
+
+    def _record_code(self, code: CodeType) -> None:
+        if path := self._targets.get(os.path.realpath(code.co_filename)):
+            for _, line in findlinestarts(code):
+                self._record("introspected", path, line or code.co_firstlineno)
+            for constant in code.co_consts:
+                if isinstance(constant, CodeType):
+                    self._record_code(constant)
+
+    def _record_whole_file(self, filename: str) -> None:
+        if path := self._targets.get(os.path.realpath(filename)):
+            self._record("introspected", path, 0)
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open":
+            if args[2] & (os.O_WRONLY | os.O_RDWR):
+                self._on_write(args[0])
+            elif isinstance(args[0], (str, os.PathLike)) and str(args[0]).endswith(".py"):
+                reader = sys._getframe(1).f_code.co_filename
+                if not any(part in reader for part in _INCIDENTAL_READERS):
+                    self._record_whole_file(str(args[0]))
+        elif event in _FILE_CHANGES:
+            relative_to_descriptor = event != "os.truncate" and isinstance(args[-1], int) and args[-1] >= 0
+            if not relative_to_descriptor:
+                self._on_write(args[0])
+        elif event in _SPAWNS:
+            self._record("side_effects")
+            if event == "subprocess.Popen" and "-S" in interpreter_flags(args[1]):
+                self._record("blind")
+        elif event == "socket.bind" and isinstance(args[1], tuple) and args[1][1]:
+            self._record("outside")
+
+    def _on_write(self, file: Any) -> None:
+        if isinstance(file, int) or ":memory:" in str(file) or "mode=memory" in str(file) or not file:
+            return
+        path = os.path.realpath(os.fsdecode(file))
+        harmless = "/__pycache__" in path or path.startswith(("/dev/", "/proc/"))
+        if not harmless and not inside(path, self._scratch):
+            self._record("side_effects")
+            if not inside(path, os.path.dirname(COPY)):
+                self._record("outside")
+
+
+def summarise(events: set[Event]) -> Trace:
+    trace = Trace()
+    for kind, path, line in events:
+        if kind in ("lines", "introspected"):
+            getattr(trace, kind).setdefault(path, []).append(line)
+        elif kind == "strays":
+            trace.strays.append(path)
+        else:
+            setattr(trace, kind, True)
+    return trace
+
+
+_tracer: Tracer | None = None
+
+
+def start() -> Tracer:
+    """This process's tracer, started if it is not running yet."""
+    global _tracer
+    if _tracer is None:
+        _tracer = Tracer(os.environ["MUTWEB_TRACE"])
+        _tracer.start()
+    return _tracer
