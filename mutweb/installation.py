@@ -9,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 SECRET_KEY_FILE = "secret-key"
+DATABASE_FILE = "mutweb.sqlite3"
 
 
 def data_dir() -> Path:
@@ -39,5 +40,8 @@ def start_django() -> None:
     data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
     if not os.environ.get("MUTWEB_SECRET_KEY"):
         ensure_secret(SECRET_KEY_FILE, entropy_bytes=32)
+    if not os.environ.get("DATABASE_URL"):
+        # It holds sessions, and SQLite would make it readable by everyone.
+        (data_dir() / DATABASE_FILE).touch(mode=0o600)
     os.environ["DJANGO_SETTINGS_MODULE"] = "mutweb.settings"
     django.setup()

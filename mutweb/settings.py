@@ -81,7 +81,7 @@ WHITENOISE_USE_FINDERS = True
 DATABASES: dict[str, Any] = {
     "default": dj_database_url.parse(os.environ["DATABASE_URL"], conn_max_age=60, conn_health_checks=True)
     if os.environ.get("DATABASE_URL")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": _DATA_DIR / "mutweb.sqlite3"}
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": _DATA_DIR / installation.DATABASE_FILE}
 }
 if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     # SQLite has no row locks. Taking its one write lock at BEGIN gives the same order.
@@ -119,7 +119,7 @@ if os.environ.get("REDIS_URL"):
     CELERY_BROKER_URL = os.environ["REDIS_URL"]
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3}
 else:
-    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "mutweb_worker.embedded_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(_DATA_DIR / "queue"),

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 import click
 
@@ -18,6 +19,8 @@ def keep_worker_until(stop: threading.Event) -> None:
                 click.echo(f"The worker ended with status {process.returncode}. Starting another.", err=True)
                 process = _start()
     finally:
+        with suppress(OSError):  # The terminal may be gone.
+            click.echo("Stopping the worker.", err=True)
         try:
             # This closes its standard input, upon which it hands back its jobs and ends.
             process.communicate(timeout=_SECONDS_TO_STOP)

@@ -2,10 +2,12 @@
 
 import ipaddress
 import os
+import shutil
 import signal
 import socket
 import threading
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import click
 
@@ -22,6 +24,8 @@ from mutweb.cli.startup import CannotStart, check_connections, data_dir_option, 
 @click.option("--no-worker", is_flag=True, help="Leave the jobs to `mutweb worker`.")
 def serve(port: int, host: str, data_dir: Path | None, demo: bool, no_worker: bool) -> None:
     """Run the web server and a worker. Needs no database or broker of its own."""
+    if demo and not shutil.which("git"):
+        raise CannotStart("git is not installed.", "Install it and start again.")
     listener = _listen(host, port)
     address = _allow_address(host, listener)
     start_django(data_dir)
@@ -31,7 +35,7 @@ def serve(port: int, host: str, data_dir: Path | None, demo: bool, no_worker: bo
     stop = threading.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: stop.set())
-    _serve_in_background(listener)
+    _serve_in_background(listener, address)
     click.echo("\n".join([f"mutweb is serving at {address}/", *announcements, "Press Ctrl-C to stop."]))
     if no_worker:
         stop.wait()
@@ -83,11 +87,16 @@ def _set_up(address: str, demo: bool) -> list[str]:
     return lines
 
 
-def _serve_in_background(listener: socket.socket) -> None:
+def _serve_in_background(listener: socket.socket, address: str) -> None:
     from django.core.handlers.wsgi import WSGIHandler
     from waitress.server import create_server
 
     # Far enough above our own limit that a body which is merely too large gets our message.
     body_bytes = 16 * limits.REQUEST_BYTES
-    server = create_server(WSGIHandler(), sockets=[listener], max_request_body_size=body_bytes)
+    server = create_server(
+        WSGIHandler(),
+        sockets=[listener],
+        max_request_body_size=body_bytes,
+        url_scheme=urlsplit(address).scheme,
+    )
     threading.Thread(target=server.run, name="web", daemon=True).start()

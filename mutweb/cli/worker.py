@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from pathlib import Path
 
 import click
@@ -30,6 +31,10 @@ def worker(queues: tuple[str, ...], concurrency: int, data_dir: Path | None, sto
     check_connections()
     from mutweb_worker.app import app
 
+    if os.geteuid() == 0:
+        click.echo("Warning: the worker runs as root, and so will the tests. Prefer another user.", err=True)
+        # Celery's own warning advises an option that this command does not have.
+        warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     if stop_with_stdin:
         threading.Thread(target=_stop_when_stdin_closes, daemon=True).start()
     # Threads are enough, since the engine does its work in child processes.

@@ -34,7 +34,7 @@ class Counts:
 def headline(run: Run, counts: Counts) -> str:
     where = "this change" if run.base else "this project"
     if counts.comments:
-        return f"{_count(counts.comments, 'comment')} on {where}: each is a fault that the tests let through."
+        return f"{_count(counts.comments, 'comment')} on {where}, where a fault could get past the tests."
     if counts.other_survivors:
         return f"No comments on {where}, though the tests let {_count(counts.other_survivors, 'fault')} pass."
     if counts.uncovered:

@@ -31,7 +31,7 @@ def file(request: HttpRequest, pk: int, file_id: int) -> HttpResponse:
 
 @require_safe
 def summary(request: HttpRequest, pk: int) -> HttpResponse:
-    return _cards(request, pk, "Comments on no single line", cards.summary_comments)
+    return _cards(request, pk, "General comments", cards.summary_comments)
 
 
 @require_safe

@@ -6,6 +6,8 @@ from typing import Any
 
 from django import template
 from django.template.loader import select_template
+from django.utils.html import escape
+from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
 from mutweb.render.highlight import changed_spans, highlight_lines
@@ -57,3 +59,9 @@ def figure(value: Any) -> str:
 @register.filter
 def short_ref(ref: str) -> str:
     return ref[:8] if re.fullmatch("[0-9a-f]{40,64}", ref) else ref
+
+
+@register.filter
+def with_code(sentence: str | None) -> SafeString:
+    """Escaped text in which `backticks` mark code."""
+    return SafeString(re.sub("`([^`]+)`", r"<code>\1</code>", escape(sentence or "")))

@@ -14,7 +14,6 @@ from django.utils import timezone
 
 from mutweb.runs import lifecycle
 from mutweb.runs.models import Job, Run, State
-from mutweb.runs.nudges import nudge
 from mutweb.runs.storable import storable_text
 from mutweb_engine.errors import MutwebError
 from mutweb_engine.request import Progress
@@ -72,10 +71,11 @@ class Lease:
             lifecycle.fail(run, error)
 
     def hand_back(self) -> None:
-        """Queue the job again without counting this attempt."""
+        """Queue the job again, at no cost in attempts. A sweeper nudges it, lest this worker retake it."""
         with self._ending(State.QUEUED):
-            Job.objects.filter(pk=self.job.pk).update(attempts=F("attempts") - 1, stage="", done=0, total=0)
-            nudge(self.job)
+            Job.objects.filter(pk=self.job.pk).update(
+                attempts=F("attempts") - 1, stage="", done=0, total=0, nudged_at=None
+            )
 
     @contextmanager
     def _ending(self, state: State) -> Iterator[Run]:

@@ -67,8 +67,13 @@ def _do(lease: Lease) -> None:
     if not project.trusted:
         raise NotTrusted
     with tempfile.TemporaryDirectory(prefix="mutweb-job-", ignore_cleanup_errors=True) as scratch:
-        checkout = Checkout.clone(project.repository, Path(scratch), on_progress)
-        if lease.job.analysis:
-            steps.analyse(lease, checkout, on_progress)
-        else:
-            steps.prepare(lease, checkout)
+        try:
+            checkout = Checkout.clone(project.repository, Path(scratch), on_progress)
+            if lease.job.analysis:
+                steps.analyse(lease, checkout, on_progress)
+            else:
+                steps.prepare(lease, checkout)
+        except MutwebError as error:
+            # The clone's path means nothing to the reader.
+            error.cause = error.cause.replace(f"{scratch}/", "").replace(scratch, "the repository")
+            raise
