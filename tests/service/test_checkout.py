@@ -1,0 +1,128 @@
+import socket
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from mutweb_engine import checkout as checkout_module
+from mutweb_engine.checkout import Checkout
+from mutweb_engine.errors import CouldNotMeasure, UsageError
+from tests.service.repositories import Repository
+from tests.service.servers import free_port
+
+
+def clone(source, tmp_path):
+    return Checkout.clone(str(source), tmp_path / "clone", lambda progress: None)
+
+
+@pytest.mark.parametrize("ref", ["HEAD", "HEAD~1", "main", "shipping", "shipping^", "refs/heads/shipping"])
+def test_a_ref_means_what_it_means_upstream(shop, tmp_path, ref):
+    assert clone(shop.path, tmp_path).resolve(ref) == shop.git("rev-parse", ref)
+
+
+def test_tags_short_ids_and_commits_on_no_branch_resolve(tmp_path):
+    source = Repository(tmp_path / "source")
+    tagged = source.commit({"a": "1"})
+    source.git("tag", "--annotate", "--message=One", "v1")
+    hidden = source.commit({"a": "2"})
+    source.git("update-ref", "refs/pull/1/head", hidden)
+    source.git("reset", "--hard", tagged)
+    checkout = clone(f"file://{source.path}", tmp_path)
+    assert [checkout.resolve(ref) for ref in ("v1", tagged[:8], hidden)] == [tagged, tagged, hidden]
+
+
+def test_switching_fills_the_work_tree_and_keeps_no_address(shop, tmp_path):
+    checkout = clone(shop.path, tmp_path)
+    checkout.switch_to("shipping")
+    assert "def shipping" in (checkout.directory / "shop.py").read_text()
+    assert str(shop.path) not in (checkout.directory / ".git/config").read_text()
+
+
+@pytest.mark.parametrize("ref", ["nope", "HEAD~99", "^HEAD", "main..shipping", "HEAD:shop.py", "0" * 40])
+def test_a_missing_ref_is_named(shop, tmp_path, ref):
+    with pytest.raises(UsageError, match="has no branch, tag or commit") as error:
+        clone(shop.path, tmp_path).resolve(ref)
+    assert ref in error.value.cause
+
+
+@pytest.mark.parametrize("ref", ["", "--all", "-h", "a\nb", "a\0"])
+def test_a_ref_is_never_an_option(ref):
+    with pytest.raises(UsageError, match="not a git ref"):
+        checkout_module.check_ref(ref)
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["--version", "ext::true", "git://h.invalid/r", "ssh://-x/r", "-x@h:r", "relative/path", "/a\nb"],
+)
+def test_other_transports_and_options_are_refused(address):
+    with pytest.raises(UsageError, match="not the address"):
+        checkout_module.check_repository(address)
+
+
+@pytest.mark.parametrize(
+    "address", ["https://h.invalid/a/b.git", "ssh://git@h.invalid:2/a", "git@h.invalid:a/b.git", "/a b/c"]
+)
+def test_usual_addresses_are_taken(address):
+    checkout_module.check_repository(address)
+    assert checkout_module.is_local(address) == address.startswith("/")
+
+
+def test_a_folder_that_is_no_repository(tmp_path):
+    (tmp_path / "plain").mkdir()
+    with pytest.raises(UsageError, match="is not a git repository"):
+        clone(tmp_path / "plain", tmp_path)
+
+
+def test_a_password_stays_out_of_the_error(tmp_path):
+    with pytest.raises(UsageError) as error:
+        clone(f"http://me:hunter2@127.0.0.1:{free_port()}/shop.git", tmp_path)
+    assert "127.0.0.1" in error.value.cause
+    assert "hunter2" not in error.value.cause + error.value.output
+
+
+def test_a_silent_server_times_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkout_module, "GIT_TIMEOUT_SECONDS", 0.5)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(CouldNotMeasure, match="not finish"):
+        clone(f"http://127.0.0.1:{silent.getsockname()[1]}/shop.git", tmp_path)
+
+
+def test_unrelated_histories(tmp_path):
+    source = Repository(tmp_path / "source")
+    first = source.commit({"a": "1"})
+    source.git("switch", "--orphan", "other")
+    second = source.commit({"b": "2"})
+    with pytest.raises(UsageError, match="share no history"):
+        clone(source.path, tmp_path).merge_base(first, second)
+
+
+def test_every_kind_of_change_is_listed(tmp_path):
+    source = Repository(tmp_path / "source")
+    base = source.commit({"old name.py": "a = 1\n" * 9, "gone.py": "b\n", "edit.py": "c\n"})
+    files = {"old name.py": None, 'né\t"w.py': "a = 1\n" * 9, "gone.py": None, "edit.py": "d\ne\n"}
+    source.commit(files | {"image": b"\0\1"})
+    source.git("update-index", "--add", "--cacheinfo", f"160000,{base},module")
+    source.git("commit", "--message=Add a submodule")
+    changes = clone(source.path, tmp_path).changed_files(base, "HEAD")
+    assert {each.path: (each.status, each.added, each.removed, each.is_text) for each in changes} == {
+        "edit.py": ("M", 2, 1, True),
+        "gone.py": ("D", 0, 1, True),
+        "image": ("A", 0, 0, False),
+        "module": ("A", 0, 0, False),
+        'né\t"w.py': ("R", 0, 0, True),
+    }
+
+
+def test_a_clone_over_http(tmp_path, monkeypatch):
+    source = Repository(tmp_path / "source")
+    head = source.commit({"a": "1"})
+    source.git("update-server-info")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=source.path)) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            assert clone(f"http://127.0.0.1:{server.server_port}/.git", tmp_path).resolve("main") == head
+        finally:
+            server.shutdown()

@@ -1,0 +1,92 @@
+"""Real Celery workers, on Postgres and Redis."""
+
+from contextlib import suppress
+
+import psutil
+import redis
+import requests
+from playwright.sync_api import expect
+
+from tests.service import repositories
+from tests.service.chromium import open_signed_in
+from tests.service.repositories import Repository
+from tests.service.servers import PATIENCE_SECONDS, wait_for
+
+
+def test_the_demo_reaches_its_page_through_both_queues(on_postgres, browser):
+    server = on_postgres.serve("--demo", "--no-worker")
+    url = server.printed(r"Review: +(\S+)")
+    run = url.split("/")[-2]
+    page = open_signed_in(browser, url, "admin", server.printed(r"Password: (\S+)"))
+    expect(page.get_by_text("waiting for a worker")).to_be_visible()
+
+    on_postgres.start("worker", "--queue", "cpu")
+    wait_for(
+        lambda: on_postgres.jobs(run).get("code", {}).get("state") in ("done", "failed"), "the code shard"
+    )
+    assert {name: (job["queue"], job["state"]) for name, job in on_postgres.jobs(run).items()} == {
+        "prepare": ("cpu", "done"),
+        "code": ("cpu", "done"),
+        "model": ("gpu", "queued"),
+        "relations": ("gpu", "queued"),
+    }
+    expect(page.get_by_text("mutweb worker --queue gpu")).to_have_count(2)
+
+    on_postgres.start("worker", "--queue", "gpu")
+    report = on_postgres.report(run)
+    comments = [each for each in report["findings"] if each["commented"]]
+    assert {each["analysis"] for each in comments} == {"code", "model", "relations"}
+    assert None not in report["scores"].values()
+    expect(page.locator(".card")).to_have_count(len(comments), timeout=PATIENCE_SECONDS * 1000)
+    for each in comments:
+        expect(page.locator(f"#finding-{each['key']}")).to_contain_text(each["reason"] or "No test fails")
+
+
+def test_a_run_outlives_a_flushed_broker_a_stopped_worker_and_a_killed_one(on_postgres, redis_url, tmp_path):
+    reached, gate = tmp_path / "reached", tmp_path / "gate"
+    hold = f"import os, time\nopen({str(reached)!r}, 'w').close()\n"
+    hold += f"while not os.path.exists({str(gate)!r}):\n    time.sleep(0.05)\n"
+    source = Repository(tmp_path / "source")
+    source.commit(
+        {"shop.py": repositories.TOTAL, "test_shop.py": repositories.TEST_TOTAL, "conftest.py": hold}
+    )
+
+    def worker_in_mid_shard():
+        reached.unlink(missing_ok=True)
+        worker = on_postgres.start("worker")
+        wait_for(reached.exists, "the tests to start")
+        return worker, psutil.Process(worker.process.pid).children(recursive=True)
+
+    on_postgres.environment |= {"MUTWEB_LEASE_SECONDS": "6", "TMPDIR": str(tmp_path)}
+    on_postgres.serve("--no-worker")
+    run = on_postgres.submit(on_postgres.new_project(source.path), head="main")
+    with redis.from_url(redis_url) as broker:
+        assert broker.llen("cpu") == 1
+        broker.flushall()
+
+    stopped, children = worker_in_mid_shard()
+    assert stopped.stop() == 0
+    assert on_postgres.jobs(run)["code"]["state"] == "queued"
+    assert not psutil.wait_procs(children, timeout=PATIENCE_SECONDS)[1]
+
+    killed, children = worker_in_mid_shard()
+    killed.process.kill()
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+
+    gate.touch()
+    on_postgres.start("worker")
+    ids = [each["id"] for each in on_postgres.report(run)["findings"]]
+    assert 0 < len(ids) == len(set(ids))
+    assert on_postgres.jobs(run)["code"]["attempts"] >= 2
+
+
+def test_with_the_broker_down_a_run_is_kept_and_health_says_so(on_postgres, redis_url, shop):
+    on_postgres.serve("--no-worker")
+    with redis.from_url(redis_url, retry=None) as broker:
+        broker.shutdown(nosave=True)
+    health = requests.get(f"{on_postgres.address}/healthz")
+    assert (health.status_code, health.json()) == (503, {"database": True, "broker": False})
+    run = on_postgres.submit(on_postgres.new_project(shop.path), head="main")
+    assert on_postgres.jobs(run)["prepare"]["state"] == "queued"
