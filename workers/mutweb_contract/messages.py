@@ -19,8 +19,9 @@ SHARED = "*"
 #: The exit status of the canary mutant.
 CANARY_STATUS = 97
 
-#: Where a runner stops and forks: after collection, before any of the project's code, or not at all.
-Road = Literal["swap", "reimport", "fresh"]
+#: Where a runner pauses and forks, quickest first: after collection, before it, before conftest.py
+#: is read, or before Python starts.
+Road = Literal["swap", "recollect", "reconfigure", "fresh"]
 
 
 def encode(message: Any) -> bytes:
@@ -37,6 +38,8 @@ class SuitePlan:
     scratch: str
     #: Heavy libraries to import once, before forking.
     preload: list[str]
+    #: Test functions whose cases count as one test.
+    merged: list[str]
 
 
 @dataclass
@@ -81,6 +84,8 @@ class Trial:
     trace: list[str] | None = None
     #: Report which tests leave state behind.
     watch: bool = False
+    #: Call tests without pytest's hooks where that makes no difference.
+    direct: bool = False
     #: Go on after a failure, and give details.
     survey: bool = False
 
@@ -112,6 +117,8 @@ class Step:
     reads: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     trace: Trace | None = None
+    #: Of collection: all tests follow, in their own order, whatever was asked for.
+    whole_suite: bool = False
 
 
 @dataclass
@@ -119,8 +126,8 @@ class Survey:
     tests: list[str]
     #: The modules that hold them, from the copy's root.
     test_files: list[str]
-    #: The project's code runs before pytest has read any conftest.py: it is a plugin, or pytest uses it.
-    loaded_early: bool
+    #: By road, the traced files that have already run where it pauses.
+    loaded_before: dict[str, list[str]]
     heavy_imports: list[str]
 
 

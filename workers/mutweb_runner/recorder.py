@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import pytest
@@ -13,12 +13,13 @@ from mutweb_contract.messages import Step, Trial
 from mutweb_runner import tracer
 from mutweb_runner.state import StateWatch
 
+_PYTESTS_OWN = ("_pytest.tmpdir", "_pytest.fixtures", "_pytest.cacheprovider", "_pytest.legacypath")
 # Held in a tuple, where tools that freeze time do not look for clocks to replace.
-_CLOCKS = (perf_counter, os.times)
+_CLOCKS = (perf_counter, process_time, os.times)
 
 
 def _now() -> tuple[float, float]:
-    return _CLOCKS[0](), sum(_CLOCKS[1]()[:4])
+    return _CLOCKS[0](), _CLOCKS[1]() + sum(_CLOCKS[2]()[2:4])
 
 
 class Recorder:
@@ -27,11 +28,11 @@ class Recorder:
         self._tracer: tracer.Tracer | None = None
         self._watching = False
         self._survey = False
+        self._request: Any = None
         self._started = _now()
         self._events: set[tracer.Event] = set()
         #: What each fixture that outlives one test ran when it was built.
         self._wide_fixtures: dict[str, set[tracer.Event]] = {}
-        self._fixtures_used: list[str] = []
 
     def begin(self, trial: Trial) -> None:
         self._watching, self._survey = trial.watch, trial.survey
@@ -40,16 +41,25 @@ class Recorder:
             self._tracer = tracer.start()
             self._tracer.lead()
 
+    def files_run_so_far(self) -> list[str]:
+        self._events |= self._tracer.take() if self._tracer else set()
+        return sorted({path for kind, path, _ in self._events if kind in ("lines", "introspected")})
+
+    def start(self, item: Any) -> None:
+        # Kept, because pytest drops it after the test, and it knows the fixtures asked for along the way.
+        self._request = getattr(item, "_request", None)
+
     def finish(self, step: Step, item: Any) -> Step:
         step.seconds = max(now - then for now, then in zip(_now(), self._started))
-        fixtures = [name for name in self._fixtures_used if name in self._wide_fixtures]
+        used = self._request.fixturenames if self._request and self._wide_fixtures else []
+        fixtures = [f"fixture:{name}" for name in used if f"fixture:{name}" in self._wide_fixtures]
+        self._request = None
         if self._tracer:
             events = self._events.union(self._tracer.take(), *map(self._wide_fixtures.__getitem__, fixtures))
             step.trace, self._events = tracer.summarise(events), set()
         if self._watching and self.watch and item and (step.outcome != "failed" or self._survey):
             step.reads = [self.watch.region_of(item), *fixtures]
             step.writes = self.watch.changed(step.reads)
-        self._fixtures_used = []
         self._started = _now()
         return step
 
@@ -70,11 +80,3 @@ class Recorder:
             watch.add(name, fixturedef.cached_result[0])
             # Finalizers run last first, so the fixture's own teardown is not taken for a test's doing.
             fixturedef.addfinalizer(lambda: watch.remove(name))
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_teardown(self, item: Any) -> None:
-        request = getattr(item, "_request", None)
-        self._fixtures_used = [f"fixture:{name}" for name in getattr(request, "fixturenames", [])]
-
-
-_PYTESTS_OWN = ("_pytest.tmpdir", "_pytest.fixtures", "_pytest.cacheprovider", "_pytest.legacypath")

@@ -41,7 +41,7 @@ def run(lab: Lab) -> Report:
             mutants, unreadable = parsing.result()
         mutants = [mutant for mutant in mutants if mutant.path not in profile.test_files]
         for job in jobs[1 : 1 + len(mutants) // BATCH_SIZE]:
-            job.start(profile.best_road)
+            job.start(profile.roads[0])
         run_canary(jobs[0], profile, lab)
         bench = Bench(lab, jobs, profile)
         bench.judge(mutants)

@@ -1,6 +1,7 @@
 """Runs the suite without mutants, to learn which tests can be trusted and what each one does."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from mutweb_contract.messages import COLLECTION, EXIT, Road, Step, Trial, TrialResult
 from mutweb_engine.code import setup_checks
@@ -26,27 +27,31 @@ class Baseline:
         self._job = job
         self._sources = list(sources)
         self._excluded: dict[str, str] = {}
+        self._direct = True
 
     def measure(self) -> Profile:
         traced = self._first_run()
         assert traced.survey
-        import_road: Road = "fresh" if traced.survey.loaded_early else "reimport"
         self._suite.preload = traced.survey.heavy_imports
-        roads: list[Road] = ["swap", import_road, "fresh"]
+        roads: list[Road] = list(get_args(Road))
         for _ in range(_MAX_ROUNDS):
             plain = self._plain_runs(roads[0])
             if plain is None:
                 self._job.close(roads.pop(0))
                 continue
+            if self._merge_unstable_cases(traced, plain[0]):
+                traced = self._run("fresh", traced=True)
+                continue
             before = len(self._excluded)
             only_traced, only_plain = self._sort_out([traced], plain, roads[0])
             if len(self._excluded) > before:
                 traced = self._run("fresh", traced=True)
+            elif only_plain and self._direct:
+                self._direct = False
             elif only_plain:
                 self._job.close(roads.pop(0))
             else:
-                import_road = "fresh" if roads[0] == "fresh" else import_road
-                return self._profile(traced, plain, only_traced, roads[0], import_road)
+                return self._profile(traced, plain, only_traced, roads)
         raise CouldNotMeasure(
             "The suite gives different results on every run, even with its failing tests left out.",
             "Mend or deselect these: " + ", ".join(list(self._excluded)[:10]),
@@ -54,12 +59,25 @@ class Baseline:
 
     def _first_run(self) -> TrialResult:
         """The traced run, repeated after each repair that lets it find the tests or the copy."""
-        self._job.start("fresh")
         while True:
+            self._job.start("fresh")
+            self._job.start("swap")
             traced = self._run("fresh", traced=True)
             if not setup_checks.repair(self._suite, traced, self._sources):
                 return traced
             self._job.close()
+
+    def _merge_unstable_cases(self, one: TrialResult, other: TrialResult) -> bool:
+        """Ids made from an address, the time or a set's order name nothing in the next process."""
+        assert one.survey and other.survey
+        differing = set(one.survey.tests) ^ set(other.survey.tests)
+        functions = {test.partition("[")[0] for test in differing if "[" in test}.difference(
+            self._suite.merged
+        )
+        if functions:
+            self._suite.merged += sorted(functions)
+            self._job.close()
+        return bool(functions)
 
     def _plain_runs(self, road: Road) -> list[TrialResult] | None:
         """None when this road cannot run the suite."""
@@ -105,6 +123,7 @@ class Baseline:
             default_limit=self._suite.lab.project.settings.test_timeout,
             trace=self._sources if traced else None,
             watch=road != "fresh",
+            direct=road != "fresh" and self._direct,
             survey=True,
         )
         try:
@@ -115,7 +134,7 @@ class Baseline:
         return result
 
     def _profile(
-        self, traced: TrialResult, plain: list[TrialResult], blind: set[str], road: Road, import_road: Road
+        self, traced: TrialResult, plain: list[TrialResult], blind: set[str], roads: list[Road]
     ) -> Profile:
         assert traced.survey
         by_id = {step.id: step for step in traced.steps}
@@ -137,8 +156,9 @@ class Baseline:
             seconds=seconds,
             reads={test: reads for test, (reads, _) in shared.items()},
             writes={test: writes for test, (_, writes) in shared.items()},
-            best_road=road,
-            import_road=import_road,
+            roads=roads,
+            loaded_before=traced.survey.loaded_before,
+            direct=self._direct,
             python=tuple(self._job.ready("fresh").python),
             peak_memory=max(run.peak_memory for run in [traced, *plain]),
             test_files=frozenset(traced.survey.test_files),

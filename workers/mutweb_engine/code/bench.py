@@ -108,7 +108,7 @@ class Bench:
     ) -> Verdict | None:
         if mutant.path in self.unreadable:
             return None
-        examination = job.examine(self._profile.best_road, line_edit(mutant))
+        examination = job.examine(self._profile.roads[0], line_edit(mutant))
         if examination.file_error:
             self.unreadable[mutant.path] = f"the project's Python cannot compile it: {examination.file_error}"
         if not examination.valid:

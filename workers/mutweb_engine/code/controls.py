@@ -33,7 +33,7 @@ class Controls:
         tests = outcome.ran if known else [test for test in profile.tests if test not in profile.excluded]
         if self._has_passed(road, tests) and not outcome.ran_away:
             return None
-        # A new process is dear, so there one run of a quick suite vouches for every start of it.
+        # Importing is dear, so one run of a quick suite vouches for every start of it.
         if (
             outcome.trial.tests is None
             and road != "swap"

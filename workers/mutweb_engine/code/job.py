@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mutweb_contract.messages import SHARED, Examination, LineEdit, Ready, Road, SuitePlan, Trial, TrialResult
@@ -17,6 +17,7 @@ class Suite:
     lab: Lab
     pytest_args: list[str]
     preload: list[str] = field(default_factory=list)
+    merged: list[str] = field(default_factory=list)
     #: Tests that use a fixed file or port outside their copy. Only one job at a time may run any.
     exclusive: frozenset[str] = frozenset()
     outside_lock: threading.Lock = field(default_factory=threading.Lock)
@@ -33,10 +34,11 @@ class Job:
         if road not in self._runners:
             lab = self._suite.lab
             runner = self._runners[road] = lab.start_runner("suite")
-            preload = self._suite.preload if road == "reimport" else []
+            preload = self._suite.preload if road in ("recollect", "reconfigure") else []
             scratch = str(runner.workspace.scratch)
             with contextlib.suppress(RunnerLost):  # `ready` reports it.
-                runner.send(SuitePlan(road, self._suite.pytest_args, str(lab.snapshot), scratch, preload))
+                arguments, merged = self._suite.pytest_args, self._suite.merged
+                runner.send(SuitePlan(road, arguments, str(lab.snapshot), scratch, preload, merged))
         return self._runners[road]
 
     def ready(self, road: Road) -> Ready:
@@ -45,6 +47,12 @@ class Job:
             self._ready[road] = runner.receive(Ready, self._suite.lab.project.settings.test_timeout)
             runner.workspace.keep_changes()
         return self._ready[road]
+
+    def first_usable(self, roads: Sequence[Road]) -> Road:
+        for road in roads[:-1]:
+            if not self.ready(road).unforkable:
+                return road
+        return roads[-1]
 
     def examine(self, road: Road, edit: LineEdit) -> Examination:
         self.ready(road)

@@ -43,9 +43,9 @@ class Judge:
         covering = [
             test for test in (profile.tests if at_import else covering) if test not in profile.excluded
         ]
-        road = profile.best_road
-        if at_import or not examination.swappable or self._is_compiled(mutant):
-            road = profile.import_road
+        road = profile.roads[0]
+        if road != "swap" or at_import or not examination.swappable or self._is_compiled(mutant):
+            road = self._job.first_usable(profile.import_roads([mutant.path]))
         quick = _QUICK_SUITE_SECONDS if road == "swap" else profile.collection_seconds / 2
         verdict = None
         if covering and profile.suite_seconds > quick:
@@ -66,6 +66,8 @@ class Judge:
         profile = self._profile
         any_order = road != "fresh" and profile.independent(covering)
         outcome = self._try(mutant, road, covering if any_order else self._guesses(covering), watch=any_order)
+        if outcome.whole_suite:
+            return self._confirmed_in_order(mutant, road, outcome) if outcome.culprit else _SURVIVED
         if outcome.culprit:
             if verdict := self._confirmed(mutant, road, outcome):
                 return verdict

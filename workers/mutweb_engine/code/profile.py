@@ -1,7 +1,7 @@
 """What the clean runs showed: which tests reach which lines, how long they take, and what they share."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mutweb_contract.messages import COLLECTION, SHARED, Road, Step
@@ -52,9 +52,10 @@ class Profile:
     #: Regions of state that each test can see, and those that it changes.
     reads: Mapping[str, frozenset[str]]
     writes: Mapping[str, frozenset[str]]
-    #: The quickest road on which the suite behaves as in a fresh process, and that for import-time code.
-    best_road: Road
-    import_road: Road
+    #: The roads that may be used, quickest first. The first has run the whole suite as a fresh process does.
+    roads: Sequence[Road]
+    loaded_before: Mapping[str, Sequence[str]]
+    direct: bool
     python: tuple[int, ...]
     peak_memory: int
     test_files: frozenset[str]
@@ -68,6 +69,14 @@ class Profile:
         self.suite_seconds = self.cost(self.tests)
         self._writers = [test for test in self.tests if self.writes[test]]
         self._needs: dict[str, list[str]] = {}
+
+    def import_roads(self, paths: Collection[str]) -> list[Road]:
+        """The roads that import these files after their fork."""
+        return [
+            road
+            for road in self.roads
+            if road != "swap" and not any(path in paths for path in self.loaded_before.get(road, ()))
+        ]
 
     def cost(self, tests: Iterable[str]) -> float:
         return sum(self.seconds.get(test, 0.0) for test in tests)

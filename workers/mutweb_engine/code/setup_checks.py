@@ -104,7 +104,7 @@ def run_canary(job: Job, profile: Profile, lab: Lab) -> None:
     if not files:
         return
     trial = Trial(None, list(profile.excluded), {}, lab.project.settings.test_timeout)
-    result = job.run(profile.import_road, trial, dict.fromkeys(files, _CANARY))
+    result = job.run(job.first_usable(profile.import_roads(files)), trial, dict.fromkeys(files, _CANARY))
     if not result.unfinished and all(step.outcome != "failed" for step in result.steps):
         raise CouldNotMeasure(
             f"The tests pass even with {min(files)} broken on purpose, so they would notice no mutant.",

@@ -41,6 +41,10 @@ class Outcome:
     def ran_away(self) -> bool:
         return self.result.stopped_by in ("time", "memory")
 
+    @property
+    def whole_suite(self) -> bool:
+        return any(step.whole_suite for step in self.result.steps[:1])
+
     def limit(self, step: str) -> float:
         return self.trial.limits.get(step, self.trial.default_limit)
 
@@ -96,5 +100,6 @@ def run_trial(
         swap=vars(line_edit(mutant)) if mutant and road == "swap" else None,
         trace=sorted(profile.coverage.files) if trace else None,
         watch=watch,
+        direct=profile.direct and road != "fresh",
     )
     return Outcome(job.run(road, trial, {mutant.path: mutant.content()} if mutant else None), trial)

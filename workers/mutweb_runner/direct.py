@@ -1,0 +1,214 @@
+"""Calls a test without pytest's hooks and reports, which cost many times more than a small test.
+
+Only tests that no hook, mark or fixture of pytest's would treat differently come this way.
+"""
+
+from __future__ import annotations
+
+import inspect
+import logging
+import os
+import sys
+import threading
+import unittest
+import warnings
+from typing import Any
+
+import pytest
+
+_HOOKS = (
+    "pytest_runtest_protocol",
+    "pytest_runtest_setup",
+    "pytest_runtest_call",
+    "pytest_pyfunc_call",
+    "pytest_runtest_teardown",
+    "pytest_runtest_makereport",
+    "pytest_runtest_logstart",
+    "pytest_runtest_logreport",
+    "pytest_runtest_logfinish",
+)
+# Their hooks do nothing to a plain, synchronous, unmarked test once `options` has had its say.
+_HARMLESS_PLUGINS = (
+    "_pytest",
+    "mutweb_runner",
+    "pytest_cov",
+    "xdist",
+    "_hypothesis_pytestplugin",
+    "anyio",
+    "pytest_benchmark",
+)
+# The others of pytest's own fixtures lean on its hooks.
+_SELF_SUFFICIENT_FIXTURES = (
+    "monkeypatch",
+    "doctest_namespace",
+    "pytestconfig",
+    "tmp_path_factory",
+    "recwarn",
+)
+_GENERATED_FIXTURES = ("_unittest_", "_xunit_")
+_SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
+_CURRENT_TEST = "PYTEST_CURRENT_TEST"
+
+
+class Direct:
+    def __init__(self, session: Any) -> None:
+        plugins = session.config.pluginmanager
+        self._stack = session._setupstate
+        self._capture = plugins.get_plugin("capturemanager")
+        self._logging = plugins.get_plugin("logging-plugin")
+        self._filters = _warning_filters(session)
+        self._pytests_hooks: Any = None
+        #: What pytest would warn of after the test. With warnings as errors, each fails it.
+        self._due: list[str] = []
+        implementations = (found for name in _HOOKS for found in getattr(plugins.hook, name).get_hookimpls())
+        self._possible = (
+            all(found.function.__module__.partition(".")[0] in _HARMLESS_PLUGINS for found in implementations)
+            and self._filters is not None
+            and getattr(self._logging, "log_level", None) is None
+        )
+
+    def can_run(self, item: Any) -> bool:
+        if not self._possible or type(item).__name__ not in ("Function", "TestCaseFunction"):
+            return False
+        test = getattr(item.cls, item.originalname, None) if item.cls else item.obj
+        return (
+            inspect.isfunction(test)
+            and not test.__code__.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
+            and not hasattr(test, "is_hypothesis_test")
+            and all(mark.name == "parametrize" for mark in item.iter_markers())
+            and all(map(_is_self_sufficient, _fixtures(item)))
+        )
+
+    def run(self, item: Any, following: Any) -> BaseException | None:
+        """Gives what the test raised. An exception for which `is_skip` holds is no failure."""
+        self._surround()
+        os.environ[_CURRENT_TEST] = f"{item.nodeid} (call)".replace("\0", "(null)")
+        with warnings.catch_warnings(record=True):
+            warnings.filters[:] = self._filters  # type: ignore[index]
+            try:
+                raised = self._call(item)
+            except BaseException as error:
+                raised = error
+            try:
+                self._stack.teardown_exact(following)
+            except BaseException as error:
+                raised = error if raised is None or is_skip(item, raised) else raised
+            raised = self._warn(raised)
+        os.environ.pop(_CURRENT_TEST, None)
+        # As pytest does, so that what the test held can be collected.
+        item.funcargs = item._obj = item._instance = None
+        return raised
+
+    def stand_aside(self) -> None:
+        """Call before a test that goes through pytest's hooks."""
+        if self._pytests_hooks:
+            if self._logging:
+                logging.root.removeHandler(self._logging.caplog_handler)
+            sys.unraisablehook, threading.excepthook = self._pytests_hooks
+            self._pytests_hooks = None
+
+    def _surround(self) -> None:
+        """Sets up once, for a stretch of tests, what pytest's hooks set up for each."""
+        if self._pytests_hooks:
+            return
+        self._pytests_hooks = sys.unraisablehook, threading.excepthook
+        sys.unraisablehook = lambda _: self._due.append("PytestUnraisableExceptionWarning")
+        threading.excepthook = lambda _: self._due.append("PytestUnhandledThreadExceptionWarning")
+        if self._capture:
+            self._capture.resume_global_capture()
+            self._capture.read_global_capture()
+        # pytest's handler fails a test whose log message cannot be formatted.
+        if self._logging:
+            logging.root.addHandler(self._logging.caplog_handler)
+
+    def _warn(self, raised: BaseException | None) -> BaseException | None:
+        while self._due:
+            name = self._due.pop()
+            try:
+                warnings.warn(name, getattr(pytest, name, pytest.PytestWarning), stacklevel=1)
+            except Warning as error:
+                raised = raised or error
+        return raised
+
+    def _call(self, item: Any) -> BaseException | None:
+        if all(_does_nothing(item, fixture) for fixture in _fixtures(item)):
+            self._stack.setup(item.parent)
+            values = item.callspec.params if hasattr(item, "callspec") else {}
+        else:
+            self._stack.setup(item)
+            values = item.funcargs
+        if type(item).__name__ == "Function":
+            if item.obj(**{name: values[name] for name in item._fixtureinfo.argnames}) is not None:
+                self._due.append("PytestReturnNotNoneWarning")
+            return None
+        result = _FirstProblem()
+        (getattr(item, "_testcase", None) or item.cls(item.name))(result)
+        return result.raised
+
+
+def is_skip(item: Any, raised: BaseException) -> bool:
+    # A test may mark itself as it runs.
+    return isinstance(raised, _SKIPS) or item.get_closest_marker("xfail") is not None
+
+
+class _FirstProblem(unittest.TestResult):
+    raised: BaseException | None = None
+
+    def _note(self, error: BaseException) -> None:
+        if self.raised is None or isinstance(self.raised, _SKIPS):
+            self.raised = error
+
+    def addError(self, test: Any, err: Any) -> None:
+        self._note(err[1])
+
+    addFailure = addError
+
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+        if err:
+            self._note(err[1])
+
+    def addSkip(self, test: Any, reason: str) -> None:
+        self._note(unittest.SkipTest(reason))
+
+    def addExpectedFailure(self, test: Any, err: Any) -> None:
+        self._note(unittest.SkipTest("expected failure"))
+
+    def addUnexpectedSuccess(self, test: Any) -> None:
+        self._note(AssertionError("Unexpected success"))
+
+
+def _fixtures(item: Any) -> list[Any]:
+    return [fixture for fixtures in item._fixtureinfo.name2fixturedefs.values() for fixture in fixtures]
+
+
+def _is_parameter(fixture: Any) -> bool:
+    return bool(getattr(fixture.func, "__name__", "") == "get_direct_param_fixture_func")
+
+
+def _is_self_sufficient(fixture: Any) -> bool:
+    return (
+        not getattr(fixture.func, "__module__", "").startswith("_pytest")
+        or fixture.argname in _SELF_SUFFICIENT_FIXTURES
+        or fixture.argname.startswith(_GENERATED_FIXTURES)
+        or _is_parameter(fixture)
+    )
+
+
+def _does_nothing(item: Any, fixture: Any) -> bool:
+    """A parameter is only a value, and pytest gives every TestCase a fixture for its setUpClass."""
+    if not fixture.argname.startswith("_unittest_setUpClass"):
+        return _is_parameter(fixture)
+    return all(
+        getattr(item.cls, name).__module__ == "unittest.case" for name in ("setUpClass", "tearDownClass")
+    )
+
+
+def _warning_filters(session: Any) -> list[Any] | None:
+    """The filters that pytest gives an unmarked test."""
+    plugin = session.config.pluginmanager.get_plugin("warnings")
+    if not hasattr(plugin, "catch_warnings_for_item"):
+        return None
+    with plugin.catch_warnings_for_item(
+        config=session.config, ihook=session.ihook, when="runtest", item=None
+    ):
+        return list(warnings.filters)
