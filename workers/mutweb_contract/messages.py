@@ -23,9 +23,21 @@ CANARY_STATUS = 97
 #: is read, or before Python starts.
 Road = Literal["swap", "recollect", "reconfigure", "fresh"]
 
+_ENCODER = json.JSONEncoder(default=vars, separators=(",", ":"), ensure_ascii=False, check_circular=False)
+
 
 def encode(message: Any) -> bytes:
-    return json.dumps(message, default=vars, separators=(",", ":")).encode() + b"\n"
+    # A test's message may hold half a surrogate pair, which is no valid JSON.
+    return _ENCODER.encode(message).encode(errors="replace") + b"\n"
+
+
+@dataclass
+class WarmUp:
+    """What a run of the suite loads that is the same for every mutant, and so can be loaded before forking."""
+
+    modules: list[str] = field(default_factory=list)
+    #: Regular expressions and their flags.
+    patterns: list[tuple[str, int]] = field(default_factory=list)
 
 
 @dataclass
@@ -36,8 +48,6 @@ class SuitePlan:
     snapshot: str
     #: A folder for the runner's own files.
     scratch: str
-    #: Heavy libraries to import once, before forking.
-    preload: list[str]
     #: Test functions whose cases count as one test.
     merged: list[str]
 
@@ -86,6 +96,8 @@ class Trial:
     watch: bool = False
     #: Call tests without pytest's hooks where that makes no difference.
     direct: bool = False
+    #: Make each test's items only when it is due.
+    defer: bool = False
     #: Go on after a failure, and give details.
     survey: bool = False
 
@@ -128,7 +140,9 @@ class Survey:
     test_files: list[str]
     #: By road, the traced files that have already run where it pauses.
     loaded_before: dict[str, list[str]]
-    heavy_imports: list[str]
+    warm_up: WarmUp
+    #: Nothing selects, reorders or marks the items after collection, so each can be made when it is due.
+    deferrable: bool
 
 
 @dataclass

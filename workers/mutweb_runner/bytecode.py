@@ -13,11 +13,9 @@ from dataclasses import dataclass
 from importlib.util import decode_source
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR
 from types import CodeType
-from typing import Any, Union
+from typing import Any
 
 from mutweb_contract.messages import LineEdit
-
-_Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 
 
 @dataclass
@@ -30,10 +28,10 @@ class Compiled:
 
 @dataclass
 class _Unit:
-    """An outermost function. Compiling it alone is many times faster than compiling its file."""
+    """An outermost function or statement. Compiling it alone is many times faster than compiling its file."""
 
     first_line: int
-    node: _Function
+    node: ast.stmt
     classes: list[ast.ClassDef]
 
 
@@ -58,11 +56,14 @@ class OriginalFile:
         unit = self._units.get(edit.line)
         if unit is not self._units.get(edit.end_line):
             unit = None
+        if unit and unit.first_line not in self._originals:
+            try:
+                code = self._compile_unit(unit, None)
+                self._originals[unit.first_line] = code, digest(code)
+            except SyntaxError:  # It shares a line with something else.
+                unit = None
         key = unit.first_line if unit else 0
         try:
-            if key not in self._originals:
-                code = self._compile_unit(unit, None)
-                self._originals[key] = code, digest(code)
             mutated = self._compile_unit(unit, edit)
         except (SyntaxError, ValueError):
             return None
@@ -81,7 +82,8 @@ class OriginalFile:
             lines[edit.line - first : edit.end_line - first + 1] = [edit.text]
         text = "\n".join(lines) + "\n"
         code: CodeType
-        if unit and unit.node.col_offset:
+        # A form feed resets the indentation.
+        if unit and lines[0][: unit.node.col_offset].rpartition("\f")[2]:
             # The classes around it decide name mangling and `super()`, so they are kept, emptied.
             body = self._compile("\n" * (first - 2) + "if 1:\n" + text, ast.PyCF_ONLY_AST).body[0].body
             for outer in reversed(unit.classes):
@@ -105,8 +107,21 @@ def _units(node: ast.AST, classes: list[ast.ClassDef]) -> Iterator[_Unit]:
             if all(decorator.col_offset == child.col_offset + 1 for decorator in child.decorator_list):
                 first_line = min(part.lineno for part in [child, *child.decorator_list])  # type: ignore[attr-defined]
                 yield _Unit(first_line, child, classes)
+        elif isinstance(child, (ast.Assign, ast.Expr)) and _alone_on_its_lines(child, node):
+            yield _Unit(child.lineno, child, classes)
         elif not isinstance(child, ast.expr):
             yield from _units(child, [*classes, child] if isinstance(child, ast.ClassDef) else classes)
+
+
+def _alone_on_its_lines(statement: ast.stmt, parent: ast.AST) -> bool:
+    if not isinstance(parent, (ast.Module, ast.ClassDef)):
+        return False
+    first, last = statement.lineno, statement.end_lineno
+    neighbours = parent.body[max((index := parent.body.index(statement)) - 1, 0) : index + 2]
+    shared = any(
+        other is not statement and (other.end_lineno == first or other.lineno == last) for other in neighbours
+    )
+    return not shared and getattr(parent, "lineno", None) != first
 
 
 def _nested(code: CodeType) -> list[CodeType]:

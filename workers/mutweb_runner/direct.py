@@ -12,6 +12,7 @@ import sys
 import threading
 import unittest
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import pytest
@@ -60,9 +61,8 @@ class Direct:
         self._pytests_hooks: Any = None
         #: What pytest would warn of after the test. With warnings as errors, each fails it.
         self._due: list[str] = []
-        implementations = (found for name in _HOOKS for found in getattr(plugins.hook, name).get_hookimpls())
         self._possible = (
-            all(found.function.__module__.partition(".")[0] in _HARMLESS_PLUGINS for found in implementations)
+            only_harmless_plugins(session.config, _HOOKS)
             and self._filters is not None
             and getattr(self._logging, "log_level", None) is None
         )
@@ -131,12 +131,11 @@ class Direct:
         return raised
 
     def _call(self, item: Any) -> BaseException | None:
-        if all(_does_nothing(item, fixture) for fixture in _fixtures(item)):
-            self._stack.setup(item.parent)
-            values = item.callspec.params if hasattr(item, "callspec") else {}
-        else:
-            self._stack.setup(item)
-            values = item.funcargs
+        fixtures, values = _fixtures(item), item.funcargs
+        # pytest would fetch each parameter through a fixture, at many times the cost.
+        for fixture in filter(_is_parameter, fixtures):
+            values[fixture.argname] = item.callspec.params[fixture.argname]
+        self._stack.setup(item.parent if all(_does_nothing(item, fixture) for fixture in fixtures) else item)
         if type(item).__name__ == "Function":
             if item.obj(**{name: values[name] for name in item._fixtureinfo.argnames}) is not None:
                 self._due.append("PytestReturnNotNoneWarning")
@@ -144,6 +143,11 @@ class Direct:
         result = _FirstProblem()
         (getattr(item, "_testcase", None) or item.cls(item.name))(result)
         return result.raised
+
+
+def only_harmless_plugins(config: Any, hooks: Iterable[str]) -> bool:
+    found = (one for name in hooks for one in getattr(config.pluginmanager.hook, name).get_hookimpls())
+    return all(one.function.__module__.partition(".")[0] in _HARMLESS_PLUGINS for one in found)
 
 
 def is_skip(item: Any, raised: BaseException) -> bool:

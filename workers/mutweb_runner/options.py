@@ -26,6 +26,8 @@ _OVERRIDES = {
     "testmon": False,
     "usepdb": False,
     "benchmark_disable": True,
+    # Nobody reads the output.
+    "no_header": True,
 }
 _SEEDS = {"randomly_seed": 1, "hypothesis_seed": "1"}
 

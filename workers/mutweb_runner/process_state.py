@@ -33,12 +33,13 @@ def process_state() -> list[Any]:
     if logging := sys.modules.get("logging"):
         loggers = [logging.root, *list(logging.root.manager.loggerDict.values())]
         state.append(logging.root.manager.disable)
-        state += [
-            (logger.name, logger.level, logger.disabled, logger.propagate, len(logger.handlers))
-            for logger in loggers
-            if isinstance(logger, logging.Logger)
-            and (logger.level or logger.handlers or logger.disabled or not logger.propagate)
-        ]
+        for logger in loggers:
+            if isinstance(logger, logging.Logger):
+                handlers = [
+                    handler for handler in logger.handlers if not handler.__module__.startswith("_pytest")
+                ]
+                if logger.level or handlers or logger.disabled or not logger.propagate:
+                    state.append((logger.name, logger.level, logger.disabled, logger.propagate, handlers))
     if numpy_random := sys.modules.get("numpy.random"):
         _, key, position, *_ = numpy_random.get_state()
         state.append((key.tobytes(), position))

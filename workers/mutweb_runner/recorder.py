@@ -46,6 +46,8 @@ class Recorder:
         return sorted({path for kind, path, _ in self._events if kind in ("lines", "introspected")})
 
     def start(self, item: Any) -> None:
+        if self._tracer:
+            self._tracer.trace_lines()
         # Kept, because pytest drops it after the test, and it knows the fixtures asked for along the way.
         self._request = getattr(item, "_request", None)
 

@@ -43,7 +43,7 @@ _FRAMEWORKS = ("_pytest", "pluggy", "logging", "_frozen_importlib", "typing", "_
 _BOOKKEEPING = {
     *("__builtins__", "__warningregistry__", "__slotnames__", "__annotations__", "__annotations_cache__"),
     *("tearDown_exceptions", "_class_cleanups", "last_exc", "last_value", "last_type", "last_traceback"),
-    *("stdin", "stdout", "stderr", "_", "tempdir", "_name_sequence"),
+    *("stdin", "stdout", "stderr", "_", "unraisablehook", "excepthook", "tempdir", "_name_sequence"),
 }
 
 

@@ -10,7 +10,7 @@ import sys
 from dataclasses import dataclass
 
 from mutweb_contract.messages import LineEdit, Ready, SuitePlan, Trial
-from mutweb_runner import processes
+from mutweb_runner import processes, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.forkability import Forkability
 from mutweb_runner.journal import JournalReader
@@ -43,6 +43,9 @@ class Server:
         while request := self._engine.receive():
             if "examine" in request:
                 self._engine.send(self._swapper.prepare(LineEdit(**request["examine"]))[0])
+            elif "warm_up" in request:
+                warm_up.apply(request["warm_up"], heavy=self._plan.road != "swap")
+                gc.freeze()
             elif forked := self._fork(Trial(**request["trial"])):
                 return forked
         processes.kill_descendants()

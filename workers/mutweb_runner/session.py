@@ -13,17 +13,19 @@ from typing import Any, NoReturn
 import pytest
 
 from mutweb_contract.messages import COLLECTION, EXIT, MAX_TEXT_CHARACTERS, Road, Step, SuitePlan, Survey
-from mutweb_runner import options
+from mutweb_runner import options, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.children import follow_children
-from mutweb_runner.direct import Direct, is_skip
+from mutweb_runner.direct import Direct, is_skip, only_harmless_plugins
+from mutweb_runner.items import Items, Test, defer
 from mutweb_runner.journal import JournalWriter
 from mutweb_runner.recorder import Recorder
 from mutweb_runner.server import Forked
 from mutweb_runner.startup import COPY, inside
-from mutweb_runner.state import StateWatch, project_modules
+from mutweb_runner.state import StateWatch
 
-_HEAVY_IMPORTS = ("numpy", "torch")
+
+_COLLECTION_HOOKS = ("pytest_itemcollected", "pytest_collection_modifyitems", "pytest_collection_finish")
 
 
 def run_pytest(plan: SuitePlan, get_trial: Callable[[], Forked]) -> None:
@@ -48,6 +50,8 @@ class Session:
         self._step = Step(COLLECTION)
         self._loaded_before: dict[str, list[str]] = {}
         self._recorder = Recorder()
+        self._deferring = False
+        self._as_collected: list[Any] = []
         if self._road == "fresh":
             self._begin_trial()
 
@@ -56,6 +60,7 @@ class Session:
         self._trial = forked.trial
         self._journal = JournalWriter(Channel(forked.journal))
         self._recorder.begin(self._trial)
+        self._deferring = self._trial.defer and self._road != "swap"
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
@@ -85,8 +90,16 @@ class Session:
             self._collection_errors.append(f"{report.nodeid}:\n{report.longreprtext}")
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: Any) -> Any:
+        return defer(collector, name, obj) if self._deferring else None
+
+    def pytest_itemcollected(self, item: Any) -> None:
+        self._as_collected.append(item)
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> NoReturn:
-        items = _by_id(session.items, self._merged)
+        self._deferring = False
+        items = Items(session.items, self._merged)
         self._direct = Direct(session)
         if self._road == "swap":
             self._recorder.watch = StateWatch(session.items)
@@ -94,56 +107,64 @@ class Session:
         elif self._trial.watch:
             self._recorder.watch = StateWatch(session.items)
         if self._trial.survey:
-            self._journal.survey(self._survey(items))
+            self._journal.survey(self._survey(session, items))
+        wanted, excluded = self._trial.tests, set(self._trial.excluded)
+        tests = None if wanted is None else items.chosen(wanted, excluded)
         collected = self._recorder.finish(self._step, None)
-        if self._collection_errors:
-            collected.outcome = "failed"
-            collected.message = self._collection_errors[0][-MAX_TEXT_CHARACTERS:]
-        wanted = self._trial.tests
-        # A mutant can change the parameters that ids are made from; then no choice of tests holds.
-        collected.whole_suite = wanted is None or any(test not in items for test in wanted)
-        self._journal.end(collected)
-        if not self._collection_errors and self._run(items if collected.whole_suite else wanted or [], items):
+        collected.whole_suite = tests is None
+        if self._end_collection(collected) and self._run(tests or items.whole_suite(excluded)):
             self._wait_for_threads()
+        if self._trial.survey:
+            # Again, now that the tests have loaded what they need.
+            self._journal.survey(self._survey(session, items))
         self._journal.finish()
         # A fixture may own something outside this process, such as a database.
         with contextlib.suppress(BaseException):
             session._setupstate.teardown_exact(None)
         os._exit(0)
 
-    def _survey(self, items: dict[str, list[Any]]) -> Survey:
-        modules = [getattr(same[0], "module", None) for same in items.values()]
-        files = {os.path.realpath(module.__file__) for module in set(modules) if module}
-        test_files = sorted(os.path.relpath(file, COPY) for file in files if inside(file, COPY))
-        heavy = [name for name in _HEAVY_IMPORTS if name in sys.modules and name not in project_modules()]
-        return Survey(list(items), test_files, self._loaded_before, heavy)
+    def _end_collection(self, step: Step) -> bool:
+        if self._collection_errors:
+            step.outcome, step.message = "failed", self._collection_errors[0][-MAX_TEXT_CHARACTERS:]
+        self._journal.end(step)
+        return not self._collection_errors
 
-    def _run(self, order: Iterable[str], items: dict[str, list[Any]]) -> bool:
-        excluded = set(self._trial.excluded)
-        tests = [test for test in order if test not in excluded]
-        following = iter([*(item for test in tests for item in items[test]), None][1:])
+    def _survey(self, session: Any, items: Items) -> Survey:
+        modules = {getattr(item, "module", None) for item in session.items}
+        files = {os.path.realpath(module.__file__) for module in modules if module}
+        test_files = sorted(os.path.relpath(file, COPY) for file in files if inside(file, COPY))
+        deferrable = (
+            session.items == self._as_collected
+            and only_harmless_plugins(session.config, _COLLECTION_HOOKS)
+            and not any("::" in argument for argument in session.config.args)
+        )
+        return Survey(items.ids(), test_files, self._loaded_before, warm_up.observe(), deferrable)
+
+    def _run(self, tests: Iterable[Test]) -> bool:
+        """False once a test has failed and that ends the trial."""
         for test in tests:
-            self._step = Step(test)
-            self._journal.begin(test)
-            outcomes = set()
-            for item in items[test]:
+            if self._collection_errors:
+                break
+            self._step = Step(test.id)
+            self._journal.begin(test.id)
+            self._skips = 0
+            for item, following in zip(test.items, [*test.items[1:], test.following]):
                 self._recorder.start(item)
                 direct = self._trial.direct and self._direct.can_run(item)
-                self._skipped = False
-                (self._run_directly if direct else self._run_through_hooks)(item, next(following))
-                outcomes.add(self._skipped)
+                (self._run_directly if direct else self._run_through_hooks)(item, following)
                 if self._step.outcome == "failed" and not self._trial.survey:
                     self._journal.end(self._recorder.finish(self._step, item))
                     return False
-            if outcomes == {True} and self._step.outcome == "passed":
+            if self._skips >= len(test.items) and self._step.outcome == "passed":
                 self._step.outcome = "skipped"
             self._journal.end(self._recorder.finish(self._step, item))
-        return True
+        # What was deferred can fail to collect.
+        return not self._collection_errors or self._end_collection(Step(COLLECTION))
 
     def _run_directly(self, item: Any, following: Any) -> None:
         raised = self._direct.run(item, following)
         if raised is not None and is_skip(item, raised):
-            self._skipped = True
+            self._skips += 1
         elif raised is not None:
             self._fail(traceback.format_exception_only(type(raised), raised)[0].strip())
 
@@ -161,7 +182,7 @@ class Session:
             crash = getattr(report.longrepr, "reprcrash", None)
             self._fail(crash.message if crash else str(report.longrepr))
         elif report.skipped:
-            self._skipped = True
+            self._skips += 1
 
     def _fail(self, message: str) -> None:
         if self._step.outcome != "failed":
@@ -178,15 +199,3 @@ class Session:
 def _one_line(excinfo: Any, *_args: Any, **_options: Any) -> str:
     """Formatting a traceback takes longer than most tests."""
     return str(excinfo.exconly(tryshort=True))
-
-
-def _by_id(items: list[Any], merged: list[str]) -> dict[str, list[Any]]:
-    """Where a test's cases get other ids in another process, they count as one test."""
-    by_id: dict[str, list[Any]] = {}
-    for item in items:
-        function = item.nodeid.partition("[")[0]
-        values = (mark.args[1] for mark in item.iter_markers("parametrize") if len(mark.args) > 1)
-        unstable = function in merged or any(isinstance(cases, (set, frozenset)) for cases in values)
-        # Parameters often hold a path, and every job has its own copy.
-        by_id.setdefault(function if unstable else item.nodeid.replace(COPY + os.sep, ""), []).append(item)
-    return by_id

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import sys
 
@@ -13,8 +12,6 @@ from mutweb_runner.server import Server
 
 def main(engine: Channel) -> None:
     plan = SuitePlan(**engine.receive())
-    for name in plan.preload:
-        importlib.import_module(name)
     server = Server(engine, plan)
     if plan.road != "fresh":
         from mutweb_runner.session import run_pytest

@@ -29,6 +29,7 @@ _COMPILERS = (
 _INCIDENTAL_READERS = ("<frozen ", "/importlib/", "/tokenize.py", "/linecache.py", "/_pytest/")
 _SPAWNS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty", "os.exec"}
 _FILE_CHANGES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect"}
+_AUDITED = {"exec", "open", "socket.bind", *_SPAWNS, *_FILE_CHANGES}
 
 # Bound now, since tests patch it.
 _write = os.write
@@ -44,7 +45,8 @@ class Tracer:
         self._log_read = 0
         self._events: set[Event] = set()
         self._handlers: dict[str, Handler | None] = {}
-        self._on_call = self._dispatch
+        self._on_call = self._dispatcher()
+        self._tracing = False
         # A child may be killed at any moment, so it writes each event at once.
         self._is_child = True
 
@@ -52,7 +54,12 @@ class Tracer:
         sys.addaudithook(self._audit)
         os.register_at_fork(after_in_child=self._forked)
         threading.settrace(self._on_call)
-        sys.settrace(self._on_call)
+
+    def trace_lines(self) -> None:
+        """Put off until the first traced file loads, since tracing makes pytest's start twice as slow."""
+        if not self._tracing:
+            self._tracing = True
+            sys.settrace(self._on_call)
 
     def lead(self) -> None:
         """This is the process that runs pytest: keep events in memory, and gather the children's."""
@@ -65,7 +72,7 @@ class Tracer:
         written = os.pread(self._log, os.fstat(self._log).st_size - self._log_read, self._log_read)
         self._log_read += len(written)
         events.update(tuple(json.loads(line)) for line in written.splitlines())
-        if sys.gettrace() is not self._on_call:
+        if self._tracing and sys.gettrace() is not self._on_call:
             events.add(("blind", "", 0))
             sys.settrace(self._on_call)
         return events
@@ -81,13 +88,17 @@ class Tracer:
         self._is_child = True
         self._events.clear()
 
-    def _dispatch(self, frame: FrameType, _event: str, _arg: Any) -> Handler | None:
-        filename = frame.f_code.co_filename
-        try:
-            handler = self._handlers[filename]
-        except KeyError:
-            handler = self._handlers[filename] = self._handler_for(filename)
-        return handler and handler(frame, "call", None)
+    def _dispatcher(self) -> Handler:
+        handlers = self._handlers
+
+        def on_call(frame: FrameType, event: str, arg: Any) -> Any:
+            try:
+                handler = handlers[frame.f_code.co_filename]
+            except KeyError:
+                handler = handlers[frame.f_code.co_filename] = self._handler_for(frame.f_code.co_filename)
+            return handler and handler(frame, event, arg)
+
+        return on_call
 
     def _handler_for(self, filename: str) -> Handler | None:
         if filename.endswith(_COMPILERS):
@@ -143,7 +154,12 @@ class Tracer:
             self._record("introspected", path, 0)
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
-        if event == "open":
+        if event not in _AUDITED:
+            return
+        if event == "exec":
+            if os.path.basename(getattr(args[0], "co_filename", "")) in self._basenames:
+                self._on_exec(args[0].co_filename)
+        elif event == "open":
             if args[2] & (os.O_WRONLY | os.O_RDWR):
                 self._on_write(args[0])
             elif isinstance(args[0], (str, os.PathLike)) and str(args[0]).endswith(".py"):
@@ -160,6 +176,11 @@ class Tracer:
                 self._record("blind")
         elif event == "socket.bind" and isinstance(args[1], tuple) and args[1][1]:
             self._record("outside")
+
+    def _on_exec(self, filename: str) -> None:
+        # Also notes a stray copy.
+        if self._handler_for(filename) and os.path.realpath(filename) in self._targets:
+            self.trace_lines()
 
     def _on_write(self, file: Any) -> None:
         if isinstance(file, int) or ":memory:" in str(file) or "mode=memory" in str(file) or not file:

@@ -13,6 +13,7 @@ from mutweb_engine.runner import RunnerLost
 _MAX_ROUNDS = 12
 # A quick suite is repeated, which costs little and shows up flaky tests.
 _REPEAT_WITHIN_SECONDS = 0.1
+_QUICK_SUITE_SECONDS = 2
 _MAX_REPEATS = 15
 _TIEBREAKS = 2
 _EXIT_SECONDS = 10
@@ -32,7 +33,7 @@ class Baseline:
     def measure(self) -> Profile:
         traced = self._first_run()
         assert traced.survey
-        self._suite.preload = traced.survey.heavy_imports
+        self._suite.warm_up = traced.survey.warm_up
         roads: list[Road] = list(get_args(Road))
         for _ in range(_MAX_ROUNDS):
             plain = self._plain_runs(roads[0])
@@ -42,12 +43,15 @@ class Baseline:
             if self._merge_unstable_cases(traced, plain[0]):
                 traced = self._run("fresh", traced=True)
                 continue
+            if self._direct and any(_failures(run).keys() != _failures(traced).keys() for run in plain):
+                # Only the first plain run went through pytest's hooks, and skipping them may be the cause.
+                self._direct = False
+                traced = self._run("fresh", traced=True)
+                continue
             before = len(self._excluded)
             only_traced, only_plain = self._sort_out([traced], plain, roads[0])
             if len(self._excluded) > before:
                 traced = self._run("fresh", traced=True)
-            elif only_plain and self._direct:
-                self._direct = False
             elif only_plain:
                 self._job.close(roads.pop(0))
             else:
@@ -84,14 +88,16 @@ class Baseline:
         try:
             if road != "fresh" and self._job.ready(road).unforkable:
                 return None
-            runs = [self._run(road)]
+            runs = [self._run(road, through_hooks=True)]
         except (RunnerLost, CouldNotMeasure):
             if road == "fresh":
                 raise
             return None
-        seconds = sum(step.seconds for step in runs[0].steps)
-        repeats = min(int(_REPEAT_WITHIN_SECONDS / max(seconds, 0.001)), _MAX_REPEATS)
-        return runs + [self._run(road) for _ in range(repeats)]
+        if road != "fresh" and _seconds(runs[0]) < _QUICK_SUITE_SECONDS:
+            runs.append(self._run(road))
+            repeats = min(int(_REPEAT_WITHIN_SECONDS / max(_seconds(runs[-1]), 0.001)), _MAX_REPEATS)
+            runs += [self._run(road) for _ in range(repeats)]
+        return runs
 
     def _sort_out(
         self, traced: list[TrialResult], plain: list[TrialResult], road: Road
@@ -115,7 +121,7 @@ class Baseline:
                 self._excluded[test] = f"{why} ({message.partition(chr(10))[0][:200]})"
         return only_traced, only_plain
 
-    def _run(self, road: Road, traced: bool = False) -> TrialResult:
+    def _run(self, road: Road, traced: bool = False, through_hooks: bool = False) -> TrialResult:
         trial = Trial(
             tests=None,
             excluded=list(self._excluded),
@@ -123,7 +129,7 @@ class Baseline:
             default_limit=self._suite.lab.project.settings.test_timeout,
             trace=self._sources if traced else None,
             watch=road != "fresh",
-            direct=road != "fresh" and self._direct,
+            direct=self._direct and not through_hooks,
             survey=True,
         )
         try:
@@ -138,14 +144,14 @@ class Baseline:
     ) -> Profile:
         assert traced.survey
         by_id = {step.id: step for step in traced.steps}
-        watched = {step.id: step for step in plain[0].steps}
+        watched = {step.id: step for step in plain[-1].steps}
         tests = [test for test in traced.survey.tests if test not in self._excluded]
         # A test that the traced run never reached has no trace, and so counts as reaching everything.
         steps = [by_id.get(test, Step(test)) for test in [COLLECTION, *tests]]
         setup_checks.require_a_passing_test(
             [watched.get(step.id, step) for step in steps[1:]], self._excluded
         )
-        seconds = {step.id: step.seconds for step in [*steps, *plain[0].steps]}
+        seconds = {step.id: step.seconds for step in [*steps, *plain[-1].steps]}
         seconds[COLLECTION] = by_id[COLLECTION].seconds
         shared = {step.id: regions(step, watched.get(step.id)) for step in steps[1:]}
         self._suite.exclusive = frozenset(step.id for step in steps if step.trace and step.trace.outside)
@@ -159,11 +165,16 @@ class Baseline:
             roads=roads,
             loaded_before=traced.survey.loaded_before,
             direct=self._direct,
+            deferrable=traced.survey.deferrable,
             python=tuple(self._job.ready("fresh").python),
             peak_memory=max(run.peak_memory for run in [traced, *plain]),
             test_files=frozenset(traced.survey.test_files),
             excluded=self._excluded,
         )
+
+
+def _seconds(result: TrialResult) -> float:
+    return sum(step.seconds for step in result.steps)
 
 
 def _failures(result: TrialResult) -> dict[str, str]:

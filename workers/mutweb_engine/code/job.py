@@ -5,7 +5,17 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mutweb_contract.messages import SHARED, Examination, LineEdit, Ready, Road, SuitePlan, Trial, TrialResult
+from mutweb_contract.messages import (
+    SHARED,
+    Examination,
+    LineEdit,
+    Ready,
+    Road,
+    SuitePlan,
+    Trial,
+    TrialResult,
+    WarmUp,
+)
 from mutweb_engine.lab import Lab
 from mutweb_engine.runner import Runner, RunnerLost
 
@@ -16,7 +26,7 @@ class Suite:
 
     lab: Lab
     pytest_args: list[str]
-    preload: list[str] = field(default_factory=list)
+    warm_up: WarmUp | None = None
     merged: list[str] = field(default_factory=list)
     #: Tests that use a fixed file or port outside their copy. Only one job at a time may run any.
     exclusive: frozenset[str] = frozenset()
@@ -34,17 +44,18 @@ class Job:
         if road not in self._runners:
             lab = self._suite.lab
             runner = self._runners[road] = lab.start_runner("suite")
-            preload = self._suite.preload if road in ("recollect", "reconfigure") else []
             scratch = str(runner.workspace.scratch)
             with contextlib.suppress(RunnerLost):  # `ready` reports it.
                 arguments, merged = self._suite.pytest_args, self._suite.merged
-                runner.send(SuitePlan(road, arguments, str(lab.snapshot), scratch, preload, merged))
+                runner.send(SuitePlan(road, arguments, str(lab.snapshot), scratch, merged))
         return self._runners[road]
 
     def ready(self, road: Road) -> Ready:
         if road not in self._ready:
             runner = self.start(road)
             self._ready[road] = runner.receive(Ready, self._suite.lab.project.settings.test_timeout)
+            if self._suite.warm_up and road != "fresh":
+                runner.send({"warm_up": self._suite.warm_up})
             runner.workspace.keep_changes()
         return self._ready[road]
 

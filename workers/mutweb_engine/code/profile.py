@@ -56,6 +56,7 @@ class Profile:
     roads: Sequence[Road]
     loaded_before: Mapping[str, Sequence[str]]
     direct: bool
+    deferrable: bool
     python: tuple[int, ...]
     peak_memory: int
     test_files: frozenset[str]

@@ -101,5 +101,6 @@ def run_trial(
         trace=sorted(profile.coverage.files) if trace else None,
         watch=watch,
         direct=profile.direct and road != "fresh",
+        defer=profile.deferrable and road != "fresh" and not watch,
     )
     return Outcome(job.run(road, trial, {mutant.path: mutant.content()} if mutant else None), trial)

@@ -1,0 +1,125 @@
+"""`mutweb run`, as a user meets it."""
+
+import json
+
+import pytest
+
+FIELDS = (
+    "id analysis operator status reason path line end_line original mutated covered_by killed_by commented "
+    "suggested_test model rows measures evidence"
+)
+
+
+def test_survivors_are_shown_as_diffs_and_written_as_json(sample, tmp_path):
+    done = sample("installed_package").command(
+        "--all", "--no-cache", "--verify", "--json", tmp_path / "r.json"
+    )
+    assert done.returncode == 0
+    assert (
+        "src/shop/tax.py:2  relational survived\n"
+        "  -     return price * 2 if price > 100 else 0\n"
+        "  +     return price * 2 if price >= 100 else 0\n"
+        "  Tests that ran it: tests/test_tax.py::test_tax\n"
+    ) in done.stdout
+    assert "Verified 9 verdicts the slow way: 0 wrong." in done.stdout
+    assert "Testing mutants" in done.stderr or "Verifying" in done.stderr
+    report = json.loads((tmp_path / "r.json").read_text())
+    assert report["version"] == 1
+    assert report["scores"] == {"test_strength": pytest.approx(500 / 9), "model_test_strength": None}
+    assert all(set(FIELDS.split()) <= finding.keys() for finding in report["findings"])
+
+
+@pytest.mark.parametrize(("threshold", "status"), [("55", 0), ("56", 1)])
+def test_fail_under(sample, threshold, status):
+    assert sample("installed_package").command("--all", "--fail-under", threshold).returncode == status
+
+
+def test_what_the_budget_leaves_out_is_skipped_and_not_scored(sample):
+    report = json.loads(sample("installed_package").command("--all", "--budget", "0", "--json", "-").stdout)
+    assert {finding["status"] for finding in report["findings"]} == {"skipped"}
+    assert report["scores"]["test_strength"] is None
+
+
+def test_a_change_without_code_has_no_score(sample):
+    done = sample("installed_package").commit().write("README", "text").command("--fail-under", "90")
+    assert done.returncode == 0
+    assert "Nothing to mutate in the changes since main" in done.stdout
+
+
+def test_source_stays_text_on_the_terminal(sample):
+    project = sample().write("lib.py", "A = 1  # [red]\x1b[2J[/red]\n")
+    done = project.write("test_lib.py", "import lib\ndef test(): assert lib.A\n").command("--all")
+    assert "A = 2  # [red]\N{REPLACEMENT CHARACTER}[2J[/red]" in done.stdout
+
+
+def assert_refused(done, status, cause, next_step):
+    error, _, advice = done.stderr.partition("Next: ")
+    assert done.returncode == status
+    assert cause in error
+    assert next_step in advice
+    assert "Traceback" not in done.stderr
+    assert done.stdout == ""
+
+
+def test_a_missing_ref(sample):
+    assert_refused(sample("installed_package").commit().command("--base", "mian"), 2, "'mian'", "git fetch")
+
+
+def test_a_ref_is_never_read_as_an_option(sample):
+    assert_refused(sample("installed_package").commit().command("--base=--all"), 2, "'--all'", "spelling")
+
+
+def test_a_folder_that_is_no_repository(sample):
+    assert_refused(sample("installed_package").command("--base", "main"), 2, "not a git repository", "--all")
+
+
+def test_an_interpreter_without_pytest(sample, bare_python):
+    done = sample("installed_package").command("--all", "--python", bare_python)
+    assert_refused(done, 3, "pytest is not installed", "pip install pytest")
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "cause", "next_step"),
+    [
+        (["--python", "/no/python"], 2, "no Python interpreter", "interpreter"),
+        (["--python", "true"], 3, "cannot run", "--python"),
+        (["--base", "main"], 2, "exclude each other", "one of them"),
+        (["--analysis", "magic"], 2, "no analysis 'magic'", "code, model"),
+        (["--analysis", "model"], 2, "No declared model", "tool.mutweb.models"),
+        (["--json", "/no/folder/r.json"], 2, "cannot be written", "folder"),
+    ],
+)
+def test_bad_options(sample, options, status, cause, next_step):
+    assert_refused(sample("installed_package").command("--all", *options), status, cause, next_step)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        (b"[tool.mutweb", "not valid UTF-8 TOML"),
+        ("[tool.mutweb]".encode("utf-16"), "not valid UTF-8 TOML"),
+        (b"[tool.mutweb]\nexlude = []", "did you mean exclude?"),
+        (b"[tool.mutweb]\npaths = 3", "tool.mutweb.paths"),
+        (b"[tool.mutweb]\npaths = ['scr']", "matches no Python file"),
+        (b"[tool.mutweb.models.m]\nload = 'net.load'", "module:function"),
+        (b"[tool.mutweb.models.m]\ntask = 'ranking'", "'classification' or 'regression'"),
+    ],
+)
+def test_bad_settings(sample, settings, cause):
+    assert_refused(
+        sample("installed_package").write("pyproject.toml", settings).command("--all"), 2, cause, "Correct"
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "cause", "next_step"),
+    [
+        ("tests/test_tax.py", "import absent_library", "No module named 'absent_library'", "-m pytest"),
+        ("conftest.py", "raise RuntimeError('no database')", "no database", "-m pytest"),
+        ("pytest.ini", "[pytest]\naddopts = --no-such-option", "--no-such-option", "-m pytest"),
+        ("tests/test_tax.py", "def test(): assert False", "No test passes", "Make the suite pass"),
+        ("tests/test_tax.py", "", "found no tests", "pytest_args"),
+    ],
+)
+def test_a_suite_that_cannot_run(sample, path, content, cause, next_step):
+    assert_refused(sample("installed_package").write(path, content).command("--all"), 3, cause, next_step)

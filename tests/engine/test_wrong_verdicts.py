@@ -1,0 +1,286 @@
+"""Situations in which a shortcut would give another verdict than the whole suite in a fresh process."""
+
+import subprocess
+import sys
+
+import pytest
+
+from mutweb_engine.errors import CouldNotMeasure
+
+TAX_KILLED = "return price / 2 if price > 100 else 0"
+TAX_SURVIVES = "return price * 2 if price >= 100 else 0"
+
+
+def install(project, python, *how):
+    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-build-isolation", "--no-index"]
+    subprocess.run([*pip, *how, project.folder], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("layout", ["src", "python"])
+@pytest.mark.parametrize("how", [[], ["-e"], ["--config-settings=editable_mode=strict", "-e"]], ids=str)
+def test_an_installed_package_is_tested_from_the_copy(sample, own_python, layout, how):
+    project = sample("installed_package")
+    (project.folder / "src").rename(project.folder / layout)
+    with (project.folder / "pyproject.toml").open("a") as settings:
+        settings.write(f'[tool.setuptools.packages.find]\nwhere = ["{layout}"]\n')
+    install(project, own_python, *how)
+    project.run(own_python)
+    assert project.status(TAX_KILLED) == "killed"
+    assert project.status(TAX_SURVIVES) == "survived"
+
+
+def test_tests_that_cannot_see_the_copy_are_a_set_up_error(sample):
+    project = sample("installed_package")
+    original = project.folder / "src/shop/tax.py"
+    project.write(
+        "tests/test_tax.py", f"import runpy\ndef test(): assert runpy.run_path('{original}')['tax'](200)"
+    )
+    with pytest.raises(CouldNotMeasure, match="would see no mutant"):
+        project.run()
+
+
+def test_the_canary_catches_tests_that_notice_nothing(sample):
+    project = sample().write("tool.py", "print(1 + 1)\n")
+    project.write("test_tool.py", "import os, sys\ndef test(): os.system(f'{sys.executable} tool.py')\n")
+    with pytest.raises(CouldNotMeasure, match="broken on purpose"):
+        project.run()
+
+
+def test_a_module_is_matched_by_its_real_path(sample):
+    finding = sample("pytest_pythonpath").run().find("return a - b")
+    assert (finding.path, finding.status) == ("lib/calc.py", "killed")
+    assert finding.covered_by == finding.killed_by == ["tests/test_calc.py::test_add"]
+
+
+@pytest.mark.parametrize("slow", [0, 0.5])
+def test_code_that_runs_at_import_is_judged_by_the_tests_that_depend_on_it(sample, slow):
+    project = sample("built_at_import").slowed(slow).run()
+    killers = {
+        "LIMIT = 11": "test_constants",
+        'TABLE = {"gold": 4}': "test_constants",
+        "def padded(width=6):": "test_default",
+        "@scaled(5)": "test_decorator",
+        "return function(value) / factor": "test_decorator",
+        "self.area = side / side": "test_object",
+    }
+    for mutated, killer in killers.items():
+        assert project.find(mutated).killed_by == [f"test_rates.py::{killer}"]
+    assert project.status("UNCHECKED = 21") == "survived"
+    broken = project.find("FIRST = [7][1]")
+    assert (broken.status, broken.reason) == (
+        "killed",
+        "It breaks the import: IndexError: list index out of range",
+    )
+
+
+def test_state_that_one_test_leaves_and_another_asserts_on(either_suite):
+    project = either_suite("shared_state").run()
+    killers = {
+        ("PRICES[name] = cost - 10", ""): "test_table",
+        ("return value / 2", ""): "test_cache",
+        ('return {"total": 3 - 4}', ""): "test_fixture",
+        ("basket.append(count + 1)", ""): "test_filled_fixture",
+        ("pass", 'SETTINGS["digits"] = 2'): "test_settings",
+        ("pass", "del os.environ"): "test_environment",
+        ("path.write_text(str(6 / 7))", ""): "test_file",
+        ("pass", "path.write_text"): "test_file",
+    }
+    for mutant, killer in killers.items():
+        assert project.find(*mutant).killed_by == [f"test_b_asserts.py::{killer}"], mutant
+    # Alone, test_selling fails on this one; after the shop is opened, as in the suite, it passes.
+    assert project.status("pass", "Needless") == "survived"
+    project.assert_agrees_with_plain_pytest()
+
+
+@pytest.mark.parametrize(
+    ("holder", "leak", "check"),
+    [
+        ("class Box: items = []", "Box.items.append(n + 1)", "lib.Box.items in ([], [3])"),
+        ("class Box: pass", "Box.seen = n + 1", "getattr(lib.Box, 'seen', 3) == 3"),
+        ("import itertools; ids = itertools.count()", "n + 1 == 3 or next(ids)", "next(lib.ids) == 0"),
+        ("data = bytearray(b'\\3')", "data[0] = n + 1", "lib.data[0] == 3"),
+        (
+            "import threading; lock = threading.Lock()",
+            "n + 1 == 3 or lock.acquire()",
+            "not lib.lock.locked()",
+        ),
+        ("import threading; mine = threading.local()", "mine.n = n + 1", "getattr(lib.mine, 'n', 3) == 3"),
+        (
+            "import contextvars; n_var = contextvars.ContextVar('n')",
+            "n_var.set(n + 1)",
+            "lib.n_var.get(3) == 3",
+        ),
+        ("import decimal", "decimal.getcontext().prec = 25 + (n + 1)", "lib.decimal.getcontext().prec == 28"),
+        ("import string", "string.extra = n + 1", "getattr(lib.string, 'extra', 3) == 3"),
+        ("def keep(n=0, seen=[]): seen += [n]; return seen", "keep(n + 1)", "1 not in lib.keep()"),
+    ],
+)
+def test_each_kind_of_leaked_state_reaches_the_test_that_sees_it(sample, holder, leak, check):
+    project = sample().slowed()
+    project.write("lib.py", f"{holder}  # pragma: no mutate\ndef act(n):\n    {leak}\n")
+    project.write("test_a.py", "import lib\ndef test_acts(): lib.act(2)\n")
+    project.write("test_b.py", f"import lib\ndef test_sees(): assert {check}\n")
+    assert project.run(jobs=1).find(leak.replace("n + 1", "n - 1")).killed_by == ["test_b.py::test_sees"]
+
+
+def test_a_test_that_cannot_see_a_mutant_is_not_run_for_it(sample, tmp_path):
+    project = sample("installed_package")
+    runs = tmp_path / "runs"
+    project.write(
+        "test_far.py",
+        f"import time\ndef test(): time.sleep(0.2); print(file=LOG, flush=True)\nLOG = open('{runs}', 'a')",
+    )
+    project.run(jobs=1)
+    assert project.status(TAX_SURVIVES) == "survived"
+    assert len(runs.read_text()) == 2, "only the traced and the plain run without mutants"
+
+
+def test_a_child_process_sees_the_mutant_and_its_lines_count(sample):
+    project = sample("child_process").run()
+    for mutated, test in [
+        ("return value / 2", "test_module"),
+        ("return value - 100", "test_without_our_environment"),
+        ("return value + 3", "test_in_a_pool"),
+    ]:
+        finding = project.find(mutated)
+        assert finding.covered_by == finding.killed_by == [f"test_cli.py::{test}"]
+    assert project.status("return value // 7") == "no_coverage"
+
+
+def test_mutants_of_one_size_within_one_second_are_not_taken_from_a_stale_cache(sample):
+    project = sample("same_second").run(jobs=1)
+    mutants = ["ONE = 1 != 1", "TWO = 2 != 2", "THREE = 3 != 3", "FOUR = 4 != 4"]
+    assert [project.status(mutated) for mutated in mutants] == ["killed", "survived", "killed", "survived"]
+
+
+def test_torch_threads_in_conftest_cause_no_false_timeout(sample):
+    project = sample("torch_threads")
+    project.write("grid.py", (project.folder / "grid.py").read_text().replace(".sum()", ".sum() + 1")).run()
+    assert project.status("return torch.ones(side, side).exp().sum() - 1") == "survived"
+    assert project.status("return None") == "killed"
+
+
+@pytest.mark.parametrize(
+    ("tests", "sources", "count"),
+    [("test_torch.py", ["scripted.py", "dynamo.py"], 3), ("test_numba.py", ["jitted.py"], 1)],
+)
+def test_code_that_a_compiler_translates_is_covered_and_killed(sample, tests, sources, count):
+    project = sample("compiled_code").write("pyproject.toml", f"[tool.mutweb]\npytest_args = ['{tests}']\n")
+    findings = project.run(only=sources).report.findings
+    assert [finding.status for finding in findings if finding.operator == "arithmetic"] == ["killed"] * count
+
+
+def test_a_changed_closure_and_a_waiting_generator_are_imported_afresh(either_suite):
+    project = either_suite("unswappable").run()
+    assert project.status("return None", "value + amount") == "killed"
+    assert project.status("return value - amount") == "killed"
+    assert project.status("yield start + 1") == "killed"
+
+
+def test_numpy_is_never_imported_twice(sample):
+    project = sample("imports_numpy").run()
+    assert project.status("SCALE = 3") == "survived"
+    assert project.status("return numpy.array(values).min() * SCALE") == "killed"
+
+
+def test_coverage_thresholds_xdist_and_random_order_do_not_touch_verdicts(sample):
+    project = sample("noisy_addopts").with_plugins()
+    first = project.run().report.to_json()
+    survivor = project.find("return score > 50")
+    assert survivor.status == "survived"
+    assert survivor.covered_by == [f"test_grades.py::test_passes[{score}]" for score in (60, 70, 80, 90)]
+    assert project.status("return score < 50") == "killed"
+    assert project.status("return score - 1") == "no_coverage"
+    assert project.run().report.to_json() == first
+
+
+def test_django_test_cases_on_two_jobs(sample):
+    project = sample("django_app").with_plugins().run(only=["notes"])
+    assert project.status("return Note.objects.create(stars=max(stars, 5))") == "killed"
+    assert project.status("return Note.objects.create(stars=min(stars, 6))") == "survived"
+    assert project.status("return Note.objects.filter(stars__gte=5).count()") == "survived"
+
+
+@pytest.mark.parametrize("inside", [True, False], ids=["in the project", "outside it"])
+def test_tests_that_write_one_fixed_file_on_two_jobs(sample, tmp_path, inside):
+    project = sample("fixed_file")
+    project.environment["LEDGER"] = "ledger.txt" if inside else str(tmp_path / "ledger.txt")
+    comparisons = [finding for finding in project.run().report.findings if finding.operator == "relational"]
+    assert [finding.status for finding in comparisons] == ["survived"] * 12
+
+
+@pytest.mark.parametrize("fails_every", [2, 3])
+def test_red_and_flaky_tests_are_named_and_left_out(either_suite, tmp_path, fails_every):
+    project = either_suite("red_and_flaky")
+    project.environment |= {"COUNTER": str(tmp_path / "counter"), "FAILS_EVERY": str(fails_every)}
+    finding = project.run().find("return amount - 1")
+    assert (finding.status, finding.covered_by) == ("survived", ["test_fees.py::test_green"])
+    assert "fails without any mutant" in project.notes()["test_fees.py::test_red"]
+    assert "flaky" in project.notes()["test_fees.py::test_flaky"]
+
+
+def test_a_test_that_only_tracing_breaks_still_counts(sample):
+    project = sample().write("lib.py", "def f(): return 1 + 1\n")
+    project.write("test_lib.py", "import lib, sys\ndef test(): assert not sys.gettrace() and lib.f() == 2\n")
+    assert project.run().status("def f(): return 1 - 1") == "killed"
+    assert not project.notes()
+
+
+def test_newer_syntax_is_mutated_and_a_file_that_does_not_parse_is_listed(sample, python_of):
+    project = sample("newer_syntax")
+    for stored in project.folder.glob("*.txt"):
+        stored.rename(stored.with_suffix(""))
+    project.run(python_of("3.13"))
+    assert project.status("return pair[0] - pair[1]") == "killed"
+    assert project.notes() == {"broken.py": "Not analysed: it does not parse near line 1."}
+
+
+def test_a_file_too_new_for_the_projects_python_is_listed(sample):
+    project = sample("pytest_pythonpath").write(
+        "lib/future.py", "def f(x): return t'{x + 1}' if x else [*a for a in x]\n"
+    )
+    assert "lib/future.py" in project.run().notes()
+    assert {finding.path for finding in project.report.findings} == {"lib/calc.py"}
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.13"])
+@pytest.mark.parametrize("name", ["shared_state", "wrapped_bodies", "plain_unittest"])
+def test_other_pythons_give_the_same_verdicts(sample, python_of, version, name):
+    project = sample(name).slowed()
+    verdicts = [
+        {finding.id: finding.status for finding in project.run(python).report.findings}
+        for python in (python_of(version), sys.executable)
+    ]
+    assert verdicts[0] == verdicts[1]
+
+
+def test_a_unittest_project_needs_no_settings(sample):
+    project = sample("plain_unittest").run()
+    assert project.find("return total * people").killed_by == ["tests.py::MoneyTest::test_share"]
+    assert project.find("return total // people").killed_by == ["tests.py::MoneyTest::test_rest"]
+
+
+def test_what_pytest_itself_fails_a_test_for_kills(either_suite):
+    project = either_suite("pytest_features").run()
+    assert project.status("def old(loud=True):") == "killed"
+    assert project.status("pass", "file.close()") == "killed"
+    assert project.status("def in_thread(divisor=-2):") == "killed"
+    assert project.status("return None", "return 3") == "killed"
+    square = project.find("return value / value")
+    assert square.status == "killed"
+    assert square.covered_by == [
+        "test_features.py::test_cases_from_a_set",
+        "test_features.py::test_cases_named_by_address",
+    ]
+
+
+def test_verify_overturns_a_wrong_verdict(sample, monkeypatch):
+    from mutweb_contract.findings import Status
+    from mutweb_engine.code.judge import Judge
+    from mutweb_engine.code.trials import Verdict
+
+    monkeypatch.setattr(Judge, "verdict", lambda *_: Verdict(Status.SURVIVED))
+    project = sample("installed_package").run(verify=True)
+    assert project.status(TAX_KILLED) == "killed"
+    assert project.find(TAX_KILLED).id in project.report.verification.wrong
+    assert project.find(TAX_SURVIVES).id not in project.report.verification.wrong

@@ -1,0 +1,6 @@
+import torch
+
+
+@torch.compile(backend="eager")
+def compiled(x):
+    return x + x

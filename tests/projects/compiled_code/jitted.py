@@ -1,0 +1,6 @@
+import numba
+
+
+@numba.njit
+def jitted(x):
+    return x + x

@@ -1,0 +1,10 @@
+import torch
+
+
+@torch.jit.script
+def scripted(x):
+    return x + x
+
+
+def later(x):
+    return x * x

@@ -1,0 +1,5 @@
+from jitted import jitted
+
+
+def test_jitted():
+    assert jitted(3) == 6

@@ -1,0 +1,5 @@
+from shop.tax import tax
+
+
+def test_tax():
+    assert tax(200) == 400

@@ -1,0 +1,3 @@
+def spin(turns):
+    while turns:
+        turns -= 1

@@ -1,0 +1,5 @@
+import torch
+
+
+def total(side):
+    return torch.ones(side, side).exp().sum()

@@ -1,0 +1,5 @@
+from grid import total
+
+
+def test_total():
+    assert total(600).item() > 0

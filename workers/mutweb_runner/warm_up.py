@@ -1,0 +1,51 @@
+"""Loads, once, what each fork would otherwise load for itself."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+from mutweb_contract.messages import WarmUp
+from mutweb_runner.startup import COPY, inside
+
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
+# Slow to import, and safe to fork until they compute.
+_HEAVY = ("numpy", "torch")
+# These do something when imported.
+_NEVER = ("__main__", "antigravity", "this", "readline", "rlcompleter", "idlelib", "turtle", "test")
+
+
+def observe() -> WarmUp:
+    modules = [name for name, module in list(sys.modules.items()) if _is_safe(name, module)]
+    cache = getattr(re, "_cache", {})
+    return WarmUp(
+        modules, [(key[1], int(key[2])) for key in list(cache) if key[0] is str and key[1].isprintable()]
+    )
+
+
+def apply(warm_up: dict[str, Any], heavy: bool) -> None:
+    with warnings.catch_warnings():
+        # What warns stays cold, so that it warns in the test, as it would in a plain run.
+        warnings.simplefilter("error")
+        for name in warm_up["modules"]:
+            if name not in _HEAVY:
+                with contextlib.suppress(Exception):
+                    import_module(name)
+        for pattern, flags in warm_up["patterns"]:
+            with contextlib.suppress(Exception):
+                re.compile(pattern, flags)
+    for name in _HEAVY:
+        if heavy and name in warm_up["modules"]:
+            import_module(name)
+
+
+def _is_safe(name: str, module: Any) -> bool:
+    file = getattr(module, "__dict__", {}).get("__file__")
+    if not isinstance(file, str) or name.partition(".")[0] in _NEVER or inside(file, COPY):
+        return False
+    return name in _HEAVY or (inside(file, _STANDARD_LIBRARY) and "-packages" not in file)
