@@ -71,9 +71,16 @@ def test_a_project_in_a_subfolder_has_paths_from_the_repositorys_root(sample):
 
 def test_tests_tooling_and_environments_are_no_source(sample):
     project = sample()
-    for path in (
-        "pkg/a.py pkg/tests/h.py test_a.py conftest.py setup.py docs/conf.py env/pyvenv.cfg env/b.py".split()
-    ):
+    for path in [
+        "pkg/a.py",
+        "pkg/tests/h.py",
+        "test_a.py",
+        "conftest.py",
+        "setup.py",
+        "docs/conf.py",
+        "env/pyvenv.cfg",
+        "env/b.py",
+    ]:
         project.write(path, "")
     assert sources(project) == ["pkg/a.py"]
     assert sources(project.write(".gitignore", "made.py").write("pkg/made.py", "").commit()) == ["pkg/a.py"]

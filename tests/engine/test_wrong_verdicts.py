@@ -39,11 +39,31 @@ def test_tests_that_cannot_see_the_copy_are_a_set_up_error(sample):
         project.run()
 
 
-def test_the_canary_catches_tests_that_notice_nothing(sample):
-    project = sample().write("tool.py", "print(1 + 1)\n")
-    project.write("test_tool.py", "import os, sys\ndef test(): os.system(f'{sys.executable} tool.py')\n")
+def test_the_canary_catches_tests_that_run_a_cached_copy(sample, tmp_path):
+    project = sample("own_code_cache")
+    project.environment["CACHE"] = str(tmp_path / "cache")
     with pytest.raises(CouldNotMeasure, match="broken on purpose"):
         project.run()
+
+
+def test_a_verdict_does_not_depend_on_luck(sample):
+    project = sample().write(
+        "lib.py", "import random\ndef roll():\n" + "    assert random.random() < 1 - 0.5 * 0\n" * 8
+    )
+    project.write("test_lib.py", "import lib\ndef test(): lib.roll()\n").slowed()
+    first = project.run().report.findings
+    assert {finding.status for finding in first if "0.5 * 1" in finding.mutated} == {"killed", "survived"}
+    assert project.run().report.findings == first
+
+
+def test_a_seed_set_in_conftest_holds_in_forks(sample):
+    project = sample().write("conftest.py", "import random\nrandom.seed(4)\n").slowed()
+    project.write("lib.py", "import random\ndef draw():\n    return random.random() + 0\n")
+    project.write(
+        "test_lib.py", "import lib, random\ndef test(): assert lib.draw() == random.Random(4).random()"
+    )
+    assert project.run().status("return random.random() - 0") == "survived"
+    assert project.status("return random.random() + 1") == "killed"
 
 
 def test_a_module_is_matched_by_its_real_path(sample):
@@ -132,7 +152,7 @@ def test_a_test_that_cannot_see_a_mutant_is_not_run_for_it(sample, tmp_path):
     )
     project.run(jobs=1)
     assert project.status(TAX_SURVIVES) == "survived"
-    assert len(runs.read_text()) == 2, "only the traced and the plain run without mutants"
+    assert len(runs.read_text()) == 3, "only the runs without mutants"
 
 
 def test_a_child_process_sees_the_mutant_and_its_lines_count(sample):

@@ -16,9 +16,6 @@ EXIT = "<exit>"
 #: The region of state that every test can see. Others belong to one test module or one fixture.
 SHARED = "*"
 
-#: The exit status of the canary mutant.
-CANARY_STATUS = 97
-
 #: Where a runner pauses and forks, quickest first: after collection, before it, before conftest.py
 #: is read, or before Python starts.
 Road = Literal["swap", "recollect", "reconfigure", "fresh"]
@@ -84,7 +81,7 @@ class Trial:
     #: In the order to run them; None is the whole suite, in its own order.
     tests: list[str] | None
     excluded: list[str]
-    #: Seconds by test id, COLLECTION and EXIT.
+    #: Seconds for the steps that need longer than `default_limit`.
     limits: dict[str, float]
     default_limit: float
     memory_limit: int | None = None
@@ -96,6 +93,8 @@ class Trial:
     watch: bool = False
     #: Call tests without pytest's hooks where that makes no difference.
     direct: bool = False
+    #: Seed `random` for each test. Runs that look for flaky tests do not.
+    seeded: bool = True
     #: Make each test's items only when it is due.
     defer: bool = False
     #: Go on after a failure, and give details.

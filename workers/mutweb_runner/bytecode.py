@@ -1,7 +1,6 @@
 """Compiles a mutant in the project's own Python, and says which code objects it changes."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast

@@ -13,7 +13,7 @@ import threading
 import unittest
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -51,6 +51,11 @@ _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
 _CURRENT_TEST = "PYTEST_CURRENT_TEST"
 
 
+class _Plan(NamedTuple):
+    parameters: list[str]
+    has_fixtures: bool
+
+
 class Direct:
     def __init__(self, session: Any) -> None:
         plugins = session.config.pluginmanager
@@ -58,6 +63,7 @@ class Direct:
         self._capture = plugins.get_plugin("capturemanager")
         self._logging = plugins.get_plugin("logging-plugin")
         self._filters = _warning_filters(session)
+        self._plans: dict[int, _Plan | None] = {}
         self._pytests_hooks: Any = None
         #: What pytest would warn of after the test. With warnings as errors, each fails it.
         self._due: list[str] = []
@@ -70,14 +76,11 @@ class Direct:
     def can_run(self, item: Any) -> bool:
         if not self._possible or type(item).__name__ not in ("Function", "TestCaseFunction"):
             return False
-        test = getattr(item.cls, item.originalname, None) if item.cls else item.obj
-        return (
-            inspect.isfunction(test)
-            and not test.__code__.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
-            and not hasattr(test, "is_hypothesis_test")
-            and all(mark.name == "parametrize" for mark in item.iter_markers())
-            and all(map(_is_self_sufficient, _fixtures(item)))
-        )
+        # The cases of one test share their fixtures, and differ only in marks of their own.
+        key = id(item._fixtureinfo)
+        if key not in self._plans:
+            self._plans[key] = _plan(item)
+        return self._plans[key] is not None and all(mark.name == "parametrize" for mark in item.own_markers)
 
     def run(self, item: Any, following: Any) -> BaseException | None:
         """Gives what the test raised. An exception for which `is_skip` holds is no failure."""
@@ -131,11 +134,12 @@ class Direct:
         return raised
 
     def _call(self, item: Any) -> BaseException | None:
-        fixtures, values = _fixtures(item), item.funcargs
+        plan, values = self._plans[id(item._fixtureinfo)], item.funcargs
+        assert plan
         # pytest would fetch each parameter through a fixture, at many times the cost.
-        for fixture in filter(_is_parameter, fixtures):
-            values[fixture.argname] = item.callspec.params[fixture.argname]
-        self._stack.setup(item.parent if all(_does_nothing(item, fixture) for fixture in fixtures) else item)
+        for name in plan.parameters:
+            values[name] = item.callspec.params[name]
+        self._stack.setup(item if plan.has_fixtures else item.parent)
         if type(item).__name__ == "Function":
             if item.obj(**{name: values[name] for name in item._fixtureinfo.argnames}) is not None:
                 self._due.append("PytestReturnNotNoneWarning")
@@ -181,8 +185,20 @@ class _FirstProblem(unittest.TestResult):
         self._note(AssertionError("Unexpected success"))
 
 
-def _fixtures(item: Any) -> list[Any]:
-    return [fixture for fixtures in item._fixtureinfo.name2fixturedefs.values() for fixture in fixtures]
+def _plan(item: Any) -> _Plan | None:
+    """None when the test needs pytest's hooks."""
+    test = getattr(item.cls, item.originalname, None) if item.cls else item.obj
+    fixtures = [fixture for named in item._fixtureinfo.name2fixturedefs.values() for fixture in named]
+    if (
+        not inspect.isfunction(test)
+        or test.__code__.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
+        or hasattr(test, "is_hypothesis_test")
+        or any(mark.name != "parametrize" for mark in item.parent.iter_markers())
+        or not all(map(_is_self_sufficient, fixtures))
+    ):
+        return None
+    parameters = [fixture.argname for fixture in fixtures if _is_parameter(fixture)]
+    return _Plan(parameters, not all(_does_nothing(item, fixture) for fixture in fixtures))
 
 
 def _is_parameter(fixture: Any) -> bool:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
-import random
 import stat
-from typing import Any
 
 from mutweb_runner import processes
 
@@ -17,15 +15,6 @@ class Forkability:
 
     def __init__(self) -> None:
         self._descriptors = _stateful_descriptors()
-        self._seeded = False
-        self._random_state: Any = None
-        seed = random.seed
-
-        def noting_seed(a: Any = None, *args: Any, **options: Any) -> None:
-            self._seeded = a is not None
-            seed(a, *args, **options)
-
-        random.seed = noting_seed  # type: ignore[assignment]
 
     def obstacle(self) -> str | None:
         if len(processes.thread_ids(os.getpid())) > 1:
@@ -36,14 +25,6 @@ class Forkability:
         if _stateful_descriptors() - self._descriptors:
             return "collection leaves a file or socket open"
         return None
-
-    def before_fork(self) -> None:
-        self._random_state = random.getstate() if self._seeded else None
-
-    def after_fork(self) -> None:
-        # Python seeds `random` anew in a child, which would undo a seed set in conftest.py.
-        if self._random_state:
-            random.setstate(self._random_state)
 
 
 def _stateful_descriptors() -> set[tuple[int, int]]:

@@ -22,7 +22,7 @@ class JournalWriter:
         self._write(_BEGIN, step_id)
 
     def end(self, step: Step) -> None:
-        self._write(_STEP, step)
+        self._write(_STEP, {name: value for name, value in vars(step).items() if value})
 
     def survey(self, survey: Survey) -> None:
         self._write(_SURVEY, survey)

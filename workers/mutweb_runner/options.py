@@ -14,6 +14,7 @@ _OVERRIDES = {
     "forked": False,
     # Two runs must agree.
     "randomly_reorganize": False,
+    "randomly_reset_seed": False,
     "random_order_enabled": False,
     "random_order_bucket": "none",
     # A retry would hide a flaky test.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import gc
 import os
-import random
 import signal
 import sys
 import threading
 from _locale import LC_ALL, setlocale
 from typing import Any
+
+from mutweb_runner import randomness
 
 
 def process_state() -> list[Any]:
@@ -22,7 +23,7 @@ def process_state() -> list[Any]:
         sys.getrecursionlimit(),
         gc.isenabled(),
         threading.active_count(),
-        random.getstate(),
+        randomness.carried_state(),
         setlocale(LC_ALL),
         signal.getsignal(signal.SIGINT),
         signal.getsignal(signal.SIGTERM),

@@ -5,11 +5,12 @@ from __future__ import annotations
 import gc
 import os
 import pickle
+import random
 import sys
 import types
 import zlib
 from collections.abc import Container, Iterable
-from functools import lru_cache
+from functools import cache
 from operator import is_
 from typing import Any
 
@@ -52,7 +53,7 @@ def is_project_module(module: Any) -> bool:
     return isinstance(file, str) and _is_project_file(file)
 
 
-@lru_cache(maxsize=None)
+@cache
 def _is_project_file(file: str) -> bool:
     return os.path.isabs(file) and inside(os.path.normpath(file), COPY)
 
@@ -113,7 +114,8 @@ class Region:
             ours = _is_project_file(item.__code__.co_filename)
             named = self._take_namespace(item.__globals__, enter=True) if ours else []
             return [item.__defaults__, item.__kwdefaults__, item.__closure__, vars(item), *named]
-        base = _native_base(kind)
+        # The generator behind `random.choice` is for `process_state` to watch.
+        base = None if item is random._inst else _native_base(kind)  # type: ignore[attr-defined]
         if base is None or (base in _CONSTANT and not _is_project_class(kind)):
             return []
         attributes = _attributes(item)

@@ -10,7 +10,7 @@ import sys
 from dataclasses import dataclass
 
 from mutweb_contract.messages import LineEdit, Ready, SuitePlan, Trial
-from mutweb_runner import processes, warm_up
+from mutweb_runner import processes, randomness, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.forkability import Forkability
 from mutweb_runner.journal import JournalReader
@@ -55,9 +55,8 @@ class Server:
         swap = self._swapper.prepare(LineEdit(**trial.swap))[1] if trial.swap else []
         journal = os.open(self._emptied("journal"), os.O_RDWR | os.O_APPEND)
         self._emptied("output.log")
-        self._forkability.before_fork()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
-        if pid := os.fork():
+        if pid := randomness.fork():
             result = supervise(pid, trial, JournalReader(journal), self._engine)
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             os.close(journal)
@@ -67,7 +66,6 @@ class Server:
         os.close(self._engine.descriptor)
         os.setpgid(0, 0)
         processes.die_with_parent()
-        self._forkability.after_fork()
         for function, code in swap:
             function.__code__ = code
         if trial.trace is not None:

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import pytest
 
 from mutweb_contract.messages import COLLECTION, EXIT, MAX_TEXT_CHARACTERS, Road, Step, SuitePlan, Survey
-from mutweb_runner import options, warm_up
+from mutweb_runner import options, randomness, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.children import follow_children
 from mutweb_runner.direct import Direct, is_skip, only_harmless_plugins
@@ -24,12 +24,12 @@ from mutweb_runner.server import Forked
 from mutweb_runner.startup import COPY, inside
 from mutweb_runner.state import StateWatch
 
-
 _COLLECTION_HOOKS = ("pytest_itemcollected", "pytest_collection_modifyitems", "pytest_collection_finish")
 
 
 def run_pytest(plan: SuitePlan, get_trial: Callable[[], Forked]) -> None:
     follow_children()
+    randomness.notice_seeding()
     session = Session(plan, get_trial)
     # Rewritten assertions only improve messages, and are slow to import.
     arguments = ["--assert=plain", f"--basetemp={plan.scratch}/tmp_path", *plan.pytest_args]
@@ -46,7 +46,6 @@ class Session:
         self._road = plan.road
         self._merged = plan.merged
         self._get_trial = get_trial
-        self._collection_errors: list[str] = []
         self._step = Step(COLLECTION)
         self._loaded_before: dict[str, list[str]] = {}
         self._recorder = Recorder()
@@ -85,9 +84,20 @@ class Session:
         config.pluginmanager.register(self._recorder)
         yield
 
+    def pytest_collectstart(self, collector: Any) -> None:
+        if self._road != "swap" and not self._trial.survey:
+            collector.repr_failure = _one_line
+
     def pytest_collectreport(self, report: Any) -> None:
-        if report.failed:
-            self._collection_errors.append(f"{report.nodeid}:\n{report.longreprtext}")
+        if not report.failed:
+            return
+        message = f"{report.nodeid}:\n{report.longreprtext}"[-MAX_TEXT_CHARACTERS:]
+        if self._road == "swap":
+            # No trial has begun; the engine takes another road.
+            os._exit(1)
+        self._journal.end(Step(COLLECTION, "failed", message=message))
+        self._journal.finish()
+        os._exit(0)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: Any) -> Any:
@@ -112,7 +122,8 @@ class Session:
         tests = None if wanted is None else items.chosen(wanted, excluded)
         collected = self._recorder.finish(self._step, None)
         collected.whole_suite = tests is None
-        if self._end_collection(collected) and self._run(tests or items.whole_suite(excluded)):
+        self._journal.end(collected)
+        if self._run(tests or items.whole_suite(excluded)):
             self._wait_for_threads()
         if self._trial.survey:
             # Again, now that the tests have loaded what they need.
@@ -122,12 +133,6 @@ class Session:
         with contextlib.suppress(BaseException):
             session._setupstate.teardown_exact(None)
         os._exit(0)
-
-    def _end_collection(self, step: Step) -> bool:
-        if self._collection_errors:
-            step.outcome, step.message = "failed", self._collection_errors[0][-MAX_TEXT_CHARACTERS:]
-        self._journal.end(step)
-        return not self._collection_errors
 
     def _survey(self, session: Any, items: Items) -> Survey:
         modules = {getattr(item, "module", None) for item in session.items}
@@ -143,11 +148,11 @@ class Session:
     def _run(self, tests: Iterable[Test]) -> bool:
         """False once a test has failed and that ends the trial."""
         for test in tests:
-            if self._collection_errors:
-                break
             self._step = Step(test.id)
             self._journal.begin(test.id)
             self._skips = 0
+            if self._trial.seeded:
+                randomness.seed_for(test.id)
             for item, following in zip(test.items, [*test.items[1:], test.following]):
                 self._recorder.start(item)
                 direct = self._trial.direct and self._direct.can_run(item)
@@ -158,8 +163,7 @@ class Session:
             if self._skips >= len(test.items) and self._step.outcome == "passed":
                 self._step.outcome = "skipped"
             self._journal.end(self._recorder.finish(self._step, item))
-        # What was deferred can fail to collect.
-        return not self._collection_errors or self._end_collection(Step(COLLECTION))
+        return True
 
     def _run_directly(self, item: Any, following: Any) -> None:
         raised = self._direct.run(item, following)

@@ -35,6 +35,8 @@ class Baseline:
         assert traced.survey
         self._suite.warm_up = traced.survey.warm_up
         roads: list[Road] = list(get_args(Road))
+        # The canary will need this one, and it can start while the plain runs go on.
+        self._job.start(next(road for road in roads[1:] if not traced.survey.loaded_before.get(road)))
         for _ in range(_MAX_ROUNDS):
             plain = self._plain_runs(roads[0])
             if plain is None:
@@ -130,6 +132,7 @@ class Baseline:
             trace=self._sources if traced else None,
             watch=road != "fresh",
             direct=self._direct and not through_hooks,
+            seeded=traced,
             survey=True,
         )
         try:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from mutweb_contract.messages import CANARY_STATUS, Step, Trial, TrialResult
+from mutweb_contract.messages import Step, Trial, TrialResult
 from mutweb_engine.code.job import Job, Suite
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.errors import CouldNotMeasure
@@ -15,7 +15,6 @@ from mutweb_engine.source import MAX_SOURCE_BYTES
 # unittest finds tests.py and testfoo.py, which pytest passes over.
 _UNITTEST_FILES = ["-o", "python_files=test*.py"]
 _SAME_MODULE_SIMILARITY = 0.5
-_CANARY = f"__import__('os')._exit({CANARY_STATUS})\n".encode()
 
 
 def cannot_start(lab: Lab, why: str, output: str) -> CouldNotMeasure:
@@ -34,12 +33,12 @@ def cannot_start(lab: Lab, why: str, output: str) -> CouldNotMeasure:
 
 
 def require_collection(lab: Lab, result: TrialResult, output: Callable[[], str]) -> None:
+    if result.steps and result.steps[0].outcome == "failed":
+        raise cannot_start(lab, "pytest cannot import a test module", result.steps[0].message)
     if not result.steps or not result.survey:
         hangs = result.stopped_by == "time"
         why = "collection does not finish" if hangs else "pytest stopped before it reached any test"
         raise cannot_start(lab, why, output())
-    if result.steps[0].outcome == "failed":
-        raise cannot_start(lab, "pytest cannot import a test module", result.steps[0].message)
 
 
 def require_a_passing_test(steps: Sequence[Step], excluded: Mapping[str, str]) -> None:
@@ -99,14 +98,16 @@ def _loads_another_copy(source: str, stray: Path) -> CouldNotMeasure:
 
 
 def run_canary(job: Job, profile: Profile, lab: Lab) -> None:
-    """Replaces every file that ran with one that ends the process. Something must notice."""
+    """Replaces every file that ran with one that leaves a mark and ends the process. The mark must appear."""
     files = {path for step in profile.traced.values() if step.trace for path in step.trace.lines}
     if not files:
         return
     trial = Trial(None, list(profile.excluded), {}, lab.project.settings.test_timeout)
-    result = job.run(job.first_usable(profile.import_roads(files)), trial, dict.fromkeys(files, _CANARY))
-    if not result.unfinished and all(step.outcome != "failed" for step in result.steps):
+    mark = lab.snapshot.parent.with_name("canary")
+    canary = f"open({str(mark)!a}, 'w').close(); __import__('os')._exit(1)\n".encode()
+    job.run(job.first_usable(profile.import_roads(files)), trial, dict.fromkeys(files, canary))
+    if not mark.exists():
         raise CouldNotMeasure(
-            f"The tests pass even with {min(files)} broken on purpose, so they would notice no mutant.",
-            "Make sure that a test fails when the code under test cannot be imported.",
+            f"The tests did not load {min(files)} after it was broken on purpose, so they would see no mutant.",
+            "Turn off whatever caches or rebuilds the project's code for its tests.",
         )

@@ -12,6 +12,8 @@ from mutweb_engine.mutants import Mutant
 TIME_FACTOR, TIME_MARGIN_SECONDS = 5, 1.0
 _MEMORY_FACTOR, _MEMORY_MARGIN_BYTES = 2, 200_000_000
 _PATIENT_FACTOR = 4
+#: Most tests take less; they share one limit, which keeps the messages short.
+_BRIEF_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
@@ -89,13 +91,13 @@ def run_trial(
     def limit(seconds: float) -> float:
         return scale * (TIME_FACTOR * seconds + TIME_MARGIN_SECONDS)
 
+    seconds = profile.seconds
     steps = [COLLECTION, EXIT, *(profile.tests if tests is None else tests)]
     trial = Trial(
         tests=None if tests is None else list(tests),
         excluded=list(profile.excluded),
-        limits={step: limit(profile.seconds.get(step, 0.0)) for step in steps},
-        # For a test whose id the mutant changed.
-        default_limit=limit(profile.suite_seconds),
+        limits={step: limit(seconds[step]) for step in steps if seconds.get(step, 0) > _BRIEF_SECONDS},
+        default_limit=limit(_BRIEF_SECONDS),
         memory_limit=scale * (_MEMORY_FACTOR * profile.peak_memory + _MEMORY_MARGIN_BYTES),
         swap=vars(line_edit(mutant)) if mutant and road == "swap" else None,
         trace=sorted(profile.coverage.files) if trace else None,

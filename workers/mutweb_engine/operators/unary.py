@@ -12,7 +12,7 @@ _BINDS_LOOSER_THAN_NOT = (cst.BooleanOperation, cst.IfExp, cst.NamedExpr, cst.La
 @operator(
     "unary",
     "Inserts `not` before a condition, or removes a `not`, `-` or `~`.",
-    "Test both outcomes, and assert on what differs between them.",
+    "Add a test whose result depends on this condition or sign.",
     prior=1.1,
 )
 def unary(site: Site) -> Iterator[Edit]:
