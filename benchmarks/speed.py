@@ -1,4 +1,4 @@
-"""Mutants judged per second, by mutweb and by mutmut: python -m benchmarks.speed [--repeats N] [SUBJECT]..."""
+"""Mutants judged per second, by mutweb and by mutmut. Run it as `python -m benchmarks.speed`."""
 
 import argparse
 import json

@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from os.path import commonprefix
 
 from rich import progress as bars
 from rich.console import Console
@@ -98,8 +97,11 @@ def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
         )
         line = Text(f"{_TITLES.get(analysis, analysis)}: ", "bold") + Text(f"{tally}.")
         if analysis in _SCORES:
+            # Rounded down, so that only a perfect score shows as 100.
             score = measured[_SCORES[analysis]]
-            line += Text(" Test strength: " + ("\N{EN DASH}" if score is None else f"{score:.1f}%"), "bold")
+            line += Text(
+                " Test strength: " + ("\N{EN DASH}" if score is None else f"{int(score * 10) / 10}%"), "bold"
+            )
         console.print(line)
     if verification := report.verification:
         summary = f"Verified {verification.checked} verdicts the slow way: {len(verification.wrong)} wrong."
@@ -144,8 +146,8 @@ def _block(block: Block) -> Iterator[Text | Table]:
 
 
 def _diff(before: str, after: str) -> Iterator[Text]:
-    start = len(commonprefix([before, after]))
-    tail = len(commonprefix([before[start:][::-1], after[start:][::-1]]))
+    start = _common_length(before, after)
+    tail = _common_length(before[start:][::-1], after[start:][::-1])
     for sign, code, colour in (("-", before, "red"), ("+", after, "green")):
         text = _text(code, colour)
         text.stylize("bold underline", start, len(code) - tail)
@@ -153,6 +155,11 @@ def _diff(before: str, after: str) -> Iterator[Text]:
         yield from (Text(f"  {sign} ", colour) + line for line in list(lines)[:_LINES_SHOWN])
         if len(lines) > _LINES_SHOWN:
             yield Text(f"  {sign} ... {len(lines) - _LINES_SHOWN} more lines", colour)
+
+
+def _common_length(this: str, that: str) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(this, that, strict=False)) if a != b)
+    return next(differing, min(len(this), len(that)))
 
 
 def _show_uncovered(console: Console, findings: Sequence[Finding]) -> None:

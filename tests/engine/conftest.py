@@ -1,9 +1,9 @@
 import subprocess
 import sys
 import sysconfig
-from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from tests.engine.harness import Sample, other_python
 
@@ -36,4 +36,9 @@ def own_python(bare_python):
 
 @pytest.fixture(scope="session")
 def python_of(request):
-    return lambda version: other_python(version, Path(request.config.cache.mkdir(f"python{version}")))
+    def python(version):
+        folder = request.config.cache.mkdir(f"python{version}")
+        with FileLock(f"{folder}.lock"):
+            return other_python(version, folder)
+
+    return python

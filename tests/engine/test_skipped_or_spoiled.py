@@ -91,7 +91,7 @@ def test_output_that_is_not_utf8_gives_a_normal_verdict(sample):
         ("import logging\nlogging.info(p + 1)", True),
         ("from logging import getLogger as get\nout = get()\nout.warning(p + 1)", True),
         (
-            "import logging\nclass A:\n def f(self):\n  self.log = logging.getLogger()\n  self.log.debug(p + 1)",
+            "import logging\ndef f(self):\n  self.log = logging.getLogger()\n  self.log.debug(p + 1)",
             True,
         ),
     ],

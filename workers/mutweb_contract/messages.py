@@ -30,7 +30,7 @@ def encode(message: Any) -> bytes:
 
 @dataclass
 class WarmUp:
-    """What a run of the suite loads that is the same for every mutant, and so can be loaded before forking."""
+    """What the suite loads that is the same for every mutant, and so can be loaded before forking."""
 
     modules: list[str] = field(default_factory=list)
     #: Regular expressions and their flags.

@@ -11,8 +11,10 @@ from mutweb_engine.errors import UsageError
 def find_interpreter(given: str | None, directory: Path) -> str:
     """An absolute path. Links are not followed: that would step out of a virtual environment."""
     if given is None:
-        environments = [directory / ".venv", directory / "venv", *filter(None, [os.getenv("VIRTUAL_ENV")])]
-        found = (shutil.which(Path(environment, "bin", "python")) for environment in environments)
+        environments = [directory / ".venv", directory / "venv"]
+        if active := os.environ.get("VIRTUAL_ENV"):
+            environments.append(Path(active))
+        found = (shutil.which(environment / "bin" / "python") for environment in environments)
         return os.path.abspath(next(filter(None, found), sys.executable))
     path = os.path.expanduser(given)
     executable = shutil.which(path) or shutil.which(os.path.join(path, "bin", "python"))

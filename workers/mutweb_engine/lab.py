@@ -16,7 +16,8 @@ from mutweb_engine.workspace import Workspace, take_snapshot
 
 _STAGED_PACKAGES = ("mutweb_contract", "mutweb_runner")
 _SITECUSTOMIZE = "from mutweb_runner import startup\n\nstartup.install()\n"
-# One thread a job keeps jobs from fighting over cores and torch safe to fork; a fixed hash seed makes runs agree.
+# One thread each keeps jobs from fighting over cores, and torch safe to fork.
+# A fixed hash seed makes runs agree.
 _DEFAULTS = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

@@ -88,7 +88,7 @@ class Project:
         ]
 
     def is_selected(self, path: str) -> bool:
-        return any(Path(path).is_relative_to(part) for part in self.only or [self.subfolder])
+        return any(Path(path).is_relative_to(part) for part in self.only or [str(self.subfolder)])
 
     def changed_lines(self, path: str) -> set[int] | None:
         """None when the whole project is taken."""

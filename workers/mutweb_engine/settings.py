@@ -53,8 +53,8 @@ class Settings(_Table):
     exclude: Names = []
     link: Names = []
     pytest_args: Names = []
-    test_timeout: float = Field(600, gt=0)
-    max_comments: int = Field(7, ge=0)
+    test_timeout: float = Field(default=600, gt=0)
+    max_comments: int = Field(default=7, ge=0)
     models: dict[str, ModelSettings] = {}
 
 

@@ -40,7 +40,7 @@ def take_snapshot(project: Project, snapshot: Path, scratch: Path) -> None:
                 if files > MAX_FILES or size > MAX_BYTES:
                     raise CouldNotMeasure(
                         f"{project.root} holds more than {MAX_FILES:,} files or {MAX_BYTES / 1e9:g} GB.",
-                        'Name its data folders in [tool.mutweb], as in link = ["data"], so that they are not copied.',
+                        'Keep data folders from being copied with link = ["data"] in [tool.mutweb].',
                     )
                 shutil.copy2(source, target / name)
         folders[:] = entered

@@ -80,7 +80,6 @@ class OriginalFile:
         if edit:
             lines[edit.line - first : edit.end_line - first + 1] = [edit.text]
         text = "\n".join(lines) + "\n"
-        code: CodeType
         # A form feed resets the indentation.
         if unit and lines[0][: unit.node.col_offset].rpartition("\f")[2]:
             # The classes around it decide name mangling and `super()`, so they are kept, emptied.
@@ -88,9 +87,10 @@ class OriginalFile:
             for outer in reversed(unit.classes):
                 shell = copy.copy(outer)
                 shell.body, body = body, [shell]
-            code = self._compile(ast.Module(body, []))
+            module: str | ast.Module = ast.Module(body, [])
         else:
-            code = self._compile("\n" * (first - 1) + text)
+            module = "\n" * (first - 1) + text
+        code: CodeType = self._compile(module)
         return code
 
     def _compile(self, source: str | ast.Module, flags: int = 0) -> Any:
@@ -104,7 +104,7 @@ def _units(node: ast.AST, classes: list[ast.ClassDef]) -> Iterator[_Unit]:
         if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
             # A decorator in parentheses may start below its `@`; that is too rare to be worth a unit.
             if all(decorator.col_offset == child.col_offset + 1 for decorator in child.decorator_list):
-                first_line = min(part.lineno for part in [child, *child.decorator_list])  # type: ignore[attr-defined]
+                first_line = min(part.lineno for part in [child, *child.decorator_list])
                 yield _Unit(first_line, child, classes)
         elif isinstance(child, (ast.Assign, ast.Expr)) and _alone_on_its_lines(child, node):
             yield _Unit(child.lineno, child, classes)

@@ -26,7 +26,7 @@ def follow_children() -> None:
                 options["env"] = {**environment, **ours, "PYTHONPATH": path}
         start(self, _without_isolation(args), *positional, **options)
 
-    subprocess.Popen.__init__ = start_followed  # type: ignore[method-assign,assignment]
+    subprocess.Popen.__init__ = start_followed  # type: ignore[method-assign]
 
 
 def interpreter_flags(command: Any) -> list[str]:

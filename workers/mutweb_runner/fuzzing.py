@@ -60,7 +60,7 @@ def _measure(plan: ModelPlan, still_working: Callable[[], None]) -> ModelAnswer:
             rows = lost.nonzero().flatten()[:_ROWS_REPORTED].tolist()
             correct = int((margins > 0).sum())
             mutants.append(
-                Fuzzed(name, index, count, weight.numel(), correct, rows, classes[lost].unique().tolist())
+                Fuzzed(name, index, count, weight.numel(), correct, rows, sorted(set(classes[lost].tolist())))
             )
             still_working()
         weight.data.copy_(original)

@@ -64,7 +64,8 @@ class Items:
         #: In the suite's order: the tests that are ready, and those put off.
         self._parts: list[Deferred | dict[str, list[Any]]] = []
         for deferred, group in groupby(nodes, lambda node: isinstance(node, Deferred)):
-            self._parts += group if deferred else [self._by_id(list(group))]
+            neighbours = list(group)
+            self._parts += neighbours if deferred else [self._by_id(neighbours)]
 
     def ids(self) -> list[str]:
         return [test.id for test in self.whole_suite(set())]

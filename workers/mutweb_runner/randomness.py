@@ -17,7 +17,7 @@ def notice_seeding() -> None:
         _project_seeded = a is not None
         _seed(a, *args, **options)
 
-    random.seed = seed  # type: ignore[assignment]
+    random.seed = seed
 
 
 def seed_for(test: str) -> None:

@@ -115,7 +115,7 @@ class Region:
             named = self._take_namespace(item.__globals__, enter=True) if ours else []
             return [item.__defaults__, item.__kwdefaults__, item.__closure__, vars(item), *named]
         # The generator behind `random.choice` is for `process_state` to watch.
-        base = None if item is random._inst else _native_base(kind)  # type: ignore[attr-defined]
+        base = None if item is random._inst else _native_base(kind)
         if base is None or (base in _CONSTANT and not _is_project_class(kind)):
             return []
         attributes = _attributes(item)

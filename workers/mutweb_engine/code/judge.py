@@ -131,7 +131,7 @@ class Judge:
             outcome, repeated = self._try(mutant, road, outcome.trial.tests), True
             if not outcome.culprit or self._controls.failure(road, outcome):
                 return None
-        # Drawing from numpy's or torch's generator changes shared state, and such a test may have failed by chance.
+        # A test that draws from numpy's or torch's generator changes shared state, and may fail by chance.
         chancy = SHARED in self._profile.writes.get(outcome.culprit or "", ()) and not outcome.ran_away
         if (
             chancy

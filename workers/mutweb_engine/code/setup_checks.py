@@ -108,6 +108,6 @@ def run_canary(job: Job, profile: Profile, lab: Lab) -> None:
     job.run(job.first_usable(profile.import_roads(files)), trial, dict.fromkeys(files, canary))
     if not mark.exists():
         raise CouldNotMeasure(
-            f"The tests did not load {min(files)} after it was broken on purpose, so they would see no mutant.",
+            f"The tests did not load {min(files)} once it was broken on purpose, so they see no mutant.",
             "Turn off whatever caches or rebuilds the project's code for its tests.",
         )

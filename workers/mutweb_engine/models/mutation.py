@@ -48,7 +48,8 @@ def run(lab: Lab) -> Report:
 
 def _judged(blank: Finding, fuzzing: Fuzzing, mutant: Fuzzed) -> Finding:
     accuracy, original_accuracy = mutant.correct / fuzzing.inputs, fuzzing.correct / fuzzing.inputs
-    change = f"In mutant {mutant.index + 1}, with noise on {mutant.weights_changed} of the {mutant.weights} weights in {mutant.layer}"
+    noise = f"noise on {mutant.weights_changed} of the {mutant.weights} weights in {mutant.layer}"
+    change = f"With {noise} (draw {mutant.index + 1})"
     if mutant.correct < _KEPT_ACCURACY * fuzzing.correct:
         status, effect = Status.DISCARDED, f"accuracy falls below {_KEPT_ACCURACY:.0%} of the original's"
     elif mutant.classes_lost:

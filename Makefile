@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark verdicts
+
+demo: .venv/installed
+	$(BIN)/mutweb serve --demo --data-dir .demo
+
+test: .venv/installed-dev
+	.ci/system-packages postgresql redis-server chromium
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed
+	$(BIN)/python -m benchmarks.speed
+
+verdicts: .venv/installed
+	$(BIN)/python -m benchmarks.verdicts
+
+$(BIN)/pip:
+	.ci/system-packages git
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mutweb needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -c 'import ensurepip' || .ci/system-packages python3-venv
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@ .venv/installed
