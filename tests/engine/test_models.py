@@ -82,6 +82,26 @@ def test_a_model_that_cannot_be_checked_says_why_and_has_no_score(sample, functi
     assert report.to_json()["scores"]["model_test_strength"] is None
 
 
+def test_rows_are_the_data_sets_own_however_it_is_served(sample):
+    project = sample("classifier").write(
+        "served.py",
+        "import net, torch\n"
+        "def shuffled(): return torch.utils.data.DataLoader(net.test_data(), 7, shuffle=True)\n"
+        "def arrays(): return [tensor.flip(0).numpy()[::-1] for tensor in net.test_data().tensors]\n",
+    )
+    rows = [
+        [
+            finding.rows
+            for finding in declare(project, load="net:load", data=data)
+            .run(analyses=["model"])
+            .report.findings
+        ]
+        for data in ("net:test_data", "served:shuffled", "served:arrays")
+    ]
+    assert any(rows[0])
+    assert rows[0] == rows[1] == rows[2]
+
+
 def test_model_analyses_apply_when_the_change_touches_the_models_paths(sample):
     project = sample("classifier").commit()
     request = RunRequest(project.folder, "main")

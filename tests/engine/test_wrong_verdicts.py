@@ -131,6 +131,16 @@ def test_state_that_one_test_leaves_and_another_asserts_on(either_suite):
             "lib.n_var.get(3) == 3",
         ),
         ("import decimal", "decimal.getcontext().prec = 25 + (n + 1)", "lib.decimal.getcontext().prec == 28"),
+        (
+            "import mimetypes; mimetypes.init()",
+            "mimetypes.add_type('a/b', f'.x{n + 1}')",
+            "'.x1' not in lib.mimetypes.types_map",
+        ),
+        (
+            "from csv import register_dialect, list_dialects",
+            "register_dialect(str(n + 1))",
+            "'1' not in lib.list_dialects()",
+        ),
         ("import string", "string.extra = n + 1", "getattr(lib.string, 'extra', 3) == 3"),
         ("def keep(n=0, seen=[]): seen += [n]; return seen", "keep(n + 1)", "1 not in lib.keep()"),
     ],
@@ -237,6 +247,56 @@ def test_red_and_flaky_tests_are_named_and_left_out(either_suite, tmp_path, fail
     assert (finding.status, finding.covered_by) == ("survived", ["test_fees.py::test_green"])
     assert "fails without any mutant" in project.notes()["test_fees.py::test_red"]
     assert "flaky" in project.notes()["test_fees.py::test_flaky"]
+
+
+def test_a_red_test_that_green_ones_need_is_run_to_no_account(either_suite):
+    project = either_suite("needs_a_red_test").run()
+    assert project.find("ITEMS.append(price / 2)").killed_by == ["test_cart.py::test_green"]
+    assert project.notes().keys() == {"test_cart.py::test_red_but_fills", "test_cart.py::test_cases[14]"}
+
+
+def test_a_wide_fixtures_folder_carries_state(either_suite):
+    finding = either_suite("fixture_folder").run().find('(folder / "note").write_text(str(2 - 3))')
+    assert finding.killed_by == ["test_notes.py::test_reads"]
+
+
+def test_what_a_session_takes_is_taken_by_one_at_a_time_and_given_back(sample, tmp_path):
+    project = sample("session_lock")
+    project.environment["LOCK"] = str(tmp_path / "lock")
+    project.run()
+    assert (project.status("return a - b + 0"), project.status("return a + b - 0")) == ("killed", "survived")
+    assert not (tmp_path / "lock").exists()
+
+
+def test_a_child_with_its_own_pythonpath_still_kills(sample):
+    project = sample("installed_package")
+    command = f"PYTHONPATH=src {sys.executable} -c 'import shop.tax; assert shop.tax.tax(200) == 400'"
+    project.write("tests/test_tax.py", f"import os\ndef test(): assert os.system({command!r}) == 0\n")
+    assert project.run().status(TAX_KILLED) == "killed"
+
+
+def test_a_test_that_reads_a_rewritten_assertion_is_not_red(sample):
+    project = sample("pytest_pythonpath")
+    check = "with pytest.raises(AssertionError, match='5 == 0'): assert calc.add(2, 3) == 0"
+    project.write("tests/test_calc.py", f"import calc, pytest\ndef test():\n    {check}\n")
+    assert project.run().status("return a - b") == "killed"
+
+
+def test_a_django_project_with_only_manage_py(sample):
+    project = sample("django_app").with_plugins()
+    (project.folder / "pytest.ini").unlink()
+    (project.folder / "notes/test_notes.py").rename(project.folder / "notes/tests.py")
+    project.write("manage.py", "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')\n")
+    assert project.run(only=["notes"]).status("return Note.objects.create(stars=max(stars, 5))") == "killed"
+
+
+def test_a_changes_survivor_gets_a_brief_suite_whole(sample):
+    project = sample().slowed().commit()
+    # No Python object holds the umask, so nothing shows that this test leaves state.
+    project.write("lib.py", "import os\ndef act(n):\n    os.umask(n + 1)\n")
+    project.write("test_a.py", "import lib\ndef test_acts(): lib.act(2)\n")
+    project.write("test_b.py", "import os\ndef test_sees(): assert os.umask(3) != 1\n")
+    assert project.run(base="main").find("os.umask(n - 1)").killed_by == ["test_b.py::test_sees"]
 
 
 def test_a_test_that_only_tracing_breaks_still_counts(sample):

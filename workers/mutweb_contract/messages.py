@@ -85,6 +85,8 @@ class Trial:
     limits: dict[str, float]
     default_limit: float
     memory_limit: int | None = None
+    #: Run for the state that they leave; a failure is reported as a skip.
+    tolerated: list[str] = field(default_factory=list)
     #: Swap this mutant in. The engine has also written it to disk, for children and late imports.
     swap: dict[str, Any] | None = None
     #: The files whose lines to record.

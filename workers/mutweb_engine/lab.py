@@ -1,7 +1,6 @@
 """All that the analyses of one run share: the snapshot, the interpreter, the runners and the clock."""
 
 import os
-import shutil
 import threading
 import time
 from importlib.util import find_spec
@@ -43,6 +42,8 @@ class Lab:
         self.import_roots = [project.subfolder]
         if (source := project.directory / "src").is_dir() and not (source / "__init__.py").exists():
             self.import_roots.insert(0, project.subfolder / "src")
+        #: Environment variables that the project turned out to need.
+        self.variables: dict[str, str] = {}
         self._folder = folder
         self._started = time.monotonic()
         self._runners: list[Runner] = []
@@ -53,11 +54,13 @@ class Lab:
     def set_up(self) -> None:
         take_snapshot(self.project, self.snapshot, scratch=self._folder)
         # Staged apart from mutweb's own site-packages, which the project must not see.
+        stage = self._folder / "stage"
+        stage.mkdir()
         for package in _STAGED_PACKAGES:
             spec = find_spec(package)
             assert spec and spec.origin
-            shutil.copytree(Path(spec.origin).parent, self._folder / "stage" / package)
-        (self._folder / "stage" / "sitecustomize.py").write_text(_SITECUSTOMIZE)
+            (stage / package).symlink_to(Path(spec.origin).parent)
+        (stage / "sitecustomize.py").write_text(_SITECUSTOMIZE)
 
     def out_of_time(self) -> bool:
         budget = self.request.budget_seconds
@@ -88,9 +91,9 @@ class Lab:
         for runner in self._runners:
             runner.hang_up()
 
-    def close(self) -> None:
+    def close(self, patiently: bool) -> None:
         for runner in self._runners:
-            runner.close()
+            runner.close(patiently)
 
     def _environment(self, workspace: Workspace, number: int) -> dict[str, str]:
         given = os.environ if self.request.environment is None else self.request.environment
@@ -99,6 +102,7 @@ class Lab:
         return (
             _DEFAULTS
             | inherited
+            | self.variables
             | {
                 "PATH": os.pathsep.join([os.path.dirname(self.python), given.get("PATH", os.defpath)]),
                 "PYTHONPATH": os.pathsep.join([str(self._folder / "stage"), *paths]),

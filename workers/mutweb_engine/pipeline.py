@@ -28,17 +28,18 @@ def run(request: RunRequest, on_progress: OnProgress = lambda progress: None) ->
         lab = Lab(request, project, Path(folder).resolve())
         # The work goes on in another thread so that this one can report, and be told to stop.
         background = ThreadPoolExecutor(1)
+        work = background.submit(_analyse, lab, names)
         try:
-            work = background.submit(_analyse, lab, names)
             while wait([work], _PROGRESS_EVERY_SECONDS).not_done:
                 on_progress(lab.progress)
             report = work.result()
             on_progress(lab.progress)
             return report
         finally:
+            interrupted = not work.done()
             lab.stop()
             background.shutdown()
-            lab.close()
+            lab.close(patiently=not interrupted)
 
 
 def applicable_analyses(request: RunRequest) -> list[str]:

@@ -17,7 +17,8 @@ from mutweb_engine.workspace import Workspace
 
 Answer = TypeVar("Answer")
 
-_GRACE_SECONDS = 1
+# How long a runner may take to exit. It runs the project's pytest_unconfigure, which may stop a server.
+_GRACE_SECONDS, _HURRIED_GRACE_SECONDS = 30, 1
 
 
 class RunnerLost(Exception):
@@ -80,11 +81,11 @@ class Runner:
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 
-    def close(self) -> None:
+    def close(self, patiently: bool = True) -> None:
         self.hang_up()
         if self._process.returncode is None:
             try:
-                self._process.wait(_GRACE_SECONDS)
+                self._process.wait(_GRACE_SECONDS if patiently else _HURRIED_GRACE_SECONDS)
             except subprocess.TimeoutExpired:
                 os.killpg(self._process.pid, signal.SIGKILL)
                 self._process.wait()

@@ -43,6 +43,8 @@ class ModelSettings(_Table):
     def _gives_something_to_check(self) -> Self:
         if self.train and not self.train_data:
             raise ValueError("`train` needs `train_data`")
+        if self.load and not self.data:
+            raise ValueError("`load` needs `data`")
         if not (self.load or self.train_data):
             raise ValueError("give `load` and `data`, or `train`, `train_data` and `data`")
         return self

@@ -53,6 +53,9 @@ def read_data(name: str | None, seed: int) -> tuple[Any, Any]:
         if isinstance(data, torch.utils.data.Dataset):
             data = torch.utils.data.DataLoader(data, batch_size=_BATCH_SIZE)
         if isinstance(data, torch.utils.data.DataLoader):
+            if isinstance(data.sampler, torch.utils.data.RandomSampler):
+                # Rows are reported by their place in the data set.
+                data = torch.utils.data.DataLoader(data.dataset, data.batch_size, collate_fn=data.collate_fn)
             data = [_joined(torch, parts) for parts in zip(*data)]
     if not isinstance(data, (tuple, list)) or len(data) != 2:
         raise ProjectFailed(f"{name} must return (inputs, targets), or a Dataset or DataLoader of such pairs")
@@ -82,7 +85,10 @@ def outputs(module: Any, inputs: Any) -> Any:
     import torch
 
     parameter = next(module.parameters(), torch.empty(0))
-    inputs = torch.as_tensor(getattr(inputs, "to_numpy", lambda: inputs)())
+    if not torch.is_tensor(inputs) and hasattr(inputs, "__array__"):
+        # Copied, since torch refuses a reversed view.
+        inputs = inputs.__array__().copy()
+    inputs = torch.as_tensor(inputs)
     inputs = inputs.to(parameter.device, parameter.dtype if inputs.is_floating_point() else None)
     with torch.no_grad():
         # Cloned, since a model may work in place.

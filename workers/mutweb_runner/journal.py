@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any
 
 from mutweb_contract.messages import Step, Survey, encode
 from mutweb_runner.channel import Channel
@@ -17,24 +16,31 @@ class JournalWriter:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._pid = _getpid()
+        self._unsent = b""
 
     def begin(self, step_id: str) -> None:
-        self._write(_BEGIN, step_id)
+        self._write(_BEGIN + encode(step_id))
 
     def end(self, step: Step) -> None:
-        self._write(_STEP, {name: value for name, value in vars(step).items() if value})
+        """Goes out with whatever comes next."""
+        if step.outcome == "passed" and not (step.reads or step.trace or step.whole_suite):
+            # Most steps are this plain, and encoding them in full takes as long as a small test.
+            self._unsent += b'%s{"id":%s,"seconds":%f}\n' % (_STEP, encode(step.id)[:-1], step.seconds)
+        else:
+            self._unsent += _STEP + encode(step)
 
     def survey(self, survey: Survey) -> None:
-        self._write(_SURVEY, survey)
+        self._write(_SURVEY + encode(survey))
 
     def finish(self) -> None:
-        self._write(_FINISH, None)
+        self._write(_FINISH + b"\n")
 
-    def _write(self, kind: bytes, content: Any) -> None:
+    def _write(self, line: bytes) -> None:
         if _getpid() != self._pid:
             # A test forked, and its child fell through into pytest.
             os._exit(0)
-        self._channel.send_bytes(kind + encode(content))
+        self._channel.send_bytes(self._unsent + line)
+        self._unsent = b""
 
 
 class JournalReader:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from time import perf_counter, process_time
 from typing import Any
@@ -48,6 +49,7 @@ class Recorder:
     def start(self, item: Any) -> None:
         if self._tracer:
             self._tracer.trace_lines()
+            self._tracer.own_folder = re.sub(r"\W", "_", item.name)[:30]
         # Kept, because pytest drops it after the test, and it knows the fixtures asked for along the way.
         self._request = getattr(item, "_request", None)
 

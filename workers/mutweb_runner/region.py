@@ -18,6 +18,7 @@ from mutweb_runner.startup import COPY, inside
 
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 _MAX_BUFFER_BYTES = 4_000_000
+_REGISTRY_DEPTH, _MAX_REGISTRY_SIZE = 4, 5000
 
 # By the qualified name of the nearest base class that is written in C.
 _CONSTANT = {
@@ -40,6 +41,8 @@ _CONTAINERS = {
 }
 # Through these, everything is reachable; `process_state` covers logging.
 _FRAMEWORKS = ("_pytest", "pluggy", "logging", "_frozen_importlib", "typing", "__future__", "mutweb_")
+# Their containers are caches, or are for `process_state` to watch.
+_NOISY = {"sys", "os", "re", "warnings", "linecache", "threading", "unittest", "pytest", *_FRAMEWORKS}
 # Python and unittest keep their own books in modules and classes.
 _BOOKKEEPING = {
     *("__builtins__", "__warningregistry__", "__slotnames__", "__annotations__", "__annotations_cache__"),
@@ -68,6 +71,7 @@ class Region:
         self._containers: list[Any] = []
         self._namespaces: list[dict[str, Any]] = []
         self._opaque: list[Any] = []
+        self._foreign: list[dict[str, Any]] = []
         #: The project's own objects that can change, by id.
         self.mutable: dict[int, Any] = {}
         self.extend(roots)
@@ -82,6 +86,8 @@ class Region:
             if id(item) not in self._seen and id(item) not in self._outer:
                 self._seen[id(item)] = item
                 pending += self._take(item)
+        self._registries = [found for namespace in self._foreign for found in _registries(namespace)]
+        self._registered = gc.get_referents(*self._registries)
         self._held = gc.get_referents(*self._containers)
         self._bound = gc.get_referents(*self._namespaces)
         self._named = self._names_and_values()
@@ -90,6 +96,7 @@ class Region:
     def changed(self) -> bool:
         held, bound = gc.get_referents(*self._containers), gc.get_referents(*self._namespaces)
         same = _identical(held, self._held) and self._summaries == [_summary(item) for item in self._opaque]
+        same = same and _identical(gc.get_referents(*self._registries), self._registered)
         if same and _identical(bound, self._bound):
             return False
         same = same and _identical(self._names_and_values(), self._named)
@@ -104,7 +111,6 @@ class Region:
         """Files an object under how to watch it, and gives what it leads to."""
         kind = type(item)
         if issubclass(kind, types.ModuleType):
-            # Another project's module is watched for patching only.
             return self._take_namespace(vars(item), enter=is_project_module(item))
         if issubclass(kind, type):
             if not _is_project_class(item):
@@ -112,7 +118,7 @@ class Region:
             return [*item.__bases__, kind, *self._take_namespace(gc.get_referents(vars(item))[0], enter=True)]
         if kind is types.FunctionType:
             ours = _is_project_file(item.__code__.co_filename)
-            named = self._take_namespace(item.__globals__, enter=True) if ours else []
+            named = self._take_namespace(item.__globals__, enter=ours)
             return [item.__defaults__, item.__kwdefaults__, item.__closure__, vars(item), *named]
         # The generator behind `random.choice` is for `process_state` to watch.
         base = None if item is random._inst else _native_base(kind)
@@ -136,9 +142,30 @@ class Region:
         self._seen[id(namespace)] = namespace
         self._namespaces.append(namespace)
         if not enter:
+            if str(namespace.get("__name__")).partition(".")[0] not in _NOISY:
+                self._foreign.append(namespace)
             return []
         self.mutable[id(namespace)] = namespace
         return _values(namespace)
+
+
+def _registries(namespace: dict[str, Any]) -> list[Any]:
+    """The containers near the top of another project's module, such as csv's dialects."""
+    found: dict[int, Any] = {}
+    level = [value for name, value in list(namespace.items()) if not name.startswith("__")]
+    for _ in range(_REGISTRY_DEPTH):
+        below = []
+        for item in level:
+            kind = type(item)
+            if kind in (dict, list, set) and id(item) not in found and len(item) < _MAX_REGISTRY_SIZE:
+                found[id(item)] = item
+                below += gc.get_referents(item)
+            elif kind is tuple:
+                below += item
+            elif _native_base(kind) == "object":
+                below += _attributes(item)
+        level = below
+    return list(found.values())
 
 
 def _identical(these: list[Any], those: list[Any]) -> bool:

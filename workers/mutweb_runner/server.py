@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import json
 import os
@@ -16,6 +17,9 @@ from mutweb_runner.forkability import Forkability
 from mutweb_runner.journal import JournalReader
 from mutweb_runner.supervisor import supervise
 from mutweb_runner.swapping import Swapper
+
+_DEFAULT_THRESHOLDS = (700, 2000)
+_RELAXED_THRESHOLD = 20_000
 
 
 @dataclass
@@ -32,13 +36,18 @@ class Server:
         self._forkability = Forkability()
         processes.adopt_orphans()
 
-    def serve(self) -> Forked:
-        """Returns only in a forked child, which then runs that trial and exits."""
+    def serve(self) -> Forked | None:
+        """Returns in each forked child, to run that trial; and at last here, with None."""
         if self._plan.road == "swap":
             gc.unfreeze()
             self._swapper.find_functions()
         # Spares each child from copying every page when the collector runs.
         gc.freeze()
+        with contextlib.suppress(ConnectionError):
+            return self._answer()
+        return None
+
+    def _answer(self) -> Forked | None:
         self._engine.send(Ready(list(sys.version_info[:2]), self._forkability.obstacle()))
         while request := self._engine.receive():
             if "examine" in request:
@@ -48,8 +57,7 @@ class Server:
                 gc.freeze()
             elif forked := self._fork(Trial(**request["trial"])):
                 return forked
-        processes.kill_descendants()
-        os._exit(0)
+        return None
 
     def _fork(self, trial: Trial) -> Forked | None:
         swap = self._swapper.prepare(LineEdit(**trial.swap))[1] if trial.swap else []
@@ -66,6 +74,9 @@ class Server:
         os.close(self._engine.descriptor)
         os.setpgid(0, 0)
         processes.die_with_parent()
+        # A trial is short, and each collection touches pages that must then be copied.
+        if gc.get_threshold()[0] in _DEFAULT_THRESHOLDS:
+            gc.set_threshold(_RELAXED_THRESHOLD)
         for function, code in swap:
             function.__code__ = code
         if trial.trace is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import os
 import sys
@@ -13,7 +14,7 @@ from typing import Any, NoReturn
 import pytest
 
 from mutweb_contract.messages import COLLECTION, EXIT, MAX_TEXT_CHARACTERS, Road, Step, SuitePlan, Survey
-from mutweb_runner import options, randomness, warm_up
+from mutweb_runner import options, processes, randomness, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.children import follow_children
 from mutweb_runner.direct import Direct, is_skip, only_harmless_plugins
@@ -25,9 +26,10 @@ from mutweb_runner.startup import COPY, inside
 from mutweb_runner.state import StateWatch
 
 _COLLECTION_HOOKS = ("pytest_itemcollected", "pytest_collection_modifyitems", "pytest_collection_finish")
+_CLOSING_HOOKS = ("pytest_sessionfinish", "pytest_unconfigure")
 
 
-def run_pytest(plan: SuitePlan, get_trial: Callable[[], Forked]) -> None:
+def run_pytest(plan: SuitePlan, get_trial: Callable[[], Forked | None]) -> None:
     follow_children()
     randomness.notice_seeding()
     session = Session(plan, get_trial)
@@ -37,18 +39,22 @@ def run_pytest(plan: SuitePlan, get_trial: Callable[[], Forked]) -> None:
     status = pytest.main(arguments, plugins=[session])
     sys.stdout.flush()
     sys.stderr.flush()
-    # Reached only when pytest gave up before the tests; the engine reads why from the output.
-    os._exit(status or 1)
+    atexit._run_exitfuncs()
+    processes.kill_descendants()
+    # Not a plain exit, which would wait for threads that the tests left behind.
+    os._exit(status)
 
 
 class Session:
-    def __init__(self, plan: SuitePlan, get_trial: Callable[[], Forked]) -> None:
+    def __init__(self, plan: SuitePlan, get_trial: Callable[[], Forked | None]) -> None:
         self._road = plan.road
         self._merged = plan.merged
         self._get_trial = get_trial
         self._step = Step(COLLECTION)
         self._loaded_before: dict[str, list[str]] = {}
         self._recorder = Recorder()
+        self._passed: set[Road] = set()
+        self._trial_began = False
         self._deferring = False
         self._as_collected: list[Any] = []
         if self._road == "fresh":
@@ -56,7 +62,11 @@ class Session:
 
     def _begin_trial(self) -> None:
         forked = self._get_trial()
-        self._trial = forked.trial
+        if forked is None:
+            if self._road in ("swap", "recollect"):
+                pytest.exit("the run is over", 0)
+            os._exit(0)
+        self._trial, self._trial_began = forked.trial, True
         self._journal = JournalWriter(Channel(forked.journal))
         self._recorder.begin(self._trial)
         self._deferring = self._trial.defer and self._road != "swap"
@@ -67,12 +77,10 @@ class Session:
         self._pause("reconfigure")
         yield
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_collection(self) -> Iterator[None]:
-        self._pause("recollect")
-        yield
-
     def _pause(self, road: Road) -> None:
+        if road in self._passed:
+            return
+        self._passed.add(road)
         if self._road == road:
             self._begin_trial()
         elif self._road == "fresh" and self._trial.survey:
@@ -80,24 +88,26 @@ class Session:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        self._config = config
         options.override(config.option)
         config.pluginmanager.register(self._recorder)
         yield
 
     def pytest_collectstart(self, collector: Any) -> None:
-        if self._road != "swap" and not self._trial.survey:
+        if isinstance(collector, pytest.File):
+            self._pause("recollect")
+        if self._trial_began and not self._trial.survey:
             collector.repr_failure = _one_line
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.failed:
             return
         message = f"{report.nodeid}:\n{report.longreprtext}"[-MAX_TEXT_CHARACTERS:]
-        if self._road == "swap":
-            # No trial has begun; the engine takes another road.
-            os._exit(1)
+        if not self._trial_began:
+            pytest.exit("the engine must take another road", 1)
         self._journal.end(Step(COLLECTION, "failed", message=message))
         self._journal.finish()
-        os._exit(0)
+        self._leave()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: Any) -> Any:
@@ -108,6 +118,7 @@ class Session:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> NoReturn:
+        self._pause("recollect")
         self._deferring = False
         items = Items(session.items, self._merged)
         self._direct = Direct(session)
@@ -132,6 +143,14 @@ class Session:
         # A fixture may own something outside this process, such as a database.
         with contextlib.suppress(BaseException):
             session._setupstate.teardown_exact(None)
+        self._leave()
+
+    def _leave(self) -> NoReturn:
+        """Whoever ran the project's pytest_configure also runs its pytest_unconfigure and exit handlers."""
+        if self._road in ("reconfigure", "fresh"):
+            if not only_harmless_plugins(self._config, _CLOSING_HOOKS):
+                pytest.exit("the trial is over", 0)
+            atexit._run_exitfuncs()
         os._exit(0)
 
     def _survey(self, session: Any, items: Items) -> Survey:
@@ -189,7 +208,9 @@ class Session:
             self._skips += 1
 
     def _fail(self, message: str) -> None:
-        if self._step.outcome != "failed":
+        if self._step.id in self._trial.tolerated:
+            self._skips += 1
+        elif self._step.outcome != "failed":
             self._step.outcome, self._step.message = "failed", message[:MAX_TEXT_CHARACTERS]
 
     def _wait_for_threads(self) -> None:

@@ -19,6 +19,8 @@ def main(engine: Channel) -> None:
         run_pytest(plan, server.serve)
         return
     forked = server.serve()
+    if forked is None:
+        return
     with open(os.path.join(plan.scratch, "trial.json"), "wb") as file:
         file.write(encode([plan, forked.trial]))
     os.set_inheritable(forked.journal, True)

@@ -58,7 +58,7 @@ def supervise(pid: int, trial: Trial, journal: JournalReader, engine: Channel) -
             break
         if engine.hung_up():
             processes.kill_descendants()
-            os._exit(0)
+            raise ConnectionError
         journal.catch_up()
         usage = processes.usage()
         peak_memory = max(peak_memory, usage.memory)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -47,6 +48,8 @@ class Tracer:
         self._handlers: dict[str, Handler | None] = {}
         self._on_call = self._dispatcher()
         self._tracing = False
+        #: How the name of the running test's tmp_path begins.
+        self.own_folder = ""
         # A child may be killed at any moment, so it writes each event at once.
         self._is_child = True
 
@@ -172,7 +175,9 @@ class Tracer:
                 self._on_write(args[0])
         elif event in _SPAWNS:
             self._record("side_effects")
-            if event == "subprocess.Popen" and "-S" in interpreter_flags(args[1]):
+            command = args[1] if event == "subprocess.Popen" else args[0] if event == "os.system" else None
+            # Such a child starts without our hook.
+            if "-S" in interpreter_flags(command) or re.search("PYTHONPATH=|env -i", str(command)):
                 self._record("blind")
         elif event == "socket.bind" and isinstance(args[1], tuple) and args[1][1]:
             self._record("outside")
@@ -187,7 +192,11 @@ class Tracer:
             return
         path = os.path.realpath(os.fsdecode(file))
         harmless = "/__pycache__" in path or path.startswith(("/dev/", "/proc/"))
-        if not harmless and not inside(path, self._scratch):
+        # A test's own tmp_path is seen by no other; a folder from tmp_path_factory may be.
+        temporary = os.path.join(self._scratch, "tmp_path", "")
+        if path.startswith(temporary) and not path.startswith(temporary + self.own_folder):
+            self._record("side_effects")
+        elif not harmless and not inside(path, self._scratch):
             self._record("side_effects")
             if not inside(path, os.path.dirname(COPY)):
                 self._record("outside")

@@ -37,11 +37,15 @@ def run(lab: Lab) -> Report:
         lab.progress = Progress("Running the tests without mutants")
         with ThreadPoolExecutor(1) as background:
             parsing = background.submit(_make_mutants, lab, {path: changed[path] for path in sources})
-            profile = Baseline(suite, jobs[0], sources).measure()
+            profile = Baseline(jobs[0], sources).measure()
             mutants, unreadable = parsing.result()
+        unreadable |= dict.fromkeys(profile.test_files.intersection(sources), "pytest collects tests from it")
         mutants = [mutant for mutant in mutants if mutant.path not in profile.test_files]
+        imported = {m.path for m in mutants if profile.coverage.at_import(m.path, m.reach)}
         for job in jobs[1 : 1 + len(mutants) // BATCH_SIZE]:
             job.start(profile.roads[0])
+            if imported:
+                job.start(profile.import_roads(imported)[0])
         run_canary(jobs[0], profile, lab)
         bench = Bench(lab, jobs, profile)
         bench.judge(mutants)
@@ -55,7 +59,7 @@ def run(lab: Lab) -> Report:
     ]
     notes += [
         Note("test-left-out", test, f"Left out of every verdict: it {why}.")
-        for test, why in profile.excluded.items()
+        for test, why in (profile.excluded | dict(profile.tolerated)).items()
         if test != EXIT
     ]
     findings = [_finding(m, bench.verdicts[m], changed[m.path]) for m in mutants if m in bench.verdicts]

@@ -59,14 +59,22 @@ class Bench:
         return verification
 
     def _batches(self, mutants: Sequence[Mutant]) -> list[_Batch]:
-        """Neighbours tend to fall to the same test. The batches with the most promise go first."""
+        """Neighbours tend to fall to the same test. Under a budget, the most promising go first."""
         batches: list[_Batch] = []
         by_scope = sorted(mutants, key=lambda mutant: (mutant.path, mutant.scope))
         for _, group in groupby(by_scope, key=lambda mutant: (mutant.path, mutant.scope)):
             same = list(group)
             batches += [same[start : start + BATCH_SIZE] for start in range(0, len(same), BATCH_SIZE)]
-        weights = self._lab.request.weights
-        return sorted(batches, key=lambda batch: -max(promise(mutant.operator, weights) for mutant in batch))
+        request = self._lab.request
+        if request.budget_seconds is not None:
+            return sorted(
+                batches, key=lambda batch: -max(promise(m.operator, request.weights) for m in batch)
+            )
+        # The long ones first, so that no job is left alone with one at the end.
+        return sorted(batches, key=lambda batch: (-sum(map(self._runs_at_import, batch)), -len(batch)))
+
+    def _runs_at_import(self, mutant: Mutant) -> bool:
+        return self._profile.coverage.at_import(mutant.path, mutant.reach)
 
     def _share(
         self, stage: str, batches: list[_Batch], work: Callable[[Job, _Batch], Iterator[Mutant]]

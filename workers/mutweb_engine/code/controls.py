@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from mutweb_contract.messages import Road, Step
-from mutweb_engine.code.baseline import FLAKY
 from mutweb_engine.code.job import Job
-from mutweb_engine.code.profile import Profile
+from mutweb_engine.code.profile import FLAKY, Profile
 from mutweb_engine.code.trials import TIME_FACTOR, TIME_MARGIN_SECONDS, Outcome, run_trial
 
 _RETRIES = 3

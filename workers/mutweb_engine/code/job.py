@@ -30,32 +30,34 @@ class Suite:
     merged: list[str] = field(default_factory=list)
     #: Tests that use a fixed file or port outside their copy. Only one job at a time may run any.
     exclusive: frozenset[str] = frozenset()
+    #: Starting pytest takes something that two cannot have at once.
+    one_session_at_a_time: bool = False
     outside_lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Job:
     def __init__(self, suite: Suite) -> None:
-        self._suite = suite
+        self.suite = suite
         self._runners: dict[Road, Runner] = {}
         self._ready: dict[Road, Ready] = {}
 
     def start(self, road: Road) -> Runner:
         """Does not wait, so that the runner can warm up meanwhile."""
         if road not in self._runners:
-            lab = self._suite.lab
+            lab = self.suite.lab
             runner = self._runners[road] = lab.start_runner("suite")
             scratch = str(runner.workspace.scratch)
             with contextlib.suppress(RunnerLost):  # `ready` reports it.
-                arguments, merged = self._suite.pytest_args, self._suite.merged
+                arguments, merged = self.suite.pytest_args, self.suite.merged
                 runner.send(SuitePlan(road, arguments, str(lab.snapshot), scratch, merged))
         return self._runners[road]
 
     def ready(self, road: Road) -> Ready:
         if road not in self._ready:
             runner = self.start(road)
-            self._ready[road] = runner.receive(Ready, self._suite.lab.project.settings.test_timeout)
-            if self._suite.warm_up and road != "fresh":
-                runner.send({"warm_up": self._suite.warm_up})
+            self._ready[road] = runner.receive(Ready, self.suite.lab.project.settings.test_timeout)
+            if self.suite.warm_up and road != "fresh":
+                runner.send({"warm_up": self.suite.warm_up})
             runner.workspace.keep_changes()
         return self._ready[road]
 
@@ -73,11 +75,13 @@ class Job:
     def run(self, road: Road, trial: Trial, files: Mapping[str, bytes] | None = None) -> TrialResult:
         """Runs a trial with some files replaced."""
         self.ready(road)
-        runner, exclusive = self._runners[road], self._suite.exclusive
+        runner, exclusive = self._runners[road], self.suite.exclusive
         for path, content in (files or {}).items():
             runner.workspace.write(path, content)
         alone = exclusive and (road != "swap" or trial.tests is None or not exclusive.isdisjoint(trial.tests))
-        with self._suite.outside_lock if alone else contextlib.nullcontext():
+        with (
+            self.suite.outside_lock if alone or self.suite.one_session_at_a_time else contextlib.nullcontext()
+        ):
             runner.send({"trial": trial})
             result = runner.receive(TrialResult)
         # No way to tell which test left a file behind, so each of them may have.
@@ -91,8 +95,10 @@ class Job:
     def output(self, road: Road) -> str:
         return self._runners[road].output()
 
-    def close(self, road: Road | None = None) -> None:
+    def close(self, road: Road | None = None, wait: bool = False) -> None:
         for closing in [road] if road else list(self._runners):
             self._ready.pop(closing, None)
             if runner := self._runners.pop(closing, None):
                 runner.hang_up()
+                if wait:
+                    runner.close()

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 from mutweb_contract.findings import Status
 from mutweb_contract.messages import COLLECTION, EXIT, SHARED, Examination, Road
-from mutweb_engine.code.baseline import FLAKY
 from mutweb_engine.code.controls import Controls
 from mutweb_engine.code.job import Job
-from mutweb_engine.code.profile import Profile
+from mutweb_engine.code.profile import FLAKY, Profile
 from mutweb_engine.code.ranking import Ranking
 from mutweb_engine.code.trials import Outcome, Verdict, run_trial
 from mutweb_engine.mutants import Mutant
 
 #: Choosing among tests saves nothing when all of them take less than this.
 _QUICK_SUITE_SECONDS = 0.03
+_BRIEF_SUITE_SECONDS = 2
 #: Earlier tests that leave state are run before a guess whenever they take less than this.
 _QUICK_NEEDS_SECONDS = 0.25
 #: The share of the covering tests' time to spend on guesses when their order matters.
@@ -50,10 +50,15 @@ class Judge:
         verdict = None
         if covering and profile.suite_seconds > quick:
             verdict = self._by_chosen_tests(mutant, road, ranking.likeliest_first(mutant, covering))
-        verdict = verdict or self._by_whole_suite(mutant, road)
+        if verdict is None or (verdict is _SURVIVED and self._survivors_get_whole_suite()):
+            verdict = self._by_whole_suite(mutant, road)
         if verdict.killer in profile.position and verdict.killer:
             ranking.record(mutant, verdict.killer)
-        return replace(verdict, covered_by=covering)
+        return replace(verdict, covered_by=[test for test in covering if test not in profile.tolerated])
+
+    def _survivors_get_whole_suite(self) -> bool:
+        """A change has few survivors and a person reads them, so a brief suite is worth running whole."""
+        return bool(self._job.suite.lab.project.base) and self._profile.suite_seconds < _BRIEF_SUITE_SECONDS
 
     def _is_compiled(self, mutant: Mutant) -> bool:
         """Something translates its source, or finds other source in its file by line number."""

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 
 from mutweb_contract.messages import COLLECTION, SHARED, Road, Step
 
+RED = "fails without any mutant"
+FLAKY = "is flaky: it passes and fails without any mutant"
+
 
 class Coverage:
-    """For each line, the steps that reached it, as the bits of an integer."""
+    """For each line, the steps that reached it, as the bits of an integer. The first is collection."""
 
     def __init__(self, steps: Sequence[Step], blind: Iterable[str] = ()) -> None:
         self._ids = [step.id for step in steps]
@@ -35,6 +38,9 @@ class Coverage:
             bits |= self._lines.get((path, line), 0)
         return [self._ids[index] for index, bit in enumerate(reversed(f"{bits:b}")) if bit == "1"]
 
+    def at_import(self, path: str, lines: Iterable[int]) -> bool:
+        return any(self._lines.get((path, line), 0) & 1 for line in lines)
+
     def introspected(self, path: str, lines: Iterable[int] | None = None) -> bool:
         """Whether something other than Python itself read these lines, or any of the file."""
         read = self._introspected.get(path, set())
@@ -60,8 +66,9 @@ class Profile:
     python: tuple[int, ...]
     peak_memory: int
     test_files: frozenset[str]
-    #: Tests that no verdict may rest on, and why.
+    #: Tests that no verdict may rest on, and why: those not run, and those that others need to have run.
     excluded: dict[str, str]
+    tolerated: Mapping[str, str]
     position: dict[str, int] = field(init=False)
     suite_seconds: float = field(init=False)
 

@@ -6,15 +6,17 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from mutweb_contract.messages import Step, Trial, TrialResult
-from mutweb_engine.code.job import Job, Suite
+from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.errors import CouldNotMeasure
 from mutweb_engine.lab import Lab
 from mutweb_engine.source import MAX_SOURCE_BYTES
 
-# unittest finds tests.py and testfoo.py, which pytest passes over.
-_UNITTEST_FILES = ["-o", "python_files=test*.py"]
 _SAME_MODULE_SIMILARITY = 0.5
+
+
+def lacks_django(output: str) -> bool:
+    return "ImproperlyConfigured" in output or "AppRegistryNotReady" in output
 
 
 def cannot_start(lab: Lab, why: str, output: str) -> CouldNotMeasure:
@@ -24,12 +26,15 @@ def cannot_start(lab: Lab, why: str, output: str) -> CouldNotMeasure:
             f"Run `{lab.python} -m pip install pytest` (it runs unittest suites too), "
             "or name the project's interpreter with --python.",
         )
-    return CouldNotMeasure(
-        f"The test suite cannot run: {why}.",
+    next_step = (
         f"Make `{lab.python} -m pytest` work in the project's folder, "
-        "or name the project's interpreter (Python 3.9 or later) with --python.",
-        output,
+        "or name the project's interpreter (Python 3.9 or later) with --python."
     )
+    if lacks_django(output):
+        next_step = f"Install pytest-django in {lab.python}, and set DJANGO_SETTINGS_MODULE."
+    elif re.search(r"\bgit\b", output):
+        next_step += " Tests run in a copy without .git, so they must import without it."
+    return CouldNotMeasure(f"The test suite cannot run: {why}.", next_step, output)
 
 
 def require_collection(lab: Lab, result: TrialResult, output: Callable[[], str]) -> None:
@@ -50,18 +55,8 @@ def require_a_passing_test(steps: Sequence[Step], excluded: Mapping[str, str]) -
         )
 
 
-def repair(suite: Suite, traced: TrialResult, sources: Sequence[str]) -> bool:
-    """Changes how the suite is run if it found no tests, or an installed copy. True when it did."""
-    assert traced.survey
-    if not traced.survey.tests:
-        if suite.pytest_args[-2:] == _UNITTEST_FILES:
-            raise CouldNotMeasure(
-                "pytest found no tests.",
-                'Add some, or say where they are in [tool.mutweb], as in pytest_args = ["checks/"].',
-            )
-        suite.pytest_args = [*suite.pytest_args, *_UNITTEST_FILES]
-        return True
-    lab = suite.lab
+def put_copy_first(lab: Lab, traced: TrialResult, sources: Sequence[str]) -> bool:
+    """If the tests imported an installed version, puts the copy ahead of it. True when it did."""
     traces = [step.trace for step in traced.steps if step.trace]
     ran = {path for trace in traces for path in trace.lines}
     for stray in sorted({Path(stray) for trace in traces for stray in trace.strays}):
@@ -102,7 +97,8 @@ def run_canary(job: Job, profile: Profile, lab: Lab) -> None:
     files = {path for step in profile.traced.values() if step.trace for path in step.trace.lines}
     if not files:
         return
-    trial = Trial(None, list(profile.excluded), {}, lab.project.settings.test_timeout)
+    timeout = lab.project.settings.test_timeout
+    trial = Trial(None, list(profile.excluded), {}, timeout, tolerated=list(profile.tolerated))
     mark = lab.snapshot.parent.with_name("canary")
     canary = f"open({str(mark)!a}, 'w').close(); __import__('os')._exit(1)\n".encode()
     job.run(job.first_usable(profile.import_roads(files)), trial, dict.fromkeys(files, canary))

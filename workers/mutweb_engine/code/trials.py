@@ -96,6 +96,7 @@ def run_trial(
     trial = Trial(
         tests=None if tests is None else list(tests),
         excluded=list(profile.excluded),
+        tolerated=list(profile.tolerated),
         limits={step: limit(seconds[step]) for step in steps if seconds.get(step, 0) > _BRIEF_SECONDS},
         default_limit=limit(_BRIEF_SECONDS),
         memory_limit=scale * (_MEMORY_FACTOR * profile.peak_memory + _MEMORY_MARGIN_BYTES),

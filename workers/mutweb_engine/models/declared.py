@@ -95,4 +95,4 @@ def ask(lab: Lab, stage: str, mode: str, model: ModelSettings, count: int) -> Mo
             Status.ERROR, f"The model's process was lost: {error}. {last_words}".strip()
         ) from error
     finally:
-        runner.close()
+        runner.close(patiently=False)

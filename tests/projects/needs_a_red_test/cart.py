@@ -1,0 +1,5 @@
+ITEMS = []
+
+
+def add(price):
+    ITEMS.append(price * 2)
