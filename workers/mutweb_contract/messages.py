@@ -56,7 +56,7 @@ class Ready:
     unforkable: str | None = None
 
 
-@dataclass
+@dataclass(frozen=True)
 class LineEdit:
     path: str
     line: int

@@ -80,25 +80,36 @@ class Workspace:
                     shutil.copy2(self._watched / name, self._kept / name, follow_symlinks=False)
         self._expected = found
 
-    def write(self, path: str, content: bytes) -> None:
-        """Puts a mutant on disk until the next `restore`."""
-        file = self.copy / path
-        original = file.stat()
-        file.chmod(original.st_mode | stat.S_IWUSR)
-        file.write_bytes(content)
-        # Caches of compiled code go by the second of the last change, so no two versions may share one.
+    @contextlib.contextmanager
+    def replaced(self, path: str, content: bytes) -> Iterator[None]:
+        """Puts a mutant on disk. The original waits outside, so that putting it back is one rename."""
+        file = f"{self.copy}/{path}"
+        original = os.stat(file)
         self._versions += 1
-        os.utime(file, (original.st_atime, original.st_mtime + self._versions))
+        aside = f"{self._kept}-{self._versions}"
+        os.rename(file, aside)
+        try:
+            with open(file, "xb", buffering=0) as mutated:
+                mutated.write(content)
+                os.fchmod(mutated.fileno(), original.st_mode)
+            # Caches of compiled code go by the second of the last change, so no two versions may share one.
+            os.utime(file, (original.st_atime, original.st_mtime + self._versions))
+            yield
+        finally:
+            # If the trial removed the folder, `restore` rebuilds it.
+            with contextlib.suppress(OSError):
+                os.unlink(file)
+                os.rename(aside, file)
 
-    def restore(self) -> set[str]:
-        """Undoes every change, and gives the paths in the copy, or temporary files, that had one."""
+    def restore(self) -> bool:
+        """Undoes every change, and says whether there was any."""
         found = self._list()
-        changed = {
-            name for name in found.keys() | self._expected if found.get(name) != self._expected.get(name)
-        }
-        for name in sorted(changed):
-            self._put_back(name, found.get(name), self._expected.get(name))
-        return {name.removeprefix(f"{self.copy.name}/") for name in changed}
+        if found == self._expected:
+            return False
+        for name in sorted(found.keys() | self._expected):
+            if found.get(name) != self._expected.get(name):
+                self._put_back(name, found.get(name), self._expected.get(name))
+        return True
 
     def _put_back(self, name: str, found: tuple[int, ...] | None, expected: tuple[int, ...] | None) -> None:
         path = self._watched / name
@@ -119,16 +130,17 @@ class Workspace:
                     break
 
     def _list(self) -> _Listing:
-        return dict(_entries(str(self._watched), ""))
-
-
-def _entries(folder: str, prefix: str) -> Iterator[tuple[str, tuple[int, ...]]]:
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name != "__pycache__":
-                status = entry.stat(follow_symlinks=False)
-                if stat.S_ISDIR(status.st_mode):
-                    yield prefix + entry.name, (status.st_mode,)
-                    yield from _entries(entry.path, f"{prefix}{entry.name}/")
-                else:
-                    yield prefix + entry.name, (status.st_mode, status.st_size, status.st_mtime_ns)
+        listing: _Listing = {}
+        root = str(self._watched)
+        folders = [""]
+        for folder in folders:
+            with contextlib.suppress(OSError), os.scandir(f"{root}/{folder}") as entries:
+                for entry in entries:
+                    if entry.name != "__pycache__":
+                        name, status = folder + entry.name, entry.stat(follow_symlinks=False)
+                        if stat.S_ISDIR(status.st_mode):
+                            listing[name] = (status.st_mode,)
+                            folders.append(f"{name}/")
+                        else:
+                            listing[name] = (status.st_mode, status.st_size, status.st_mtime_ns)
+        return listing

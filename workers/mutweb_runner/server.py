@@ -51,7 +51,7 @@ class Server:
         self._engine.send(Ready(list(sys.version_info[:2]), self._forkability.obstacle()))
         while request := self._engine.receive():
             if "examine" in request:
-                self._engine.send(self._swapper.prepare(LineEdit(**request["examine"]))[0])
+                self._engine.send(self._swapper.examine([LineEdit(**edit) for edit in request["examine"]]))
             elif "warm_up" in request:
                 warm_up.apply(request["warm_up"], heavy=self._plan.road != "swap")
                 gc.freeze()
@@ -60,7 +60,7 @@ class Server:
         return None
 
     def _fork(self, trial: Trial) -> Forked | None:
-        swap = self._swapper.prepare(LineEdit(**trial.swap))[1] if trial.swap else []
+        swap = self._swapper.swap_for(LineEdit(**trial.swap)) if trial.swap else []
         journal = os.open(self._emptied("journal"), os.O_RDWR | os.O_APPEND)
         self._emptied("output.log")
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])

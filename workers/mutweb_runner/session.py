@@ -36,7 +36,10 @@ def run_pytest(plan: SuitePlan, get_trial: Callable[[], Forked | None]) -> None:
     # Rewritten assertions only improve messages, and are slow to import.
     arguments = ["--assert=plain", f"--basetemp={plan.scratch}/tmp_path", *plan.pytest_args]
     sys.argv[:] = ["pytest", *plan.pytest_args]
-    status = pytest.main(arguments, plugins=[session])
+    _exit(pytest.main(arguments, plugins=[session]))
+
+
+def _exit(status: int) -> NoReturn:
     sys.stdout.flush()
     sys.stderr.flush()
     atexit._run_exitfuncs()
@@ -63,9 +66,7 @@ class Session:
     def _begin_trial(self) -> None:
         forked = self._get_trial()
         if forked is None:
-            if self._road in ("swap", "recollect"):
-                pytest.exit("the run is over", 0)
-            os._exit(0)
+            self._leave(configured_here=self._road != "reconfigure")
         self._trial, self._trial_began = forked.trial, True
         self._journal = JournalWriter(Channel(forked.journal))
         self._recorder.begin(self._trial)
@@ -107,7 +108,7 @@ class Session:
             pytest.exit("the engine must take another road", 1)
         self._journal.end(Step(COLLECTION, "failed", message=message))
         self._journal.finish()
-        self._leave()
+        self._end_trial()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: Any) -> Any:
@@ -143,14 +144,17 @@ class Session:
         # A fixture may own something outside this process, such as a database.
         with contextlib.suppress(BaseException):
             session._setupstate.teardown_exact(None)
-        self._leave()
+        self._end_trial()
 
-    def _leave(self) -> NoReturn:
+    def _end_trial(self) -> NoReturn:
+        self._leave(configured_here=self._road in ("reconfigure", "fresh"))
+
+    def _leave(self, configured_here: bool) -> NoReturn:
         """Whoever ran the project's pytest_configure also runs its pytest_unconfigure and exit handlers."""
-        if self._road in ("reconfigure", "fresh"):
+        if configured_here:
             if not only_harmless_plugins(self._config, _CLOSING_HOOKS):
-                pytest.exit("the trial is over", 0)
-            atexit._run_exitfuncs()
+                pytest.exit("done", 0)
+            _exit(0)
         os._exit(0)
 
     def _survey(self, session: Any, items: Items) -> Survey:

@@ -23,7 +23,7 @@ class Swapper:
         #: Generators hold on to the code that they were made with.
         self._suspended: set[tuple[str, int]] = set()
         self._transformed: set[str] = set()
-        self._last: tuple[LineEdit, Examination, Swap] | None = None
+        self._swaps: dict[LineEdit, Swap] = {}
 
     def find_functions(self) -> None:
         """Looks through the whole heap, since a decorator or a registry may hold the only reference."""
@@ -44,18 +44,26 @@ class Swapper:
                 code = getattr(item, _SUSPENDED[kind])
                 self._suspended.add((path_of(code), code.co_firstlineno))
 
-    def prepare(self, edit: LineEdit) -> tuple[Examination, Swap]:
-        if not self._last or self._last[0] != edit:
-            try:
-                compiled = self._original(edit.path).mutate(edit)
-            except (SyntaxError, ValueError, RecursionError) as error:
-                return Examination(valid=False, file_error=str(error)), []
-            if compiled is None:
-                return Examination(valid=False), []
-            swap = self._swap(edit.path, compiled)
-            examination = Examination(True, compiled.same_as_original, compiled.digest, swap is not None)
-            self._last = edit, examination, swap or []
-        return self._last[1:]
+    def examine(self, edits: list[LineEdit]) -> list[Examination]:
+        self._swaps.clear()
+        return [self._examine(edit) for edit in edits]
+
+    def swap_for(self, edit: LineEdit) -> Swap:
+        if edit not in self._swaps:
+            self._examine(edit)
+        return self._swaps[edit]
+
+    def _examine(self, edit: LineEdit) -> Examination:
+        try:
+            compiled = self._original(edit.path).mutate(edit)
+        except (SyntaxError, ValueError, RecursionError) as error:
+            return Examination(valid=False, file_error=str(error))
+        if compiled is None:
+            return Examination(valid=False)
+        swap = self._swap(edit.path, compiled)
+        if swap is not None:
+            self._swaps[edit] = swap
+        return Examination(True, compiled.same_as_original, compiled.digest, swap is not None)
 
     def _original(self, path: str) -> OriginalFile:
         if path not in self._files:

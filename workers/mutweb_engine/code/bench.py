@@ -6,6 +6,7 @@ from itertools import groupby
 from threading import Lock
 
 from mutweb_contract.findings import Status
+from mutweb_contract.messages import Examination
 from mutweb_contract.report import Verification
 from mutweb_engine.code import verify
 from mutweb_engine.code.job import Job
@@ -101,9 +102,13 @@ class Bench:
     def _judge_batch(self, job: Job, batch: _Batch) -> Iterator[Mutant]:
         ranking = Ranking(self._profile)
         by_bytecode: dict[str, Verdict] = {}
+        examinations: dict[Mutant, Examination] = {}
         for mutant in batch:
             try:
-                verdict = self._verdict(job, mutant, ranking, by_bytecode)
+                if not examinations:
+                    answers = job.examine(self._profile.roads[0], [line_edit(one) for one in batch])
+                    examinations = dict(zip(batch, answers, strict=True))
+                verdict = self._verdict(job, mutant, examinations[mutant], ranking, by_bytecode)
             except RunnerLost as error:
                 job.close()
                 verdict = Verdict(Status.ERROR, f"The process that watches the tests was lost: {error}.")
@@ -112,11 +117,13 @@ class Bench:
             yield mutant
 
     def _verdict(
-        self, job: Job, mutant: Mutant, ranking: Ranking, by_bytecode: dict[str, Verdict]
+        self,
+        job: Job,
+        mutant: Mutant,
+        examination: Examination,
+        ranking: Ranking,
+        by_bytecode: dict[str, Verdict],
     ) -> Verdict | None:
-        if mutant.path in self.unreadable:
-            return None
-        examination = job.examine(self._profile.roads[0], line_edit(mutant))
         if examination.file_error:
             self.unreadable[mutant.path] = f"the project's Python cannot compile it: {examination.file_error}"
         if not examination.valid:

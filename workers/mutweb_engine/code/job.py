@@ -34,6 +34,11 @@ class Suite:
     one_session_at_a_time: bool = False
     outside_lock: threading.Lock = field(default_factory=threading.Lock)
 
+    def needs_lock(self, road: Road, trial: Trial) -> bool:
+        if road == "swap" and trial.tests is not None:
+            return not self.exclusive.isdisjoint(trial.tests)
+        return self.one_session_at_a_time or bool(self.exclusive)
+
 
 class Job:
     def __init__(self, suite: Suite) -> None:
@@ -67,25 +72,24 @@ class Job:
                 return road
         return roads[-1]
 
-    def examine(self, road: Road, edit: LineEdit) -> Examination:
+    def examine(self, road: Road, edits: Sequence[LineEdit]) -> list[Examination]:
         self.ready(road)
-        self._runners[road].send({"examine": edit})
-        return self._runners[road].receive(Examination)
+        self._runners[road].send({"examine": edits})
+        return self._runners[road].receive(list[Examination])
 
     def run(self, road: Road, trial: Trial, files: Mapping[str, bytes] | None = None) -> TrialResult:
         """Runs a trial with some files replaced."""
         self.ready(road)
-        runner, exclusive = self._runners[road], self.suite.exclusive
-        for path, content in (files or {}).items():
-            runner.workspace.write(path, content)
-        alone = exclusive and (road != "swap" or trial.tests is None or not exclusive.isdisjoint(trial.tests))
-        with (
-            self.suite.outside_lock if alone or self.suite.one_session_at_a_time else contextlib.nullcontext()
-        ):
+        runner = self._runners[road]
+        with contextlib.ExitStack() as during:
+            for path, content in (files or {}).items():
+                during.enter_context(runner.workspace.replaced(path, content))
+            if self.suite.needs_lock(road, trial):
+                during.enter_context(self.suite.outside_lock)
             runner.send({"trial": trial})
             result = runner.receive(TrialResult)
         # No way to tell which test left a file behind, so each of them may have.
-        left_files = runner.workspace.restore().difference(files or ())
+        left_files = runner.workspace.restore()
         for step in result.steps:
             step.message = runner.relative(step.message) if step.message else ""
             if left_files and files:
