@@ -93,6 +93,19 @@ def test_code_that_runs_at_import_is_judged_by_the_tests_that_depend_on_it(sampl
     )
 
 
+def test_parametrised_cases_judge_a_table_that_conftest_imports(sample):
+    project = sample("parametrised_table").run()
+    killers = {
+        'RULES = {"ox": "oxen", "man": "XXmen", "fish": "fish"}': "test_rules[1-man-men]",
+        'RULES = {"ox": "oxen", "man": "men", "fish": "XXfish"}': "test_with_a_fixture[fish]",
+        "SIZES = [1, 3]": "test_sizes[3]",
+    }
+    for mutated, killer in killers.items():
+        assert project.find(mutated).killed_by == [f"test_plurals.py::{killer}"]
+    assert project.status("SKIPPED = 6") == project.status("UNCHECKED = 10") == "survived"
+    project.assert_agrees_with_plain_pytest()
+
+
 def test_state_that_one_test_leaves_and_another_asserts_on(either_suite):
     project = either_suite("shared_state").run()
     killers = {
@@ -324,7 +337,7 @@ def test_a_file_too_new_for_the_projects_python_is_listed(sample):
 
 
 @pytest.mark.parametrize("version", ["3.9", "3.13"])
-@pytest.mark.parametrize("name", ["shared_state", "wrapped_bodies", "plain_unittest"])
+@pytest.mark.parametrize("name", ["shared_state", "parametrised_table", "wrapped_bodies", "plain_unittest"])
 def test_other_pythons_give_the_same_verdicts(sample, python_of, version, name):
     project = sample(name).slowed()
     verdicts = [

@@ -47,6 +47,8 @@ class SuitePlan:
     scratch: str
     #: Test functions whose cases count as one test.
     merged: list[str]
+    #: On the `reconfigure` road, configure pytest before forking, and read conftest.py after.
+    late_conftests: bool
 
 
 @dataclass
@@ -99,6 +101,8 @@ class Trial:
     seeded: bool = True
     #: Make each test's items only when it is due.
     defer: bool = False
+    #: Deferred functions that may be called without items, their cases making one step.
+    bare: list[str] = field(default_factory=list)
     #: Go on after a failure, and give details.
     survey: bool = False
 
@@ -144,6 +148,7 @@ class Survey:
     warm_up: WarmUp
     #: Nothing selects, reorders or marks the items after collection, so each can be made when it is due.
     deferrable: bool
+    conftests_can_wait: bool
 
 
 @dataclass

@@ -12,10 +12,13 @@ import sys
 import threading
 import unittest
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pytest
+
+from mutweb_runner import randomness
 
 _HOOKS = (
     "pytest_runtest_protocol",
@@ -67,14 +70,14 @@ class Direct:
         self._pytests_hooks: Any = None
         #: What pytest would warn of after the test. With warnings as errors, each fails it.
         self._due: list[str] = []
-        self._possible = (
+        self.possible = (
             only_harmless_plugins(session.config, _HOOKS)
             and self._filters is not None
             and getattr(self._logging, "log_level", None) is None
         )
 
     def can_run(self, item: Any) -> bool:
-        if not self._possible or type(item).__name__ not in ("Function", "TestCaseFunction"):
+        if not self.possible or type(item).__name__ not in ("Function", "TestCaseFunction"):
             return False
         # The cases of one test share their fixtures, and differ only in marks of their own.
         key = id(item._fixtureinfo)
@@ -84,10 +87,7 @@ class Direct:
 
     def run(self, item: Any, following: Any) -> BaseException | None:
         """Gives what the test raised. An exception for which `is_skip` holds is no failure."""
-        self._surround()
-        os.environ[_CURRENT_TEST] = f"{item.nodeid} (call)".replace("\0", "(null)")
-        with warnings.catch_warnings(record=True):
-            warnings.filters[:] = self._filters  # type: ignore[index]
+        with self._running(item), self._fresh_filters():
             try:
                 raised = self._call(item)
             except BaseException as error:
@@ -97,10 +97,42 @@ class Direct:
             except BaseException as error:
                 raised = error if raised is None or is_skip(item, raised) else raised
             raised = self._warn(raised)
-        os.environ.pop(_CURRENT_TEST, None)
         # As pytest does, so that what the test held can be collected.
         item.funcargs = item._obj = item._instance = None
         return raised
+
+    def run_cases(self, deferred: Any, cases: list[dict[str, Any]]) -> tuple[int, BaseException] | None:
+        """Calls a function that has no items. Gives the first case that fails, and what it raised."""
+        self._stack.teardown_exact(None)
+        with self._running(deferred):
+            for index, case in enumerate(cases):
+                randomness.seed_for(deferred.nodeid)
+                with self._fresh_filters():
+                    try:
+                        self._note_result(deferred.defined(**case))
+                        raised = self._warn(None)
+                    except BaseException as error:
+                        raised = self._warn(None if isinstance(error, _SKIPS) else error)
+                if raised is not None:
+                    return index, raised
+        return None
+
+    @contextmanager
+    def _running(self, node: Any) -> Iterator[None]:
+        self._surround()
+        os.environ[_CURRENT_TEST] = f"{node.nodeid} (call)".replace("\0", "(null)")
+        yield
+        os.environ.pop(_CURRENT_TEST, None)
+
+    @contextmanager
+    def _fresh_filters(self) -> Iterator[None]:
+        with warnings.catch_warnings(record=True):
+            warnings.filters[:] = self._filters  # type: ignore[index]
+            yield
+
+    def _note_result(self, returned: Any) -> None:
+        if returned is not None:
+            self._due.append("PytestReturnNotNoneWarning")
 
     def stand_aside(self) -> None:
         """Call before a test that goes through pytest's hooks."""
@@ -141,8 +173,7 @@ class Direct:
             values[name] = item.callspec.params[name]
         self._stack.setup(item if plan.has_fixtures else item.parent)
         if type(item).__name__ == "Function":
-            if item.obj(**{name: values[name] for name in item._fixtureinfo.argnames}) is not None:
-                self._due.append("PytestReturnNotNoneWarning")
+            self._note_result(item.obj(**{name: values[name] for name in item._fixtureinfo.argnames}))
             return None
         result = _FirstProblem()
         (getattr(item, "_testcase", None) or item.cls(item.name))(result)

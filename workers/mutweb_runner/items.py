@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 import unittest
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
@@ -44,6 +44,11 @@ class Deferred(pytest.Item):
         return [item for node in nodes for item in self.session.genitems(node)]
 
 
+class Bare(NamedTuple):
+    deferred: Deferred
+    cases: list[dict[str, Any]]
+
+
 def defer(collector: Any, name: str, defined: Any) -> Deferred | None:
     if not isinstance(collector, pytest.Module):
         return None
@@ -68,10 +73,20 @@ class Items:
             self._parts += neighbours if deferred else [self._by_id(neighbours)]
 
     def ids(self) -> list[str]:
-        return [test.id for test in self.whole_suite(set())]
+        return [test for index in range(len(self._parts)) for test in self._made(index)]
 
-    def whole_suite(self, excluded: set[str]) -> Iterator[Test]:
-        for index in range(len(self._parts)):
+    def id_of_case(self, deferred: Deferred, index: int) -> str:
+        ids = [test for test, items in self._by_id(deferred.expand()).items() for _ in items]
+        return ids[index] if index < len(ids) else deferred.nodeid
+
+    def whole_suite(
+        self, excluded: set[str], bare: Callable[[Deferred], Any] | None = None
+    ) -> Iterator[Test | Bare]:
+        """`bare` gives the cases of a deferred function that needs no items."""
+        for index, part in enumerate(self._parts):
+            if bare and isinstance(part, Deferred) and (cases := bare(part)):
+                yield Bare(part, cases)
+                continue
             chosen = [(test, items) for test, items in self._made(index).items() if test not in excluded]
             yield from _linked(chosen, self._first_after(index, excluded))
 

@@ -22,7 +22,7 @@ def notice_seeding() -> None:
 
 def seed_for(test: str) -> None:
     if not _project_seeded:
-        _seed(zlib.crc32(test.encode(errors="replace")))
+        _seed(zlib.crc32(test.partition("[")[0].encode(errors="replace")))
 
 
 def carried_state() -> Any:

@@ -35,6 +35,10 @@ class Recorder:
         #: What each fixture that outlives one test ran when it was built.
         self._wide_fixtures: dict[str, set[tracer.Event]] = {}
 
+    @property
+    def has_wide_fixtures(self) -> bool:
+        return bool(self._wide_fixtures)
+
     def begin(self, trial: Trial) -> None:
         self._watching, self._survey = trial.watch, trial.survey
         self._started = _now()

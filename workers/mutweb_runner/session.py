@@ -8,17 +8,18 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import pytest
 
 from mutweb_contract.messages import COLLECTION, EXIT, MAX_TEXT_CHARACTERS, Road, Step, SuitePlan, Survey
 from mutweb_runner import options, processes, randomness, warm_up
+from mutweb_runner.cases import plain_cases
 from mutweb_runner.channel import Channel
 from mutweb_runner.children import follow_children
 from mutweb_runner.direct import Direct, is_skip, only_harmless_plugins
-from mutweb_runner.items import Items, Test, defer
+from mutweb_runner.items import Bare, Deferred, Items, Test, defer
 from mutweb_runner.journal import JournalWriter
 from mutweb_runner.recorder import Recorder
 from mutweb_runner.server import Forked
@@ -26,6 +27,7 @@ from mutweb_runner.startup import COPY, inside
 from mutweb_runner.state import StateWatch
 
 _COLLECTION_HOOKS = ("pytest_itemcollected", "pytest_collection_modifyitems", "pytest_collection_finish")
+_STARTING_HOOKS = ("pytest_load_initial_conftests", "pytest_configure", "pytest_sessionstart")
 _CLOSING_HOOKS = ("pytest_sessionfinish", "pytest_unconfigure")
 
 
@@ -52,6 +54,7 @@ class Session:
     def __init__(self, plan: SuitePlan, get_trial: Callable[[], Forked | None]) -> None:
         self._road = plan.road
         self._merged = plan.merged
+        self._late_conftests = plan.late_conftests and plan.road == "reconfigure"
         self._get_trial = get_trial
         self._step = Step(COLLECTION)
         self._loaded_before: dict[str, list[str]] = {}
@@ -68,14 +71,29 @@ class Session:
         if forked is None:
             self._leave(configured_here=self._road != "reconfigure")
         self._trial, self._trial_began = forked.trial, True
+        self._bare = set(self._trial.bare)
         self._journal = JournalWriter(Channel(forked.journal))
         self._recorder.begin(self._trial)
-        self._deferring = self._trial.defer and self._road != "swap"
+        self._deferring = self._trial.defer
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
         options.override(early_config.known_args_namespace)
-        self._pause("reconfigure")
+        if self._late_conftests:
+            early_config.known_args_namespace.noconftest = True
+        else:
+            self._pause("reconfigure")
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection(self) -> Iterator[None]:
+        if self._late_conftests:
+            self._pause("reconfigure")
+            self._config.known_args_namespace.noconftest = False
+            try:
+                self._config.pytest_load_initial_conftests(self._config)
+            except BaseException as error:
+                self._fail_collection(repr(error.__cause__ or error))
         yield
 
     def _pause(self, road: Road) -> None:
@@ -101,12 +119,13 @@ class Session:
             collector.repr_failure = _one_line
 
     def pytest_collectreport(self, report: Any) -> None:
-        if not report.failed:
-            return
-        message = f"{report.nodeid}:\n{report.longreprtext}"[-MAX_TEXT_CHARACTERS:]
+        if report.failed:
+            self._fail_collection(f"{report.nodeid}:\n{report.longreprtext}")
+
+    def _fail_collection(self, message: str) -> NoReturn:
         if not self._trial_began:
             pytest.exit("the engine must take another road", 1)
-        self._journal.end(Step(COLLECTION, "failed", message=message))
+        self._journal.end(Step(COLLECTION, "failed", message=message[-MAX_TEXT_CHARACTERS:]))
         self._journal.finish()
         self._end_trial()
 
@@ -135,7 +154,8 @@ class Session:
         collected = self._recorder.finish(self._step, None)
         collected.whole_suite = tests is None
         self._journal.end(collected)
-        if self._run(tests or items.whole_suite(excluded)):
+        order = tests or items.whole_suite(excluded, self._bare_cases)
+        if all(self._run_bare(test, items) if isinstance(test, Bare) else self._run(test) for test in order):
             self._wait_for_threads()
         if self._trial.survey:
             # Again, now that the tests have loaded what they need.
@@ -166,34 +186,57 @@ class Session:
             and only_harmless_plugins(session.config, _COLLECTION_HOOKS)
             and not any("::" in argument for argument in session.config.args)
         )
-        return Survey(items.ids(), test_files, self._loaded_before, warm_up.observe(), deferrable)
+        return Survey(
+            items.ids(),
+            test_files,
+            self._loaded_before,
+            warm_up.observe(),
+            deferrable,
+            _conftests_can_wait(session.config),
+        )
 
-    def _run(self, tests: Iterable[Test]) -> bool:
-        """False once a test has failed and that ends the trial."""
-        for test in tests:
-            self._step = Step(test.id)
-            self._journal.begin(test.id)
-            self._skips = 0
+    def _run(self, test: Test) -> bool:
+        """False when a failure ends the trial."""
+        self._begin_step(test.id)
+        for item, following in zip(test.items, [*test.items[1:], test.following]):
             if self._trial.seeded:
                 randomness.seed_for(test.id)
-            for item, following in zip(test.items, [*test.items[1:], test.following]):
-                self._recorder.start(item)
-                direct = self._trial.direct and self._direct.can_run(item)
-                (self._run_directly if direct else self._run_through_hooks)(item, following)
-                if self._step.outcome == "failed" and not self._trial.survey:
-                    self._journal.end(self._recorder.finish(self._step, item))
-                    return False
-            if self._skips >= len(test.items) and self._step.outcome == "passed":
-                self._step.outcome = "skipped"
-            self._journal.end(self._recorder.finish(self._step, item))
-        return True
+            self._recorder.start(item)
+            direct = self._trial.direct and self._direct.can_run(item)
+            (self._run_directly if direct else self._run_through_hooks)(item, following)
+            if self._step.outcome == "failed" and not self._trial.survey:
+                break
+        if self._skips >= len(test.items) and self._step.outcome == "passed":
+            self._step.outcome = "skipped"
+        return self._end_step(item)
+
+    def _bare_cases(self, deferred: Deferred) -> list[dict[str, Any]] | None:
+        # Without items, nothing would tear a wide fixture down at the right moment.
+        if deferred.nodeid in self._bare and self._direct.possible and not self._recorder.has_wide_fixtures:
+            return plain_cases(deferred)
+        return None
+
+    def _run_bare(self, bare: Bare, items: Items) -> bool:
+        self._begin_step(bare.deferred.nodeid)
+        if failure := self._direct.run_cases(*bare):
+            self._step.id = items.id_of_case(bare.deferred, failure[0])
+            self._fail(_summary(failure[1]))
+        return self._end_step(None)
+
+    def _begin_step(self, test: str) -> None:
+        self._step, self._skips = Step(test), 0
+        self._journal.begin(test)
+
+    def _end_step(self, item: Any) -> bool:
+        self._journal.end(self._recorder.finish(self._step, item))
+        return self._step.outcome != "failed" or self._trial.survey
 
     def _run_directly(self, item: Any, following: Any) -> None:
         raised = self._direct.run(item, following)
         if raised is not None and is_skip(item, raised):
             self._skips += 1
         elif raised is not None:
-            self._fail(traceback.format_exception_only(type(raised), raised)[0].strip())
+            self._fail(_summary(raised))
 
     def _run_through_hooks(self, item: Any, following: Any) -> None:
         self._direct.stand_aside()
@@ -223,6 +266,17 @@ class Session:
             self._journal.begin(EXIT)
             threading._shutdown()  # type: ignore[attr-defined]
             self._journal.end(self._recorder.finish(Step(EXIT), None))
+
+
+def _conftests_can_wait(config: Any) -> bool:
+    """With no hook in them and no plugin to mind, they can be read after pytest has configured itself."""
+    conftests = config.pluginmanager._conftest_plugins
+    has_hooks = any(name.startswith("pytest_") for conftest in conftests for name in vars(conftest))
+    return not has_hooks and only_harmless_plugins(config, _STARTING_HOOKS)
+
+
+def _summary(error: BaseException) -> str:
+    return traceback.format_exception_only(type(error), error)[0].strip()
 
 
 def _one_line(excinfo: Any, *_args: Any, **_options: Any) -> str:

@@ -39,6 +39,7 @@ class Baseline:
         traced = first_run(self._job, self._sources)
         assert traced.survey
         self._suite.warm_up = traced.survey.warm_up
+        self._suite.late_conftests = traced.survey.conftests_can_wait
         roads: list[Road] = list(get_args(Road))
         if self._suite.one_session_at_a_time:
             # On the others, a paused runner holds on to whatever conftest.py took.

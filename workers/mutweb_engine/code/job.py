@@ -27,6 +27,7 @@ class Suite:
     lab: Lab
     pytest_args: list[str]
     warm_up: WarmUp | None = None
+    late_conftests: bool = False
     merged: list[str] = field(default_factory=list)
     #: Tests that use a fixed file or port outside their copy. Only one job at a time may run any.
     exclusive: frozenset[str] = frozenset()
@@ -54,7 +55,9 @@ class Job:
             scratch = str(runner.workspace.scratch)
             with contextlib.suppress(RunnerLost):  # `ready` reports it.
                 arguments, merged = self.suite.pytest_args, self.suite.merged
-                runner.send(SuitePlan(road, arguments, str(lab.snapshot), scratch, merged))
+                runner.send(
+                    SuitePlan(road, arguments, str(lab.snapshot), scratch, merged, self.suite.late_conftests)
+                )
         return self._runners[road]
 
     def ready(self, road: Road) -> Ready:

@@ -77,6 +77,14 @@ class Profile:
         self.suite_seconds = self.cost(self.tests)
         self._writers = [test for test in self.tests if self.writes[test]]
         self._needs: dict[str, list[str]] = {}
+        self._functions: dict[str, float] = defaultdict(float)
+        for test in self.tests:
+            self._functions[test.partition("[")[0]] += self.seconds[test]
+        self.seconds |= self._functions
+
+    def wholly_reliable_functions(self) -> list[str]:
+        unreliable = {test.partition("[")[0] for test in [*self.excluded, *self.tolerated]}
+        return [function for function in self._functions if function not in unreliable]
 
     def import_roads(self, paths: Collection[str]) -> list[Road]:
         """The roads that import these files after their fork."""

@@ -92,7 +92,9 @@ def run_trial(
         return scale * (TIME_FACTOR * seconds + TIME_MARGIN_SECONDS)
 
     seconds = profile.seconds
-    steps = [COLLECTION, EXIT, *(profile.tests if tests is None else tests)]
+    defer = profile.deferrable and road in ("recollect", "reconfigure") and not watch
+    bare = profile.wholly_reliable_functions() if defer and profile.direct else []
+    steps = [COLLECTION, EXIT, *bare, *(profile.tests if tests is None else tests)]
     trial = Trial(
         tests=None if tests is None else list(tests),
         excluded=list(profile.excluded),
@@ -103,7 +105,8 @@ def run_trial(
         swap=vars(line_edit(mutant)) if mutant and road == "swap" else None,
         trace=sorted(profile.coverage.files) if trace else None,
         watch=watch,
+        bare=bare,
         direct=profile.direct and road != "fresh",
-        defer=profile.deferrable and road != "fresh" and not watch,
+        defer=defer,
     )
     return Outcome(job.run(road, trial, {mutant.path: mutant.content()} if mutant else None), trial)

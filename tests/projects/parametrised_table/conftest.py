@@ -1,0 +1,7 @@
+import plurals
+import pytest
+
+
+@pytest.fixture
+def rules():
+    return plurals.RULES
