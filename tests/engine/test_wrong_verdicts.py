@@ -154,6 +154,11 @@ def test_state_that_one_test_leaves_and_another_asserts_on(either_suite):
             "register_dialect(str(n + 1))",
             "'1' not in lib.list_dialects()",
         ),
+        (
+            "pass",
+            "import csv; csv.register_dialect(str(n + 1))",
+            "'1' not in __import__('csv').list_dialects()",
+        ),
         ("import string", "string.extra = n + 1", "getattr(lib.string, 'extra', 3) == 3"),
         ("def keep(n=0, seen=[]): seen += [n]; return seen", "keep(n + 1)", "1 not in lib.keep()"),
     ],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import opcode
 import os
 import pickle
 import random
@@ -17,6 +18,7 @@ from typing import Any
 from mutweb_runner.startup import COPY, inside
 
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
+_IMPORT_NAME = opcode.opmap["IMPORT_NAME"]
 _MAX_BUFFER_BYTES = 4_000_000
 _REGISTRY_DEPTH, _MAX_REGISTRY_SIZE = 4, 5000
 
@@ -74,6 +76,8 @@ class Region:
         self._foreign: list[dict[str, Any]] = []
         #: The project's own objects that can change, by id.
         self.mutable: dict[int, Any] = {}
+        #: Modules that functions import for themselves, which may not be loaded yet.
+        self.imported: set[str] = set()
         self.extend(roots)
 
     def __contains__(self, object_id: object) -> bool:
@@ -119,6 +123,10 @@ class Region:
         if kind is types.FunctionType:
             ours = _is_project_file(item.__code__.co_filename)
             named = self._take_namespace(item.__globals__, enter=ours)
+            if ours:
+                imported = _imported_names(item.__code__)
+                self.imported |= imported
+                named += map(sys.modules.get, imported)
             return [item.__defaults__, item.__kwdefaults__, item.__closure__, vars(item), *named]
         # The generator behind `random.choice` is for `process_state` to watch.
         base = None if item is random._inst else _native_base(kind)
@@ -142,11 +150,19 @@ class Region:
         self._seen[id(namespace)] = namespace
         self._namespaces.append(namespace)
         if not enter:
-            if str(namespace.get("__name__")).partition(".")[0] not in _NOISY:
-                self._foreign.append(namespace)
-            return []
+            name = str(namespace.get("__name__"))
+            if name.partition(".")[0] in _NOISY:
+                return []
+            self._foreign.append(namespace)
+            # Its half that is written in C, as _csv is csv's.
+            return [sys.modules.get(f"_{name}")]
         self.mutable[id(namespace)] = namespace
         return _values(namespace)
+
+
+def _imported_names(code: types.CodeType) -> set[str]:
+    names = set(code.co_names) if _IMPORT_NAME in code.co_code[::2] else set()
+    return names.union(*(_imported_names(inner) for inner in code.co_consts if type(inner) is types.CodeType))
 
 
 def _registries(namespace: dict[str, Any]) -> list[Any]:

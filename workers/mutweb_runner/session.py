@@ -1,4 +1,4 @@
-"""The pytest plugin that runs one trial: the chosen tests, in the chosen order, until one fails."""
+"""The pytest plugin that pauses where its road forks, and takes each trial from there to its exit."""
 
 from __future__ import annotations
 
@@ -6,20 +6,18 @@ import atexit
 import contextlib
 import os
 import sys
-import threading
-import traceback
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import pytest
 
-from mutweb_contract.messages import COLLECTION, EXIT, MAX_TEXT_CHARACTERS, Road, Step, SuitePlan, Survey
+from mutweb_contract.messages import COLLECTION, MAX_TEXT_CHARACTERS, Road, Step, SuitePlan, Survey
 from mutweb_runner import options, processes, randomness, warm_up
-from mutweb_runner.cases import plain_cases
 from mutweb_runner.channel import Channel
 from mutweb_runner.children import follow_children
-from mutweb_runner.direct import Direct, is_skip, only_harmless_plugins
-from mutweb_runner.items import Bare, Deferred, Items, Test, defer
+from mutweb_runner.direct import only_harmless_plugins
+from mutweb_runner.executor import Executor, one_line
+from mutweb_runner.items import Items, defer
 from mutweb_runner.journal import JournalWriter
 from mutweb_runner.recorder import Recorder
 from mutweb_runner.server import Forked
@@ -56,7 +54,6 @@ class Session:
         self._merged = plan.merged
         self._late_conftests = plan.late_conftests and plan.road == "reconfigure"
         self._get_trial = get_trial
-        self._step = Step(COLLECTION)
         self._loaded_before: dict[str, list[str]] = {}
         self._recorder = Recorder()
         self._passed: set[Road] = set()
@@ -71,7 +68,6 @@ class Session:
         if forked is None:
             self._leave(configured_here=self._road != "reconfigure")
         self._trial, self._trial_began = forked.trial, True
-        self._bare = set(self._trial.bare)
         self._journal = JournalWriter(Channel(forked.journal))
         self._recorder.begin(self._trial)
         self._deferring = self._trial.defer
@@ -116,7 +112,7 @@ class Session:
         if isinstance(collector, pytest.File):
             self._pause("recollect")
         if self._trial_began and not self._trial.survey:
-            collector.repr_failure = _one_line
+            collector.repr_failure = one_line
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -141,7 +137,8 @@ class Session:
         self._pause("recollect")
         self._deferring = False
         items = Items(session.items, self._merged)
-        self._direct = Direct(session)
+        executor = Executor(session, items, self._recorder)
+        session.config.pluginmanager.register(executor)
         if self._road == "swap":
             self._recorder.watch = StateWatch(session.items)
             self._begin_trial()
@@ -149,14 +146,7 @@ class Session:
             self._recorder.watch = StateWatch(session.items)
         if self._trial.survey:
             self._journal.survey(self._survey(session, items))
-        wanted, excluded = self._trial.tests, set(self._trial.excluded)
-        tests = None if wanted is None else items.chosen(wanted, excluded)
-        collected = self._recorder.finish(self._step, None)
-        collected.whole_suite = tests is None
-        self._journal.end(collected)
-        order = tests or items.whole_suite(excluded, self._bare_cases)
-        if all(self._run_bare(test, items) if isinstance(test, Bare) else self._run(test) for test in order):
-            self._wait_for_threads()
+        executor.run(self._trial, self._journal)
         if self._trial.survey:
             # Again, now that the tests have loaded what they need.
             self._journal.survey(self._survey(session, items))
@@ -195,90 +185,9 @@ class Session:
             _conftests_can_wait(session.config),
         )
 
-    def _run(self, test: Test) -> bool:
-        """False when a failure ends the trial."""
-        self._begin_step(test.id)
-        for item, following in zip(test.items, [*test.items[1:], test.following]):
-            if self._trial.seeded:
-                randomness.seed_for(test.id)
-            self._recorder.start(item)
-            direct = self._trial.direct and self._direct.can_run(item)
-            (self._run_directly if direct else self._run_through_hooks)(item, following)
-            if self._step.outcome == "failed" and not self._trial.survey:
-                break
-        if self._skips >= len(test.items) and self._step.outcome == "passed":
-            self._step.outcome = "skipped"
-        return self._end_step(item)
-
-    def _bare_cases(self, deferred: Deferred) -> list[dict[str, Any]] | None:
-        # Without items, nothing would tear a wide fixture down at the right moment.
-        if deferred.nodeid in self._bare and self._direct.possible and not self._recorder.has_wide_fixtures:
-            return plain_cases(deferred)
-        return None
-
-    def _run_bare(self, bare: Bare, items: Items) -> bool:
-        self._begin_step(bare.deferred.nodeid)
-        if failure := self._direct.run_cases(*bare):
-            self._step.id = items.id_of_case(bare.deferred, failure[0])
-            self._fail(_summary(failure[1]))
-        return self._end_step(None)
-
-    def _begin_step(self, test: str) -> None:
-        self._step, self._skips = Step(test), 0
-        self._journal.begin(test)
-
-    def _end_step(self, item: Any) -> bool:
-        self._journal.end(self._recorder.finish(self._step, item))
-        return self._step.outcome != "failed" or self._trial.survey
-
-    def _run_directly(self, item: Any, following: Any) -> None:
-        raised = self._direct.run(item, following)
-        if raised is not None and is_skip(item, raised):
-            self._skips += 1
-        elif raised is not None:
-            self._fail(_summary(raised))
-
-    def _run_through_hooks(self, item: Any, following: Any) -> None:
-        self._direct.stand_aside()
-        if not self._trial.survey:
-            item.repr_failure = item._repr_failure_py = _one_line
-        try:
-            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-        except BaseException as error:
-            self._fail(repr(error))
-
-    def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.failed:
-            crash = getattr(report.longrepr, "reprcrash", None)
-            self._fail(crash.message if crash else str(report.longrepr))
-        elif report.skipped:
-            self._skips += 1
-
-    def _fail(self, message: str) -> None:
-        if self._step.id in self._trial.tolerated:
-            self._skips += 1
-        elif self._step.outcome != "failed":
-            self._step.outcome, self._step.message = "failed", message[:MAX_TEXT_CHARACTERS]
-
-    def _wait_for_threads(self) -> None:
-        """A plain run would hang here too, if a mutant left a thread waiting for ever."""
-        if EXIT not in self._trial.excluded and threading.active_count() > 1:
-            self._journal.begin(EXIT)
-            threading._shutdown()  # type: ignore[attr-defined]
-            self._journal.end(self._recorder.finish(Step(EXIT), None))
-
 
 def _conftests_can_wait(config: Any) -> bool:
     """With no hook in them and no plugin to mind, they can be read after pytest has configured itself."""
     conftests = config.pluginmanager._conftest_plugins
     has_hooks = any(name.startswith("pytest_") for conftest in conftests for name in vars(conftest))
     return not has_hooks and only_harmless_plugins(config, _STARTING_HOOKS)
-
-
-def _summary(error: BaseException) -> str:
-    return traceback.format_exception_only(type(error), error)[0].strip()
-
-
-def _one_line(excinfo: Any, *_args: Any, **_options: Any) -> str:
-    """Formatting a traceback takes longer than most tests."""
-    return str(excinfo.exconly(tryshort=True))

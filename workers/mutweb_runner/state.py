@@ -66,5 +66,8 @@ class StateWatch:
         if len(sys.modules) == self._module_count and not replaced:
             return False
         before, self._modules, self._module_count = self._modules, project_modules(), len(sys.modules)
-        self._shared.extend(self._modules.values())
-        return before != self._modules
+        # A library that a function has just imported may have been changed in the same breath.
+        libraries = [sys.modules[name] for name in self._shared.imported if name in sys.modules]
+        unwatched = any(id(library) not in self._shared for library in libraries)
+        self._shared.extend([*self._modules.values(), *libraries])
+        return unwatched or before != self._modules
