@@ -23,6 +23,11 @@ Road = Literal["swap", "recollect", "reconfigure", "fresh"]
 _ENCODER = json.JSONEncoder(default=vars, separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
 
+def function_of(test: str) -> str:
+    """A node id without its parameters."""
+    return test.partition("[")[0]
+
+
 def encode(message: Any) -> bytes:
     # A test's message may hold half a surrogate pair, which is no valid JSON.
     return _ENCODER.encode(message).encode(errors="replace") + b"\n"

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import pytest
 
+from mutweb_contract.messages import function_of
 from mutweb_runner.startup import COPY
 
 
@@ -79,12 +80,10 @@ class Items:
         ids = [test for test, items in self._by_id(deferred.expand()).items() for _ in items]
         return ids[index] if index < len(ids) else deferred.nodeid
 
-    def whole_suite(
-        self, excluded: set[str], bare: Callable[[Deferred], Any] | None = None
-    ) -> Iterator[Test | Bare]:
+    def whole_suite(self, excluded: set[str], bare: Callable[[Deferred], Any]) -> Iterator[Test | Bare]:
         """`bare` gives the cases of a deferred function that needs no items."""
         for index, part in enumerate(self._parts):
-            if bare and isinstance(part, Deferred) and (cases := bare(part)):
+            if isinstance(part, Deferred) and (cases := bare(part)):
                 yield Bare(part, cases)
                 continue
             chosen = [(test, items) for test, items in self._made(index).items() if test not in excluded]
@@ -92,7 +91,7 @@ class Items:
 
     def chosen(self, wanted: list[str], excluded: set[str]) -> Iterator[Test] | None:
         """None when some id is not there: a mutant can change the parameters that ids are made from."""
-        owners = {"::".join(test.partition("[")[0].split("::")[:2]) for test in wanted}
+        owners = {"::".join(function_of(test).split("::")[:2]) for test in wanted}
         known: dict[str, list[Any]] = {}
         for index, part in enumerate(self._parts):
             if not isinstance(part, Deferred) or part.nodeid in owners:
@@ -122,7 +121,7 @@ class Items:
         by_id: dict[str, list[Any]] = {}
         ids: dict[str, str | None] = {}
         for item in items:
-            function = item.nodeid.partition("[")[0]
+            function = function_of(item.nodeid)
             if function not in ids:
                 values = (mark.args[1] for mark in item.iter_markers("parametrize") if len(mark.args) > 1)
                 unstable = function in self._merged or any(isinstance(v, (set, frozenset)) for v in values)

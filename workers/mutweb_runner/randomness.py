@@ -7,6 +7,8 @@ import random
 import zlib
 from typing import Any
 
+from mutweb_contract.messages import function_of
+
 _seed = random.seed
 _project_seeded = False
 
@@ -22,7 +24,7 @@ def notice_seeding() -> None:
 
 def seed_for(test: str) -> None:
     if not _project_seeded:
-        _seed(zlib.crc32(test.partition("[")[0].encode(errors="replace")))
+        _seed(zlib.crc32(function_of(test).encode(errors="replace")))
 
 
 def carried_state() -> Any:

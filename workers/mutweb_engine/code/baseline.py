@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import get_args
 
-from mutweb_contract.messages import COLLECTION, Road, Step, TrialResult
+from mutweb_contract.messages import COLLECTION, Road, Step, TrialResult, function_of
 from mutweb_engine.code import setup_checks
 from mutweb_engine.code.clean_run import clean_run, failures
 from mutweb_engine.code.first_run import first_run
@@ -78,7 +78,7 @@ class Baseline:
         """Ids made from an address, the time or a set's order name nothing in the next process."""
         assert one.survey and other.survey
         differing = set(one.survey.tests) ^ set(other.survey.tests)
-        functions = {test.partition("[")[0] for test in differing if "[" in test} - set(self._suite.merged)
+        functions = {function_of(test) for test in differing if "[" in test} - set(self._suite.merged)
         if functions:
             self._suite.merged += sorted(functions)
             self._job.close(wait=True)

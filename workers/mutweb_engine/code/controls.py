@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mutweb_contract.messages import Road, Step
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import FLAKY, Profile
-from mutweb_engine.code.trials import TIME_FACTOR, TIME_MARGIN_SECONDS, Outcome, run_trial
+from mutweb_engine.code.trials import Outcome, run_trial, time_limit
 
 _RETRIES = 3
 #: A limit may fall this far short of what a control's own timing gives before it is set anew.
@@ -29,7 +29,7 @@ class Controls:
         profile = self._profile
         # A mutant can change the ids of tests. The whole suite then stands for them.
         known = all(test in profile.position for test in outcome.ran)
-        tests = outcome.ran if known else [test for test in profile.tests if test not in profile.excluded]
+        tests = outcome.ran if known else profile.runnable(profile.tests)
         if self._has_passed(road, tests) and not outcome.ran_away:
             return None
         # Importing is dear, so one run of a quick suite vouches for every start of it.
@@ -38,7 +38,7 @@ class Controls:
             and road != "swap"
             and profile.suite_seconds < profile.collection_seconds
         ):
-            tests = [test for test in profile.tests if test not in profile.excluded]
+            tests = profile.runnable(profile.tests)
         control = self._run(road, tests)
         if control.culprit:
             if any(self._run(road, tests).culprit != control.culprit for _ in range(_RETRIES)):
@@ -57,7 +57,7 @@ class Controls:
         """Call after `failure`, which has timed the culprit in the same order."""
         if outcome.result.stopped_by != "time" or outcome.culprit is None:
             return False
-        due = TIME_FACTOR * self._profile.seconds.get(outcome.culprit, 0.0) + TIME_MARGIN_SECONDS
+        due = time_limit(self._profile.seconds.get(outcome.culprit, 0.0))
         return due > outcome.limit(outcome.culprit) * _TOLERANCE
 
     def runs_the_same_alone(self, road: Road, test: str) -> bool:

@@ -40,9 +40,7 @@ class Judge:
         if not covering:
             return Verdict(Status.NO_COVERAGE, "No test runs this line.")
         at_import = covering[0] == COLLECTION
-        covering = [
-            test for test in (profile.tests if at_import else covering) if test not in profile.excluded
-        ]
+        covering = profile.runnable(profile.tests if at_import else covering)
         road = profile.roads[0]
         if road != "swap" or at_import or not examination.swappable or self._is_compiled(mutant):
             road = self._job.first_usable(profile.import_roads([mutant.path]))
@@ -105,7 +103,7 @@ class Judge:
         return list(guesses)
 
     def _after_its_needs(self, test: str, cheap_only: bool) -> list[str]:
-        needs = [need for need in self._profile.needs(test) if need not in self._profile.excluded]
+        needs = self._profile.runnable(self._profile.needs(test))
         return [test] if cheap_only and self._profile.cost(needs) > _QUICK_NEEDS_SECONDS else [*needs, test]
 
     def _confirmed(self, mutant: Mutant, road: Road, outcome: Outcome) -> Verdict | None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mutweb_contract.messages import COLLECTION, SHARED, Road, Step
+from mutweb_contract.messages import COLLECTION, SHARED, Road, Step, function_of
 
 RED = "fails without any mutant"
 FLAKY = "is flaky: it passes and fails without any mutant"
@@ -79,11 +79,11 @@ class Profile:
         self._needs: dict[str, list[str]] = {}
         self._functions: dict[str, float] = defaultdict(float)
         for test in self.tests:
-            self._functions[test.partition("[")[0]] += self.seconds[test]
+            self._functions[function_of(test)] += self.seconds[test]
         self.seconds |= self._functions
 
     def wholly_reliable_functions(self) -> list[str]:
-        unreliable = {test.partition("[")[0] for test in [*self.excluded, *self.tolerated]}
+        unreliable = {function_of(test) for test in [*self.excluded, *self.tolerated]}
         return [function for function in self._functions if function not in unreliable]
 
     def import_roads(self, paths: Collection[str]) -> list[Road]:
@@ -93,6 +93,9 @@ class Profile:
             for road in self.roads
             if road != "swap" and not any(path in paths for path in self.loaded_before.get(road, ()))
         ]
+
+    def runnable(self, tests: Iterable[str]) -> list[str]:
+        return [test for test in tests if test not in self.excluded]
 
     def cost(self, tests: Iterable[str]) -> float:
         return sum(self.seconds.get(test, 0.0) for test in tests)

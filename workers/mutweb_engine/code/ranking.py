@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from mutweb_contract.messages import function_of
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.mutants import Mutant
 
@@ -30,7 +31,7 @@ class Ranking:
         siblings: Counter[str] = Counter()
         keys = {}
         for test in tests:
-            function = test.partition("[")[0]
+            function = function_of(test)
             slowness = int(math.log(max(self._profile.seconds[test] / _QUICK_SECONDS, 1), 4) + 0.99)
             named_alike = sum(word in function.lower() for word in words)
             # The cases of one test are alike, so each other test gets its turn before the next case.

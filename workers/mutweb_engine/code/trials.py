@@ -9,7 +9,7 @@ from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.mutants import Mutant
 
-TIME_FACTOR, TIME_MARGIN_SECONDS = 5, 1.0
+_TIME_FACTOR, _TIME_MARGIN_SECONDS = 5, 1.0
 _MEMORY_FACTOR, _MEMORY_MARGIN_BYTES = 2, 200_000_000
 _PATIENT_FACTOR = 4
 #: Most tests take less; they share one limit, which keeps the messages short.
@@ -70,6 +70,10 @@ class Outcome:
         return Verdict(Status.KILLED, reason[:300], killer=killer)
 
 
+def time_limit(clean_seconds: float) -> float:
+    return _TIME_FACTOR * clean_seconds + _TIME_MARGIN_SECONDS
+
+
 def line_edit(mutant: Mutant) -> LineEdit:
     return LineEdit(mutant.path, mutant.lines[0], mutant.lines[-1], mutant.source.whole_lines(mutant.edit)[1])
 
@@ -89,7 +93,7 @@ def run_trial(
     scale = _PATIENT_FACTOR if patient else 1
 
     def limit(seconds: float) -> float:
-        return scale * (TIME_FACTOR * seconds + TIME_MARGIN_SECONDS)
+        return scale * time_limit(seconds)
 
     seconds = profile.seconds
     defer = profile.deferrable and road in ("recollect", "reconfigure") and not watch
