@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "mutweb.projects",
     "mutweb.runs",
     "mutweb.review",
+    "mutweb.forges",
     "mutweb.scores",
     "mutweb.pages",
     "mutweb.api",

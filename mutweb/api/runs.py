@@ -41,7 +41,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
             *("id", "project", "state", "head_commit", "base_commit", "weights"),
             *("created_at", "started_at", "finished_at"),
         ]
-        fields = [*read_only_fields, "title", "head", "base", "progress"]
+        fields = [*read_only_fields, "title", "head", "base", "matrix", "progress"]
 
     def to_representation(self, instance: Run) -> dict[str, object]:
         shown = super().to_representation(instance)
@@ -51,7 +51,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
             "url": page_url(self.context["request"], instance),
             "scores": instance.scores or scores([]),
             "error": _error(instance),
-            "warning": lifecycle.UNSANDBOXED_WARNING if instance.project.trusted else None,
+            "warning": instance.warning,
         }
 
 
@@ -65,7 +65,7 @@ class Runs(generics.ListAPIView[Run]):
         project = self._project()
         asked = self.get_serializer(data=request.data)
         asked.is_valid(raise_exception=True)
-        given = {name: value or "" for name, value in asked.validated_data.items()}
+        given = {**asked.validated_data, "base": asked.validated_data.get("base") or ""}
         try:
             run = lifecycle.submit(project, user_of(request), **given)
         except lifecycle.TooManyRuns as error:

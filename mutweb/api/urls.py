@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from mutweb.api import findings, projects, runs, teams
 
@@ -15,4 +15,5 @@ urlpatterns = [
     path("runs/<int:pk>/report/", runs.RunReport.as_view()),
     path("findings/<int:key>/", findings.FindingDetail.as_view()),
     path("findings/<int:key>/feedback/", findings.Feedback.as_view()),
+    path("", include("mutweb.api.review_urls")),
 ]

@@ -27,6 +27,9 @@ class RunForm(forms.Form):
         required=False,
         help_text="Leave it empty to score the whole project.",
     )
+    matrix = forms.BooleanField(
+        label="Kill matrix", required=False, help_text="Find every test that kills each mutant. Slower."
+    )
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -46,7 +49,5 @@ def project(request: HttpRequest, pk: int) -> HttpResponse:
         "page": Paginator(shown.runs.all(), RUNS_PER_PAGE).get_page(request.GET.get("page")),
         "voted": [each for each in standings if each.please_fix or each.not_useful],
         "unvoted": [each for each in standings if not (each.please_fix or each.not_useful)],
-        "warning": lifecycle.UNSANDBOXED_WARNING,
-        "not_trusted": lifecycle.NotTrusted(),
     }
     return render(request, "project.html", context, status=400 if form.errors else 200)

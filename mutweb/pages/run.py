@@ -16,7 +16,6 @@ from mutweb.pages import cards
 from mutweb.pages.headline import Counts, headline
 from mutweb.pages.listing import Listing, listing_of
 from mutweb.runs.findings import notes_of
-from mutweb.runs.lifecycle import UNSANDBOXED_WARNING
 from mutweb.runs.models import Run, RunFile, State
 
 #: Colouring a file is the slow part of the page, so the files after these load when they are unfolded.
@@ -33,7 +32,7 @@ class FileEntry:
 @require_safe
 def run(request: HttpRequest, pk: int) -> HttpResponse:
     shown = get_object_or_404(Run.visible_to(user_of(request)), pk=pk)
-    context = {"run": shown, "warning": UNSANDBOXED_WARNING}
+    context = {"run": shown}
     if shown.state == State.DONE:
         return render(request, "run/review.html", context | _review(request, shown))
     return render(request, "run/waiting.html" if shown.is_unfinished else "run/failed.html", context)

@@ -8,14 +8,11 @@ from mutweb.accounts.models import User
 from mutweb.projects.models import Project
 from mutweb.runs import findings
 from mutweb.runs.models import UNFINISHED, Job, Run, State
+from mutweb.runs.models import UNSANDBOXED_WARNING as UNSANDBOXED_WARNING
 from mutweb.runs.nudges import nudge
+from mutweb.runs.signals import run_concluding
 from mutweb.runs.storable import storable_text
 from mutweb_engine.errors import MutwebError, UsageError
-
-UNSANDBOXED_WARNING = (
-    "This project's code is not sandboxed: it runs with all the rights of the worker. "
-    "Submit only changes that you trust."
-)
 
 
 class TooManyRuns(UsageError):
@@ -29,20 +26,22 @@ class TooManyRuns(UsageError):
 class NotTrusted(UsageError):
     def __init__(self) -> None:
         super().__init__(
-            "This project is not trusted, and this server has no sandbox to run its code in.",
-            "Ask an administrator to create the project.",
+            "This project is not trusted, and this worker has no sandbox to run its code in.",
+            "Ask an administrator to set up bubblewrap on the worker, or to mark the project as trusted.",
         )
 
 
 @transaction.atomic
-def submit(project: Project, user: User, head: str, base: str = "", title: str = "") -> Run:
+def submit(
+    project: Project, user: User, head: str, base: str = "", title: str = "", *, matrix: bool = False
+) -> Run:
     if project.runs.filter(state__in=UNFINISHED).count() >= limits.UNFINISHED_RUNS_PER_PROJECT:
         raise TooManyRuns
-    run = Run.objects.create(project=project, submitted_by=user, head=head, base=base, title=title)
-    if project.trusted:
-        nudge(Job.objects.create(run=run))
-    else:
-        fail(run, NotTrusted())
+    series = f"{base}..{head}" if base else ""
+    run = Run.objects.create(
+        project=project, submitted_by=user, head=head, base=base, title=title, series=series, matrix=matrix
+    )
+    nudge(Job.objects.create(run=run))
     return run
 
 
@@ -52,6 +51,7 @@ def lock(run_id: int) -> Run:
 
 def conclude_if_complete(run: Run) -> None:
     if not run.jobs.exclude(state=State.DONE).exists():
+        run_concluding.send(Run, run=run)
         run.state, run.finished_at, run.scores = State.DONE, timezone.now(), findings.scores_of(run)
         run.save()
 

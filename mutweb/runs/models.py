@@ -16,6 +16,11 @@ class State(models.TextChoices):
 
 UNFINISHED = (State.QUEUED, State.RUNNING)
 
+UNSANDBOXED_WARNING = (
+    "This project's code is not sandboxed: it runs with all the rights of the worker. "
+    "Submit only changes that you trust."
+)
+
 
 class Queue(models.TextChoices):
     CPU = "cpu"
@@ -34,6 +39,11 @@ class Run(models.Model):
     #: The merge base.
     base_commit = models.CharField(max_length=64, blank=True)
     weights = models.JSONField(default=dict)
+    #: The same for every push to one change; empty for a whole project.
+    series = models.CharField(max_length=2 * limits.REF_CHARACTERS + 2, blank=True, db_index=True)
+    matrix = models.BooleanField(default=False)
+    #: Some of its code ran with all the rights of a worker.
+    unsandboxed = models.BooleanField(default=False)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     #: Empty until the run is done.
     scores = models.JSONField(default=dict)
@@ -60,6 +70,10 @@ class Run(models.Model):
     @property
     def is_unfinished(self) -> bool:
         return self.state in UNFINISHED
+
+    @property
+    def warning(self) -> str | None:
+        return UNSANDBOXED_WARNING if self.unsandboxed else None
 
 
 class Job(models.Model):

@@ -55,6 +55,19 @@ class Finding:
     rows: list[int] = field(default_factory=list)
     measures: dict[str, float] = field(default_factory=dict)
     evidence: list[Block] = field(default_factory=list)
+    #: The same for all mutants of one expression, which make one comment between them.
+    gap: str | None = None
+    #: What the mutated code is for, such as "condition"; and the function in whose call it lies.
+    context: str | None = None
+    callee: str | None = None
+    #: The suppression rule or the equivalence pattern that gave it its status, or that doubts it.
+    rule: str | None = None
+    #: Why a survivor got no comment.
+    passed_over: str | None = None
+    #: With a kill matrix: ids of mutants whose every killing test kills this one too.
+    redundant_to: list[str] = field(default_factory=list)
+    #: What was known of a covered code mutant before it ran.
+    features: dict[str, float | str] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "status": self.status.value}

@@ -5,7 +5,8 @@ import re
 import signal
 import subprocess
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -43,6 +44,16 @@ def check_repository(repository: str) -> None:
 def check_ref(ref: str) -> None:
     if not ref or ref.startswith("-") or not ref.isprintable():
         raise UsageError(f"{ref!r} is not a git ref.", "Give a branch, a tag or a commit.")
+
+
+@dataclass(frozen=True)
+class Access:
+    #: The value of an HTTP Authorization header, for the repository's own host.
+    authorization: str = field(default="", repr=False)
+    #: Refs to fetch besides branches and tags, such as refs/pull/7/head.
+    refs: Sequence[str] = ()
+    #: Refuse the server's own files, keys and private addresses.
+    public_only: bool = False
 
 
 @dataclass(frozen=True)

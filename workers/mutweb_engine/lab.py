@@ -42,6 +42,7 @@ class Lab:
         self.import_roots = [project.subfolder]
         if (source := project.directory / "src").is_dir() and not (source / "__init__.py").exists():
             self.import_roots.insert(0, project.subfolder / "src")
+        self.pytest_args = list(project.settings.pytest_args)
         #: Environment variables that the project turned out to need.
         self.variables: dict[str, str] = {}
         self._folder = folder

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import libcst as cst
 
 from mutweb_contract.findings import fingerprint
+from mutweb_engine import features
+from mutweb_engine.contexts import context_of
 from mutweb_engine.operators import CODE_OPERATORS
 from mutweb_engine.site import Site, sites
 from mutweb_engine.source import Edit, Source, Tree, Unreadable
@@ -27,6 +29,8 @@ class Mutant:
     #: For `break` and `continue`, the statement around: Python 3.9 can jump over them untraced.
     wide_reach: range
     suppressed: str | None
+    context: str
+    features: dict[str, float | str]
 
     @property
     def path(self) -> str:
@@ -69,6 +73,8 @@ def mutants_of(source: Source, changed: Collection[int] | None = None) -> list[M
                         reach=statement.lines(),
                         wide_reach=(next(statements, statement) if jumps else statement).lines(),
                         suppressed=suppression.reason(site, lines),
+                        context=context_of(site),
+                        features=features.of_code(site, edit),
                     )
                 )
     return mutants

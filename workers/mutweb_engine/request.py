@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mutweb_engine.steering import Steering
+
 
 @dataclass(frozen=True)
 class RunRequest:
@@ -20,10 +22,13 @@ class RunRequest:
     seed: int = 0
     verify: bool = False
     budget_seconds: float | None = None
-    #: By operator name, from votes. 1 is neutral and is the default; more is tried and shown sooner.
+    #: By `weight_key`, from votes. 1 is neutral and is the default; more is tried and shown sooner.
     weights: Mapping[str, float] = field(default_factory=dict)
     #: The variables that tested code sees; None passes on this process's.
     environment: Mapping[str, str] | None = None
+    #: Find every test that kills each mutant, and not just one.
+    matrix: bool = False
+    steering: Steering = field(default_factory=Steering)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from mutweb_contract.findings import GAPS, Finding
 from mutweb_engine.operators import CODE_OPERATORS
+from mutweb_engine.steering import Steering
 
 _PRIORS = {operator.name: operator.prior for operator in CODE_OPERATORS}
 # Each comment makes the next in the same file, or from the same operator, a little less wanted.
@@ -15,7 +16,12 @@ def promise(operator: str, weights: Mapping[str, float]) -> float:
     return _PRIORS.get(operator, 1.0) * weights.get(operator, 1.0)
 
 
-def select_comments(findings: Sequence[Finding], weights: Mapping[str, float], limit: int | None) -> None:
+def select_comments(
+    findings: Sequence[Finding],
+    weights: Mapping[str, float],
+    limit: int | None,
+    steering: Steering | None = None,
+) -> None:
     """Sets `commented`: on at most one gap a line or model, and on at most `limit` in all."""
     best: dict[tuple[str | None, str | int | None], Finding] = {}
     gaps = [finding for finding in findings if finding.status in GAPS]

@@ -50,6 +50,21 @@ class ModelSettings(_Table):
         return self
 
 
+class RuleSettings(_Table):
+    """A project's own suppression rule. Each list holds shell-style patterns."""
+
+    reason: str = "the project's settings say so"
+    calls: Names = []
+    functions: Names = []
+    names: Names = []
+
+    @model_validator(mode="after")
+    def _matches_something(self) -> Self:
+        if not (self.calls or self.functions or self.names):
+            raise ValueError("give `calls`, `functions` or `names`")
+        return self
+
+
 class Settings(_Table):
     paths: Names = []
     exclude: Names = []
@@ -57,7 +72,13 @@ class Settings(_Table):
     pytest_args: Names = []
     test_timeout: float = Field(default=600, gt=0)
     max_comments: int = Field(default=7, ge=0)
+    budget: float = Field(default=600, gt=0)
+    rules: dict[str, RuleSettings] = {}
+    rules_off: Names = []
     models: dict[str, ModelSettings] = {}
+
+
+_NESTED_TABLES: dict[str, type[_Table]] = {"models": ModelSettings, "rules": RuleSettings}
 
 
 def load_settings(directory: Path) -> Settings:
@@ -85,7 +106,8 @@ def _problem(error: ErrorDetails) -> str:
         return f"{where} must look like module:function"
     if error["type"] != "extra_forbidden":
         return f"{where}: {error['msg'].removeprefix('Value error, ')}"
-    known = (Settings if len(error["loc"]) == 1 else ModelSettings).model_fields
+    table = Settings if len(error["loc"]) == 1 else _NESTED_TABLES[str(error["loc"][0])]
+    known = table.model_fields
     close = difflib.get_close_matches(str(error["loc"][-1]), known, n=1)
     return f"{where} is not a setting " + (
         f"(did you mean {close[0]}?)" if close else f"(there are {', '.join(known)})"

@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict
 
 from mutweb import limits
-from mutweb.review.weights import weights_of
+from mutweb.review import steering
 from mutweb.runs import files, findings
 from mutweb.runs.leases import Lease
 from mutweb.runs.models import Job, Queue, Run, RunFile, StoredFinding
@@ -15,6 +15,7 @@ from mutweb_contract.findings import GAPS, UNDETECTED
 from mutweb_engine import pipeline
 from mutweb_engine.analyses import ON_GPU
 from mutweb_engine.checkout import Checkout
+from mutweb_engine.project import Project
 from mutweb_engine.request import OnProgress, RunRequest
 from mutweb_worker.environment import for_tested_code
 
@@ -26,14 +27,15 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
     if run.base:
         run.base_commit = checkout.merge_base(checkout.resolve(run.base), run.head_commit)
     run.title = run.title or storable_text(checkout.subject(run.head_commit))[: limits.TITLE_CHARACTERS]
-    run.weights = weights_of(run.project)
     changed = files.changed_files(run, checkout) if run.base else []
     checkout.switch_to(run.head_commit)
-    analyses = pipeline.applicable_analyses(_request(run, checkout))
+    request = _request(run, checkout)
+    analyses, settings = pipeline.applicable_analyses(request), Project.of(request).settings
 
     with lease.finishing() as locked:
-        for field in ("head_commit", "base_commit", "title", "weights"):
+        for field in ("head_commit", "base_commit", "title"):
             setattr(locked, field, getattr(run, field))
+        steering.pin(locked, settings)
         locked.save()
         RunFile.objects.bulk_create(changed, batch_size=100, ignore_conflicts=True)
         for analysis in analyses:
@@ -44,7 +46,7 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
 def analyse(lease: Lease, checkout: Checkout, on_progress: OnProgress) -> None:
     job, run = lease.job, lease.job.run
     checkout.switch_to(run.head_commit)
-    report = pipeline.run(_request(run, checkout, job.analysis), on_progress)
+    report = pipeline.run(steering.steered(_request(run, checkout, job.analysis), run), on_progress)
 
     rows = findings.to_rows(run, report.findings)
     gap_paths = {each.path for each in report.findings if each.path and each.status in GAPS | UNDETECTED}
@@ -61,6 +63,6 @@ def _request(run: Run, checkout: Checkout, *analyses: str) -> RunRequest:
         base=run.base_commit or None,
         python=run.project.python or sys.executable,
         analyses=analyses,
-        weights=run.weights,
+        matrix=run.matrix,
         environment=for_tested_code(os.environ),
     )

@@ -1,7 +1,6 @@
 import pytest
 
 from mutweb import limits
-from mutweb.runs.models import Job
 from mutweb_contract import evidence
 from mutweb_contract.findings import Status
 from tests.service.builders import finished_run, mutant
@@ -13,7 +12,7 @@ def test_a_submitted_run_is_queued_and_has_no_report_yet(api, project):
     assert (made.status_code, run["state"], run["base"]) == (201, "queued", None)
     assert run["url"] == f"http://testserver/runs/{run['id']}/"
     assert [(job["step"], job["queue"]) for job in run["progress"]] == [("prepare", "cpu")]
-    assert "not sandboxed" in run["warning"]
+    assert run["warning"] is None
     assert api.get(f"/api/v1/projects/{project.pk}/runs/").json()["results"] == [run]
     assert api.get(f"/api/v1/runs/{run['id']}/report/").status_code == 409
 
@@ -24,16 +23,6 @@ def test_a_submitted_run_is_queued_and_has_no_report_yet(api, project):
 def test_bad_refs_start_nothing(api, project, body):
     assert api.post(f"/api/v1/projects/{project.pk}/runs/", body).status_code == 400
     assert not project.runs.exists()
-
-
-def test_an_untrusted_project_fails_at_once(api, project):
-    project.trusted = False
-    project.save()
-    run = api.post(f"/api/v1/projects/{project.pk}/runs/", {"head": "main"}).json()
-    assert (run["state"], run["scores"]["test_strength"]) == ("failed", None)
-    assert "no sandbox" in run["error"]["cause"]
-    assert "administrator" in run["error"]["next_step"]
-    assert not Job.objects.exists()
 
 
 def test_unfinished_runs_are_limited(api, project, monkeypatch):

@@ -9,6 +9,7 @@ from mutweb_contract.messages import EXIT
 from mutweb_contract.report import Note, Report
 from mutweb_engine.code.baseline import Baseline
 from mutweb_engine.code.bench import BATCH_SIZE, Bench
+from mutweb_engine.code.coverage_features import CoverageFeatures
 from mutweb_engine.code.job import Job, Suite
 from mutweb_engine.code.setup_checks import run_canary
 from mutweb_engine.code.trials import Verdict
@@ -31,7 +32,7 @@ def run(lab: Lab) -> Report:
     sources = [path for path in sources if changed[path] != set()]
     if not sources:
         return Report()
-    suite = Suite(lab, list(lab.project.settings.pytest_args))
+    suite = Suite(lab, list(lab.pytest_args))
     jobs = [Job(suite) for _ in range(lab.jobs)]
     try:
         lab.progress = Progress("Running the tests without mutants")
@@ -63,6 +64,10 @@ def run(lab: Lab) -> Report:
         if test != EXIT
     ]
     findings = [_finding(m, bench.verdicts[m], changed[m.path]) for m in mutants if m in bench.verdicts]
+    measured = CoverageFeatures(lab, profile)
+    for mutant, finding in zip((m for m in mutants if m in bench.verdicts), findings, strict=True):
+        if finding.covered_by:
+            finding.features = mutant.features | measured.of(mutant, finding.covered_by)
     return Report(findings, notes, verification)
 
 
@@ -97,4 +102,6 @@ def _finding(mutant: Mutant, verdict: Verdict, changed: set[int] | None) -> Find
         covered_by=list(verdict.covered_by),
         killed_by=[verdict.killer] if verdict.killer else [],
         evidence=blocks,
+        gap=mutant.id,
+        context=mutant.context,
     )

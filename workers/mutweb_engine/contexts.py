@@ -1,0 +1,56 @@
+"""The syntactic context of a mutant: the nearest construct that says what the mutated code is for."""
+
+import libcst as cst
+
+from mutweb_engine.site import Site
+
+CONTEXTS = {
+    "condition": "The test of an `if`, a conditional expression, a filter or an assertion.",
+    "loop": "A loop's header, `break` or `continue`.",
+    "return": "What is returned or yielded.",
+    "raise": "A `raise` statement.",
+    "argument": "An argument of a call.",
+    "index": "An index or a slice.",
+    "default": "A parameter's default.",
+    "decorator": "A decorator.",
+    "handler": "A statement in an `except` or `finally` block.",
+    "attribute": "An assignment to an attribute or an item.",
+    "assignment": "An assignment to a local name.",
+    "definition": "A statement at module or class level.",
+    "statement": "Any other statement.",
+}
+
+_BY_NODE: dict[type[cst.CSTNode], str] = {
+    **dict.fromkeys([cst.CompIf, cst.Assert, cst.If, cst.MatchCase], "condition"),
+    **dict.fromkeys([cst.For, cst.While, cst.CompFor, cst.Break, cst.Continue], "loop"),
+    **dict.fromkeys([cst.Return, cst.Yield, cst.Lambda], "return"),
+    cst.Raise: "raise",
+    cst.Arg: "argument",
+    cst.SubscriptElement: "index",
+    cst.Param: "default",
+    cst.Decorator: "decorator",
+}
+
+
+def context_of(site: Site) -> str:
+    statement = next(site.statements())
+    for outer in site.outward():
+        if isinstance(outer.parent_node, cst.IfExp) and outer.parent_node.test is outer.node:
+            return "condition"
+        if context := _BY_NODE.get(type(outer.node)):
+            return context
+        if outer is statement:
+            break
+    return _of_statement(statement)
+
+
+def _of_statement(statement: Site) -> str:
+    node, definitions = statement.node, statement.definitions()
+    if not definitions or isinstance(definitions[-1], cst.ClassDef):
+        return "definition"
+    if any(isinstance(outer.node, cst.ExceptHandler | cst.Finally) for outer in statement.outward()):
+        return "handler"
+    if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign):
+        target = node.targets[0].target if isinstance(node, cst.Assign) else node.target
+        return "attribute" if isinstance(target, cst.Attribute | cst.Subscript) else "assignment"
+    return "statement"
