@@ -6,7 +6,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from mutweb_engine import checkout as checkout_module
-from mutweb_engine.checkout import Checkout
+from mutweb_engine.checkout import Access, Checkout
 from mutweb_engine.errors import CouldNotMeasure, UsageError
 from tests.service.repositories import Repository
 from tests.service.servers import free_port
@@ -126,3 +126,69 @@ def test_a_clone_over_http(tmp_path, monkeypatch):
             assert clone(f"http://127.0.0.1:{server.server_port}/.git", tmp_path).resolve("main") == head
         finally:
             server.shutdown()
+
+
+class Forge(SimpleHTTPRequestHandler):
+    """Serves a folder to those with the token, and redirects /moved to another port."""
+
+    def do_GET(self):
+        self.server.seen.append(self.headers.get("Authorization"))
+        if self.path.startswith("/moved"):
+            self.send_response(302)
+            self.send_header("Location", self.server.elsewhere + self.path.partition(".git")[2])
+            self.end_headers()
+        elif self.server.token in (None, self.headers.get("Authorization")):
+            super().do_GET()
+        else:
+            self.send_error(403)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    servers = []
+
+    def start(repository, token=None, elsewhere=""):
+        repository.git("update-server-info")
+        server = HTTPServer(("127.0.0.1", 0), partial(Forge, directory=repository.path))
+        vars(server).update(token=token, elsewhere=elsewhere, seen=[])
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        servers.append(server)
+        return server
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+def clone_with(url, tmp_path, **access):
+    return Checkout.clone(url, tmp_path / "clone", lambda progress: None, Access(**access))
+
+
+def test_a_private_repository_and_a_pull_request_from_a_fork(tmp_path, serve):
+    source = Repository(tmp_path / "source")
+    base, head = source.commit({"a": "1"}), source.commit({"a": "2"})
+    source.git("update-ref", "refs/pull/1/head", head)
+    source.git("reset", "--hard", base)
+    url = serve(source, "Basic s3cret").url + "/.git"
+    with pytest.raises(UsageError, match="not a git repository"):
+        clone_with(url, tmp_path, authorization="Basic wrong")
+    refs = ["refs/pull/1/head", "refs/pull/2/head"]
+    checkout = clone_with(url, tmp_path, authorization="Basic s3cret", refs=refs)
+    assert checkout.resolve("refs/pull/1/head") == head
+    assert not any(b"s3cret" in file.read_bytes() for file in checkout.directory.rglob("*") if file.is_file())
+
+
+def test_a_token_does_not_follow_a_redirect(shop, tmp_path, serve):
+    other = serve(shop)
+    forge = serve(shop, elsewhere=other.url + "/.git")
+    with pytest.raises(UsageError) as error:
+        clone_with(forge.url + "/moved.git", tmp_path, authorization="Basic s3cret")
+    assert (forge.seen, other.seen) == (["Basic s3cret"], [])
+    assert "s3cret" not in error.value.output
+    assert clone_with(forge.url + "/moved.git", tmp_path).resolve("main")

@@ -1,14 +1,16 @@
 """A scratch clone of a repository, by plain git. No URL or ref from a user is ever read as an option."""
 
+import contextlib
 import os
 import re
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from mutweb_engine.errors import CouldNotMeasure, UsageError
 from mutweb_engine.request import OnProgress, Progress
@@ -19,6 +21,7 @@ _URL = re.compile(r"(https?|ssh)://([^/@\s]+@)?[\w\[][^@/\s]*(/\S*)?")
 _SCP_ADDRESS = re.compile(r"\w[\w.-]*@\w[\w.-]*:[^-:\s]\S*")
 _CREDENTIALS = re.compile(r"(?<=http://)[^/@\s]+@|(?<=https://)[^/@\s]+@")
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_FULL_REF = re.compile(r"refs(/\w[\w.-]*)+")
 _SUBMODULE_MODE = "160000"
 # Other GIT_ variables, such as GIT_DIR, would point git at some other repository.
 _KEPT_GIT_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH")
@@ -56,6 +59,9 @@ class Access:
     public_only: bool = False
 
 
+_ANONYMOUS = Access()
+
+
 @dataclass(frozen=True)
 class ChangedFile:
     path: str
@@ -79,21 +85,32 @@ class _GitFailed(CouldNotMeasure):
 
 
 class Checkout:
-    def __init__(self, repository: str, directory: Path, on_progress: OnProgress) -> None:
+    def __init__(
+        self, repository: str, directory: Path, on_progress: OnProgress, access: Access = _ANONYMOUS
+    ) -> None:
         check_repository(repository)
+        for ref in access.refs:
+            if not _FULL_REF.fullmatch(ref):
+                raise UsageError(f"{ref!r} is not a git ref.", "Give a full name, such as refs/pull/7/head.")
+        self._access = access
         self.repository = repository
         self.directory = directory
         self._on_progress = on_progress
 
     @classmethod
-    def clone(cls, repository: str, directory: Path, on_progress: OnProgress) -> "Checkout":
+    def clone(
+        cls, repository: str, directory: Path, on_progress: OnProgress, access: Access = _ANONYMOUS
+    ) -> "Checkout":
         """Fetch every branch and tag into `directory`, whose work tree stays empty until `switch_to`."""
-        checkout = cls(repository, directory, on_progress)
+        checkout = cls(repository, directory, on_progress, access)
         directory.mkdir(parents=True, exist_ok=True)
         try:
             # A bare clone keeps each branch under its own name, so `topic~1` means what it does upstream.
             checkout._git("clone", "--bare", "--no-hardlinks", "--template=", "--", repository, ".git")
         except _GitFailed as failure:
+            if "returned error: 30" in failure.output and not repository.endswith(".git"):
+                # GitLab redirects to this spelling, and a redirect is not followed with a token.
+                return cls.clone(f"{repository.rstrip('/')}.git", directory, on_progress, access)
             raise UsageError(
                 f"{without_credentials(repository)} is not a git repository that can be read from here.",
                 "Check the address, and that the worker can read it without a password prompt.",
@@ -102,6 +119,10 @@ class Checkout:
         checkout._git("config", "core.bare", "false")
         # The address may hold a password, and tested code can read the clone.
         checkout._git("config", "--remove-section", "remote.origin")
+        for ref in access.refs:
+            # A forge makes these late and prunes them; `resolve` then asks for the commit itself.
+            with contextlib.suppress(_GitFailed):
+                checkout._git("fetch", "--no-write-fetch-head", "--", repository, f"+{ref}:{ref}")
         return checkout
 
     def resolve(self, ref: str) -> str:
@@ -197,9 +218,28 @@ class Checkout:
             return commit
         raise LookupError(ref)
 
+    def _settings(self) -> dict[str, str]:
+        settings = {
+            "core.hooksPath": os.devnull,
+            "core.autocrlf": "false",
+            "clone.defaultRemoteName": "origin",
+        }
+        if self._access.authorization and self.repository.startswith("http"):
+            address = urlsplit(without_credentials(self.repository))
+            header = f"Authorization: {self._access.authorization}"
+            settings[f"http.{address.scheme}://{address.netloc}/.extraHeader"] = header
+            # git would send the header on to wherever the first answer points.
+            settings["http.followRedirects"] = "false"
+        return settings
+
+    def _redacted(self, output: bytes) -> str:
+        text = without_credentials(output.decode(errors="replace"))
+        secret = self._access.authorization.rpartition(" ")[2]
+        return text.replace(secret, "...") if secret else text
+
     def _git(self, command: str, *arguments: str) -> bytes:
         deadline = time.monotonic() + GIT_TIMEOUT_SECONDS
-        with _start_git([command, *arguments], self.directory) as process:
+        with _start_git([command, *arguments], self.directory, self._settings()) as process:
             try:
                 while time.monotonic() < deadline:
                     self._on_progress(Progress("Fetching the repository"))
@@ -208,7 +248,7 @@ class Checkout:
                     except subprocess.TimeoutExpired:
                         continue
                     if process.returncode:
-                        raise _GitFailed(command, without_credentials(errors.decode(errors="replace")))
+                        raise _GitFailed(command, self._redacted(errors))
                     return output
             finally:
                 if process.returncode is None:
@@ -219,20 +259,23 @@ class Checkout:
         )
 
 
-def _start_git(arguments: list[str], directory: Path) -> subprocess.Popen[bytes]:
+def _start_git(arguments: list[str], directory: Path, settings: Mapping[str, str]) -> subprocess.Popen[bytes]:
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("GIT_") or name.startswith(_KEPT_GIT_VARIABLES)
     }
-    settings = f"core.hooksPath={os.devnull}", "core.autocrlf=false", "clone.defaultRemoteName=origin"
+    # Settings go by the environment, which other users cannot read as they can a command line.
+    for index, (key, value) in enumerate(settings.items()):
+        inherited |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
     try:
         return subprocess.Popen(
-            ["git", *(part for setting in settings for part in ("-c", setting)), *arguments],
+            ["git", *arguments],
             cwd=directory,
             env={
                 **inherited,
                 "GIT_ALLOW_PROTOCOL": "file:http:https:ssh",
+                "GIT_CONFIG_COUNT": str(len(settings)),
                 "GIT_ASKPASS": "",
                 "GIT_TERMINAL_PROMPT": "0",
                 "SSH_ASKPASS_REQUIRE": "never",

@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 from mutweb_engine.errors import CouldNotMeasure, UsageError
-from mutweb_engine.source import NEWLINE
 
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames")
@@ -74,7 +73,7 @@ class Repository:
         # git ends lines at "\n" only, and Python at a lone "\r" as well.
         starts = [1]
         for line in content.split(b"\n"):
-            starts.append(starts[-1] + len(NEWLINE.findall(line.decode("latin-1") + "\n")))
+            starts.append(starts[-1] + len((line + b"\n").splitlines()))
         if former is None:
             return set(range(1, starts[-1]))
         options = ("--text", "--unified=0", "--inter-hunk-context=0", "--ignore-cr-at-eol")

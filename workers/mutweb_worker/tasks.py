@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.db import InterfaceError, OperationalError
 
+from mutweb.forges.access import access_for
 from mutweb.runs.leases import Lease, LeaseLost
 from mutweb.runs.lifecycle import NotTrusted
 from mutweb_engine.checkout import Checkout
@@ -68,7 +69,9 @@ def _do(lease: Lease) -> None:
         raise NotTrusted
     with tempfile.TemporaryDirectory(prefix="mutweb-job-", ignore_cleanup_errors=True) as scratch:
         try:
-            checkout = Checkout.clone(project.repository, Path(scratch), on_progress)
+            checkout = Checkout.clone(
+                project.repository, Path(scratch), on_progress, access_for(lease.job.run)
+            )
             if lease.job.analysis:
                 steps.analyse(lease, checkout, on_progress)
             else:

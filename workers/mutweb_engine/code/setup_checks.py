@@ -10,9 +10,9 @@ from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.errors import CouldNotMeasure
 from mutweb_engine.lab import Lab
-from mutweb_engine.source import MAX_SOURCE_BYTES
 
 _SAME_MODULE_SIMILARITY = 0.5
+_COMPARED_BYTES = 2_000_000
 
 
 def lacks_django(output: str) -> bool:
@@ -80,7 +80,7 @@ def _import_root(lab: Lab, source: str, stray: Path) -> Path | None:
     if root.parts and (lab.snapshot / root / "__init__.py").exists():
         return None
     with stray.open("rb") as file:
-        installed = file.read(MAX_SOURCE_BYTES).split()
+        installed = file.read(_COMPARED_BYTES).split()
     ours = (lab.snapshot / source).read_bytes().split()
     return root if SequenceMatcher(None, installed, ours).quick_ratio() >= _SAME_MODULE_SIMILARITY else None
 
