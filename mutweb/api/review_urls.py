@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from mutweb.api import rules
+
+urlpatterns = [path("projects/<int:pk>/rules/", rules.Rules.as_view())]

@@ -1,1 +1,1 @@
-"""Votes on findings, and the weights that they give the engine."""
+"""Votes on findings, what is learnt from them and from earlier runs, and how that steers the next run."""

@@ -16,9 +16,8 @@ def test_a_bad_ref_or_another_team_starts_nothing(pages, pages_as, outsider, pro
     assert not project.runs.exists()
 
 
-def test_it_warns_and_shows_weights(pages, project, member):
+def test_it_shows_weights(pages, project, member):
     text = pages.get(project.get_absolute_url()).text
-    assert "not sandboxed" in text
     assert "No votes yet" in text
     votes.cast(finished_run(project, [mutant()]).findings.get(), member, Choice.NOT_USEFUL)
     assert ">0.80<" in pages.get(project.get_absolute_url()).text

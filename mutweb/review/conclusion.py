@@ -1,0 +1,45 @@
+"""The end of a run: shards select apart, so the comments are chosen once more over all of them."""
+
+from typing import Any
+
+from django.db.models import Q
+
+from mutweb.review import series
+from mutweb.review.models import Allowance
+from mutweb.review.steering import steering_of
+from mutweb.runs import findings
+from mutweb.runs.models import Run, StoredFinding
+from mutweb.runs.storable import storable_json
+from mutweb_contract.findings import GAPS, Finding, Status
+from mutweb_engine.selection import select_comments
+
+#: An equivalent mutant may be shown as advice.
+_SHOWABLE = [status.value for status in (*GAPS, Status.EQUIVALENT)]
+
+
+def conclude(run: Run, **_: Any) -> None:
+    series.record_quiet_fixes(run)
+    # A run that was prepared without an allowance keeps what its shards chose.
+    if allowance := Allowance.objects.filter(run=run).first():
+        _select(run, allowance.max_comments if run.base else None)
+
+
+def _select(run: Run, limit: int | None) -> None:
+    steering = steering_of(run)
+    wanted = Q(status__in=_SHOWABLE) | Q(commented=True) | Q(fingerprint__in=steering.shown_before)
+    rows = list(run.findings.filter(wanted).order_by("analysis", "id"))
+    candidates = [_unselected(row) for row in rows]
+    select_comments(candidates, run.weights, limit, steering)
+    changed = []
+    for row, candidate in zip(rows, candidates, strict=True):
+        passed_over = storable_json(candidate.passed_over)
+        if (row.commented, row.detail.get("passed_over")) != (candidate.commented, passed_over):
+            row.commented, row.detail["passed_over"] = candidate.commented, passed_over
+            changed.append(row)
+    StoredFinding.objects.bulk_update(changed, ["commented", "detail"], batch_size=200)
+
+
+def _unselected(row: StoredFinding) -> Finding:
+    fields = findings.to_json(row)
+    del fields["key"]
+    return Finding.from_json(fields | {"commented": False, "passed_over": None})
