@@ -7,6 +7,7 @@ import sys
 import time
 
 import psutil
+import pytest
 
 from tests.engine.harness import MUTWEB
 
@@ -36,6 +37,27 @@ def test_an_endless_loop_leaves_no_process_behind(sample, tmp_path):
 def test_a_deadlock_is_a_timeout_though_it_uses_no_cpu(sample):
     project = only_line(sample("lost_wakeup"), "gate.py", "self.changed.notify_all()").run(base="HEAD")
     assert project.status("pass") == "timeout"
+    assert "every thread waits for a lock" in project.find("pass").reason
+
+
+@pytest.mark.parametrize(
+    "release",
+    [
+        "threading.Timer(0.3, lock.release).start()",
+        "signal.signal(signal.SIGALRM, lambda *_: lock.release()); signal.setitimer(signal.ITIMER_REAL, 0.3)",
+    ],
+)
+def test_a_wait_that_something_will_end_is_no_deadlock(sample, release):
+    project = sample().write("mode.py", "def waits():\n    return False\n")
+    test = f"""import signal, threading, mode
+def test_either():
+    if mode.waits():
+        lock = threading.Lock()
+        lock.acquire()
+        {release}
+        lock.acquire()
+"""
+    assert project.write("test_mode.py", test).run().status("return True") == "survived"
 
 
 def test_a_thread_that_would_keep_pytest_from_exiting_is_a_timeout(sample):

@@ -98,7 +98,7 @@ def test_parametrised_cases_judge_a_table_that_conftest_imports(sample):
     killers = {
         'RULES = {"ox": "oxen", "man": "XXmen", "fish": "fish"}': "test_rules[1-man-men]",
         'RULES = {"ox": "oxen", "man": "men", "fish": "XXfish"}': "test_with_a_fixture[fish]",
-        "SIZES = [1, 3]": "test_sizes[3]",
+        "SIZES = [1, 3]": "test_sizes[2]",
     }
     for mutated, killer in killers.items():
         assert project.find(mutated).killed_by == [f"test_plurals.py::{killer}"]
@@ -370,6 +370,27 @@ def test_what_pytest_itself_fails_a_test_for_kills(either_suite):
         "test_features.py::test_cases_from_a_set",
         "test_features.py::test_cases_named_by_address",
     ]
+
+
+def test_a_teardown_error_that_an_xfail_test_absorbs_kills_nothing(either_suite):
+    project = either_suite("absorbed_teardown").run()
+    assert project.status("return 4") == "survived"
+    project.assert_agrees_with_plain_pytest()
+
+
+def test_doctests_and_captured_output_are_judged_as_pytest_judges_them(either_suite):
+    project = either_suite("doctests").run()
+    assert project.find("return number / 2").killed_by == ["doubling.py::doubling.double"]
+    assert project.find("print(double(number - 1))").killed_by == ["test_show.py::test_show"]
+    assert project.status("return number * 4") == "survived"
+    project.assert_agrees_with_plain_pytest()
+
+
+def test_brackets_in_a_path_are_no_parameters(sample):
+    project = sample().slowed().write("sums.py", "def add(a, b):\n    return a + b\n")
+    tests = "from sums import add\ndef test_one(): add(1, 0)\ndef test_two(): assert add(1, 1) == 2\n"
+    project.write("test_[a].py", tests).run()
+    assert project.find("return a - b").killed_by == ["test_[a].py::test_two"]
 
 
 def test_verify_overturns_a_wrong_verdict(sample, monkeypatch):

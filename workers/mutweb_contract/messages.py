@@ -25,7 +25,8 @@ _ENCODER = json.JSONEncoder(default=vars, separators=(",", ":"), ensure_ascii=Fa
 
 def function_of(test: str) -> str:
     """A node id without its parameters."""
-    return test.partition("[")[0]
+    file, separator, name = test.partition("::")
+    return file + separator + name.partition("[")[0]
 
 
 def encode(message: Any) -> bytes:
@@ -110,6 +111,10 @@ class Trial:
     bare: list[str] = field(default_factory=list)
     #: Go on after a failure, and give details.
     survey: bool = False
+    #: Go on after a failure, without details.
+    keep_going: bool = False
+    #: The file that holds a mutant.
+    mutated: str | None = None
 
 
 @dataclass
@@ -141,6 +146,10 @@ class Step:
     trace: Trace | None = None
     #: Of collection: all tests follow, in their own order, whatever was asked for.
     whole_suite: bool = False
+    #: Of a function called without items: the index of the case that failed, and the number of cases.
+    case: tuple[int, int] | None = None
+    #: It failed while a fixture that outlives one test may have been torn down.
+    in_wide_teardown: bool = False
 
 
 @dataclass
@@ -161,7 +170,7 @@ class TrialResult:
     steps: list[Step]
     #: The step that began and never ended, and why.
     unfinished: str | None
-    stopped_by: Literal["time", "memory", "exit"] | None
+    stopped_by: Literal["time", "deadlock", "memory", "exit"] | None
     exit_status: int | None
     peak_memory: int
     survey: Survey | None = None

@@ -48,6 +48,7 @@ _SELF_SUFFICIENT_FIXTURES = (
     "pytestconfig",
     "tmp_path_factory",
     "recwarn",
+    "capsys",
 )
 _GENERATED_FIXTURES = ("_unittest_", "_xunit_")
 _SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
@@ -70,6 +71,7 @@ class Direct:
         self._pytests_hooks: Any = None
         #: What pytest would warn of after the test. With warnings as errors, each fails it.
         self._due: list[str] = []
+        self.teardown_error: BaseException | None = None
         self.possible = (
             only_harmless_plugins(session.config, _HOOKS)
             and self._filters is not None
@@ -77,7 +79,7 @@ class Direct:
         )
 
     def can_run(self, item: Any) -> bool:
-        if not self.possible or type(item).__name__ not in ("Function", "TestCaseFunction"):
+        if not self.possible or type(item).__name__ not in ("Function", "TestCaseFunction", "DoctestItem"):
             return False
         # The cases of one test share their fixtures, and differ only in marks of their own.
         key = id(item._fixtureinfo)
@@ -95,7 +97,8 @@ class Direct:
             try:
                 self._stack.teardown_exact(following)
             except BaseException as error:
-                raised = error if raised is None or is_skip(item, raised) else raised
+                if raised is None or is_skip(item, raised):
+                    raised, self.teardown_error = error, error
             raised = self._warn(raised)
         # As pytest does, so that what the test held can be collected.
         item.funcargs = item._obj = item._instance = None
@@ -175,6 +178,9 @@ class Direct:
         if type(item).__name__ == "Function":
             self._note_result(item.obj(**{name: values[name] for name in item._fixtureinfo.argnames}))
             return None
+        if type(item).__name__ == "DoctestItem":
+            item.runtest()
+            return None
         result = _FirstProblem()
         (getattr(item, "_testcase", None) or item.cls(item.name))(result)
         return result.raised
@@ -218,18 +224,29 @@ class _FirstProblem(unittest.TestResult):
 
 def _plan(item: Any) -> _Plan | None:
     """None when the test needs pytest's hooks."""
-    test = getattr(item.cls, item.originalname, None) if item.cls else item.obj
     fixtures = [fixture for named in item._fixtureinfo.name2fixturedefs.values() for fixture in named]
+    is_doctest = type(item).__name__ == "DoctestItem"
     if (
-        not inspect.isfunction(test)
-        or test.__code__.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
-        or hasattr(test, "is_hypothesis_test")
+        not (_asks_for_no_fixture(item) if is_doctest else _is_plain_function(item))
         or any(mark.name != "parametrize" for mark in item.parent.iter_markers())
         or not all(map(_is_self_sufficient, fixtures))
     ):
         return None
     parameters = [fixture.argname for fixture in fixtures if _is_parameter(fixture)]
-    return _Plan(parameters, not all(_does_nothing(item, fixture) for fixture in fixtures))
+    return _Plan(parameters, is_doctest or not all(_does_nothing(item, fixture) for fixture in fixtures))
+
+
+def _is_plain_function(item: Any) -> bool:
+    test = getattr(item.cls, item.originalname, None) if item.cls else item.obj
+    return (
+        inspect.isfunction(test)
+        and not test.__code__.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
+        and not hasattr(test, "is_hypothesis_test")
+    )
+
+
+def _asks_for_no_fixture(doctest: Any) -> bool:
+    return not any("getfixture" in example.source for example in doctest.dtest.examples)
 
 
 def _is_parameter(fixture: Any) -> bool:

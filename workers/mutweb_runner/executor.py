@@ -58,7 +58,7 @@ class Executor:
     def _run_bare(self, bare: Bare) -> bool:
         self._begin_step(bare.deferred.nodeid)
         if failure := self._direct.run_cases(*bare):
-            self._step.id = self._items.id_of_case(bare.deferred, failure[0])
+            self._step.case = failure[0], len(bare.cases)
             self._fail(_summary(failure[1]))
         return self._end_step(None)
 
@@ -68,14 +68,14 @@ class Executor:
 
     def _end_step(self, item: Any) -> bool:
         self._journal.end(self._recorder.finish(self._step, item))
-        return self._step.outcome != "failed" or self._trial.survey
+        return self._step.outcome != "failed" or self._trial.survey or self._trial.keep_going
 
     def _run_directly(self, item: Any, following: Any) -> None:
         raised = self._direct.run(item, following)
         if raised is not None and is_skip(item, raised):
             self._skips += 1
         elif raised is not None:
-            self._fail(_summary(raised))
+            self._fail(_summary(raised), in_teardown=raised is self._direct.teardown_error)
 
     def _run_through_hooks(self, item: Any, following: Any) -> None:
         self._direct.stand_aside()
@@ -89,15 +89,16 @@ class Executor:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
             crash = getattr(report.longrepr, "reprcrash", None)
-            self._fail(crash.message if crash else str(report.longrepr))
+            self._fail(crash.message if crash else str(report.longrepr), report.when == "teardown")
         elif report.skipped:
             self._skips += 1
 
-    def _fail(self, message: str) -> None:
+    def _fail(self, message: str, in_teardown: bool = False) -> None:
         if self._step.id in self._trial.tolerated:
             self._skips += 1
         elif self._step.outcome != "failed":
             self._step.outcome, self._step.message = "failed", message[:MAX_TEXT_CHARACTERS]
+            self._step.in_wide_teardown = in_teardown and self._recorder.has_wide_fixtures
 
     def _wait_for_threads(self) -> None:
         """A plain run would hang here too, if a mutant left a thread waiting for ever."""

@@ -76,10 +76,6 @@ class Items:
     def ids(self) -> list[str]:
         return [test for index in range(len(self._parts)) for test in self._made(index)]
 
-    def id_of_case(self, deferred: Deferred, index: int) -> str:
-        ids = [test for test, items in self._by_id(deferred.expand()).items() for _ in items]
-        return ids[index] if index < len(ids) else deferred.nodeid
-
     def whole_suite(self, excluded: set[str], bare: Callable[[Deferred], Any]) -> Iterator[Test | Bare]:
         """`bare` gives the cases of a deferred function that needs no items."""
         for index, part in enumerate(self._parts):

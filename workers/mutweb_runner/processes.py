@@ -10,6 +10,9 @@ from dataclasses import dataclass
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_FUTEX_PRIVATE = 128
+_CAUGHT_SIGNALS = 31
+_WAKING_SIGNALS = 1 << (signal.SIGALRM - 1) | 1 << (signal.SIGIO - 1)
 _TICK_SECONDS = 1 / os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _prctl = ctypes.CDLL(None).prctl
@@ -63,6 +66,24 @@ def usage() -> Usage:
             total.busy = total.busy or _stat(task)[:1] in ([b"R"], [b"D"])
             total.napping = total.napping or b"nanosleep" in _read(f"{task}/wchan")
     return total
+
+
+def endless_waits(pid: int) -> list[bytes] | None:
+    """How often each thread has run, if all wait with no timeout for locks that only they can release."""
+    fields = _stat(f"/proc/{pid}")
+    if not fields or int(fields[_CAUGHT_SIGNALS]) & _WAKING_SIGNALS:
+        return None
+    runs = []
+    for thread in thread_ids(pid):
+        task = f"/proc/{pid}/task/{thread}"
+        # The call's number, then the arguments of futex(2).
+        call = _read(f"{task}/syscall").split()
+        if b"futex" not in _read(f"{task}/wchan") or len(call) < 5:
+            return None
+        if not int(call[2], 16) & _FUTEX_PRIVATE or int(call[4], 16):
+            return None
+        runs += [line for line in _read(f"{task}/status").splitlines() if b"ctxt_switches" in line]
+    return runs
 
 
 def kill_descendants() -> None:

@@ -9,12 +9,15 @@ import os
 import signal
 import sys
 from dataclasses import dataclass
+from importlib.machinery import SourceFileLoader
+from typing import Any
 
 from mutweb_contract.messages import LineEdit, Ready, SuitePlan, Trial
 from mutweb_runner import processes, randomness, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.forkability import Forkability
 from mutweb_runner.journal import JournalReader
+from mutweb_runner.startup import COPY
 from mutweb_runner.supervisor import supervise
 from mutweb_runner.swapping import Swapper
 
@@ -79,6 +82,8 @@ class Server:
             gc.set_threshold(_RELAXED_THRESHOLD)
         for function, code in swap:
             function.__code__ = code
+        if trial.mutated:
+            _leave_uncached(trial.mutated)
         if trial.trace is not None:
             self._emptied("children.log")
             with open(self._emptied("traced.json"), "w") as listing:
@@ -90,3 +95,14 @@ class Server:
         path = os.path.join(self._plan.scratch, name)
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
         return path
+
+
+def _leave_uncached(path: str) -> None:
+    """A mutant's .pyc is slow to write, is never read, and would displace the original's."""
+    write, mutated = SourceFileLoader.set_data, os.path.join(COPY, path)
+
+    def set_data(loader: SourceFileLoader, *arguments: Any, **options: Any) -> None:
+        if loader.path != mutated:
+            write(loader, *arguments, **options)
+
+    SourceFileLoader.set_data = set_data  # type: ignore[method-assign, assignment]

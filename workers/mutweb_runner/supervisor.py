@@ -47,7 +47,7 @@ class _Clock:
 
 def supervise(pid: int, trial: Trial, journal: JournalReader, engine: Channel) -> bytes:
     """Waits for the trial in process `pid`, with SIGCHLD blocked, and gives its encoded TrialResult."""
-    clock = _Clock()
+    clock, waits = _Clock(), None
     stopped_by, exit_status, peak_memory = None, None, 0
     while stopped_by is None:
         signal.sigtimedwait([signal.SIGCHLD], _LOOK_EVERY_SECONDS)
@@ -66,9 +66,14 @@ def supervise(pid: int, trial: Trial, journal: JournalReader, engine: Channel) -
         limit = trial.limits.get(journal.running or COLLECTION, trial.default_limit)
         if usage.memory - clock.memory_at_start > _GROWING_BYTES:
             limit *= _GROWING_PATIENCE
+        # Threads are read one by one, so only two equal looks show that none woke another meanwhile.
+        alone_and_asleep = usage.processes == 1 and not usage.busy
+        earlier_waits, waits = waits, processes.endless_waits(pid) if alone_and_asleep else None
         too_big = trial.memory_limit is not None and usage.memory > trial.memory_limit
         if too_big or usage.processes > _MAX_PROCESSES or journal.size > MAX_MESSAGE_BYTES:
             stopped_by = "memory"
+        elif waits and waits == earlier_waits:
+            stopped_by = "deadlock"
         elif clock.used > limit:
             stopped_by = "time"
     processes.kill_descendants()

@@ -168,6 +168,7 @@ class Baseline:
             test_files=frozenset(traced.survey.test_files),
             excluded=self._excluded,
             tolerated=self._tolerated,
+            has_unseeded_generators=not {"numpy", "torch"}.isdisjoint(traced.survey.warm_up.modules),
         )
 
 

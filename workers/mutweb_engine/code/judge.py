@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mutweb_contract.findings import Status
-from mutweb_contract.messages import COLLECTION, EXIT, SHARED, Examination, Road
+from mutweb_contract.messages import COLLECTION, EXIT, Examination, Road
 from mutweb_engine.code.controls import Controls
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import FLAKY, Profile
@@ -24,7 +24,9 @@ _QUICK_NEEDS_SECONDS = 0.25
 _GUESSING_SHARE = 0.25
 _MAX_ATTEMPTS = 4
 
+#: Told apart by identity: whether the chosen tests passed, or the whole suite.
 _SURVIVED = Verdict(Status.SURVIVED)
+_SURVIVED_ALL = Verdict(Status.SURVIVED)
 
 
 class Judge:
@@ -70,7 +72,7 @@ class Judge:
         any_order = road != "fresh" and profile.independent(covering)
         outcome = self._try(mutant, road, covering if any_order else self._guesses(covering), watch=any_order)
         if outcome.whole_suite:
-            return self._confirmed_in_order(mutant, road, outcome) if outcome.culprit else _SURVIVED
+            return self._confirmed_in_order(mutant, road, outcome) if outcome.culprit else _SURVIVED_ALL
         if outcome.culprit:
             if verdict := self._confirmed(mutant, road, outcome):
                 return verdict
@@ -90,7 +92,7 @@ class Judge:
             for step in outcome.result.steps:
                 if step.writes and step.id in profile.position:
                     leaks.setdefault(step.id, set()).update(step.writes)
-        return _SURVIVED
+        return _SURVIVED_ALL if tried == profile.runnable(profile.tests) else _SURVIVED
 
     def _guesses(self, covering: list[str]) -> list[str]:
         budget = self._profile.cost(covering) * _GUESSING_SHARE
@@ -128,14 +130,13 @@ class Judge:
         self, mutant: Mutant, road: Road, outcome: Outcome, repeated: bool = False
     ) -> Verdict | None:
         """The same tests must pass, in the same order and well within the same limits, without the mutant."""
-        if self._controls.failure(road, outcome):
+        if outcome.may_blame_the_wrong_test or self._controls.failure(road, outcome):
             return None
         if self._controls.limit_was_too_tight(outcome):
             outcome, repeated = self._try(mutant, road, outcome.trial.tests), True
             if not outcome.culprit or self._controls.failure(road, outcome):
                 return None
-        # A test that draws from numpy's or torch's generator changes shared state, and may fail by chance.
-        chancy = SHARED in self._profile.writes.get(outcome.culprit or "", ()) and not outcome.ran_away
+        chancy = self._profile.may_fail_by_chance(outcome.culprit or "", road) and not outcome.ran_away
         if (
             chancy
             and not repeated
@@ -148,7 +149,7 @@ class Judge:
         for attempt in range(_MAX_ATTEMPTS):
             outcome = self._try(mutant, road, None)
             if not outcome.culprit:
-                return _SURVIVED
+                return _SURVIVED_ALL
             last = attempt == _MAX_ATTEMPTS - 1
             if verdict := self._confirmed_in_order(mutant, road, outcome, repeated=last):
                 return verdict

@@ -69,6 +69,8 @@ class Profile:
     #: Tests that no verdict may rest on, and why: those not run, and those that others need to have run.
     excluded: dict[str, str]
     tolerated: Mapping[str, str]
+    #: The suite loads numpy or torch, whose random generators mutweb does not seed.
+    has_unseeded_generators: bool
     position: dict[str, int] = field(init=False)
     suite_seconds: float = field(init=False)
 
@@ -77,14 +79,18 @@ class Profile:
         self.suite_seconds = self.cost(self.tests)
         self._writers = [test for test in self.tests if self.writes[test]]
         self._needs: dict[str, list[str]] = {}
-        self._functions: dict[str, float] = defaultdict(float)
+        self._cases: dict[str, list[str]] = defaultdict(list)
         for test in self.tests:
-            self._functions[function_of(test)] += self.seconds[test]
-        self.seconds |= self._functions
+            self._cases[function_of(test)].append(test)
+        self.seconds |= {function: self.cost(cases) for function, cases in self._cases.items()}
+
+    def id_of_case(self, function: str, index: int, count: int) -> str:
+        cases = self._cases.get(function, [])
+        return cases[index] if 0 <= index < count == len(cases) else function
 
     def wholly_reliable_functions(self) -> list[str]:
         unreliable = {function_of(test) for test in [*self.excluded, *self.tolerated]}
-        return [function for function in self._functions if function not in unreliable]
+        return [function for function in self._cases if function not in unreliable]
 
     def import_roads(self, paths: Collection[str]) -> list[Road]:
         """The roads that import these files after their fork."""
@@ -110,6 +116,12 @@ class Profile:
             earlier = [writer for writer in self._writers if self.position[writer] < self.position[test]]
             self._needs[test] = self._with_needs(earlier, {test}, set(self.reads[test]), self.writes)
         return self._needs[test]
+
+    def may_fail_by_chance(self, test: str, road: Road) -> bool:
+        """Drawing from a generator changes shared state. A `swap` fork inherits the project's own."""
+        trace = self.traced[test].trace if test in self.traced else None
+        inherited = road == "swap" and not self.has_unseeded_generators and trace and not trace.side_effects
+        return SHARED in self.writes.get(test, ()) and not inherited
 
     def independent(self, tests: Iterable[str]) -> bool:
         """Whether these tests neither leave state nor meet any, so that their order does not matter."""

@@ -41,11 +41,16 @@ class Outcome:
 
     @property
     def ran_away(self) -> bool:
-        return self.result.stopped_by in ("time", "memory")
+        return self.result.stopped_by in ("time", "deadlock", "memory")
 
     @property
     def whole_suite(self) -> bool:
         return any(step.whole_suite for step in self.result.steps[:1])
+
+    @property
+    def may_blame_the_wrong_test(self) -> bool:
+        """In the whole suite a teardown falls to another test, and an xfail one absorbs its error."""
+        return not self.whole_suite and any(step.in_wide_teardown for step in self.result.steps[-1:])
 
     def limit(self, step: str) -> float:
         return self.trial.limits.get(step, self.trial.default_limit)
@@ -58,6 +63,9 @@ class Outcome:
         )
         if self.result.stopped_by == "time":
             reason = f"{what} did not finish within {self.limit(self.culprit):.1f} s."
+            return Verdict(Status.TIMEOUT, reason, killer=killer)
+        if self.result.stopped_by == "deadlock":
+            reason = f"{what} did not finish: every thread waits for a lock, with no timeout."
             return Verdict(Status.TIMEOUT, reason, killer=killer)
         if self.result.stopped_by == "memory":
             reason = f"{what} was stopped by the memory cap of {(self.trial.memory_limit or 0) / 1e6:.0f} MB."
@@ -112,5 +120,10 @@ def run_trial(
         bare=bare,
         direct=profile.direct and road != "fresh",
         defer=defer,
+        mutated=mutant.path if mutant else None,
     )
-    return Outcome(job.run(road, trial, {mutant.path: mutant.content()} if mutant else None), trial)
+    result = job.run(road, trial, {mutant.path: mutant.content()} if mutant else None)
+    for step in result.steps[-1:]:
+        if step.case:
+            step.id = profile.id_of_case(step.id, *step.case)
+    return Outcome(result, trial)

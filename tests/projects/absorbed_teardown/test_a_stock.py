@@ -1,0 +1,2 @@
+def test_stock(counted):
+    assert counted is not None
