@@ -1,5 +1,6 @@
 """`mutweb run`: the pipeline without the database and the queue."""
 
+import gc
 import json
 import os
 import signal
@@ -16,6 +17,7 @@ from mutweb_engine.request import RunRequest
 
 _UNDER_THRESHOLD = 1
 _WRONG_VERDICT = 4
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 @click.command()
@@ -62,6 +64,11 @@ _WRONG_VERDICT = 4
     "--verify", is_flag=True, help="Check every verdict with the whole suite in a new process. Slow."
 )
 @click.option(
+    "--matrix",
+    is_flag=True,
+    help="Find every test that kills each mutant, and mark redundant mutants. Slower.",
+)
+@click.option(
     "--no-cache",
     is_flag=True,
     expose_value=False,
@@ -87,9 +94,12 @@ def run(
     With neither --base nor --all, the base is the repository's default branch.
     """
     # Imported here so that `mutweb --help` answers at once.
-    from mutweb.render import terminal
+    from mutweb.render import terminal, terminal_matrix
     from mutweb_engine import pipeline
 
+    # Parsing makes many objects and few cycles.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
         if base is not None and everything:
@@ -111,6 +121,8 @@ def run(
     if json_file:
         with click.open_file(json_file, "w") as file:
             file.write(json.dumps(report.to_json()) + "\n")
+    if options["matrix"]:
+        terminal_matrix.show_matrix(report.findings, to_stderr=json_file == "-")
     terminal.show_report(report, base, to_stderr=json_file == "-")
     sys.exit(_exit_status(report, fail_under))
 

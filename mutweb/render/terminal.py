@@ -23,7 +23,7 @@ _TITLES = {"code": "Code mutants", "model": "Model mutants", "relations": "Relat
 _SCORES = {"code": "test_strength", "model": "model_test_strength"}
 
 
-def _text(content: object, style: str = "") -> Text:
+def plain(content: object, style: str = "") -> Text:
     """Source and test output may hold markup or escape sequences; both stay text."""
     return Text(_CONTROL.sub("\N{REPLACEMENT CHARACTER}", str(content)), style)
 
@@ -46,14 +46,14 @@ def progress_bar() -> Iterator[OnProgress]:
         def on_progress(progress: Progress) -> None:
             nonlocal logged
             count = f"{progress.done}/{progress.total}" if progress.total else ""
-            stage = _text(progress.stage).plain
+            stage = plain(progress.stage).plain
             bar.update(
                 task, description=stage, completed=progress.done, total=progress.total or None, count=count
             )
             position = (stage, 10 * progress.done // progress.total if progress.total else 0)
             if not console.is_terminal and position != logged:
                 logged = position
-                console.print(_text(f"{stage} {count}".strip()))
+                console.print(plain(f"{stage} {count}".strip()))
 
         yield on_progress
 
@@ -65,16 +65,16 @@ def show_error(error: MutwebError) -> None:
     lines = [line for line in lines if line.startswith(("E ", "ImportError while"))] or lines
     if "Traceback (most recent call last):" in lines:
         lines = lines[-1:]
-    console.print(Text("Error: ", "bold red") + _text(error.cause))
+    console.print(Text("Error: ", "bold red") + plain(error.cause))
     for line in lines[-_LINES_SHOWN:]:
-        console.print(_text(f"  {line}", "dim"))
-    console.print(Text("Next: ", "bold") + _text(error.next_step))
+        console.print(plain(f"  {line}", "dim"))
+    console.print(Text("Next: ", "bold") + plain(error.next_step))
 
 
 def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
     console = Console(stderr=to_stderr, soft_wrap=True)
     for finding in report.findings:
-        if finding.status in GAPS and (finding.analysis == "code" or finding.commented):
+        if finding.commented or (finding.status in GAPS and finding.analysis == "code"):
             _show_gap(console, finding)
     _show_uncovered(console, report.findings)
     unfinished = [
@@ -82,13 +82,13 @@ def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
     ]
     for finding in unfinished:
         console.print(
-            _text(f"{_place(finding)} {finding.operator} {finding.status}: {finding.reason}", "yellow")
+            plain(f"{_place(finding)} {finding.operator} {finding.status}: {finding.reason}", "yellow")
         )
     for note in report.notes:
-        console.print(_text(f"{note.subject}: {note.message}", "yellow"))
+        console.print(plain(f"{note.subject}: {note.message}", "yellow"))
     if not report.findings:
         since = f" in the changes since {base}. Use --all for the whole project" if base else ""
-        console.print(_text(f"Nothing to mutate{since}."))
+        console.print(plain(f"Nothing to mutate{since}."))
     measured = scores(report.findings)
     for analysis in dict.fromkeys(finding.analysis for finding in report.findings):
         counts = Counter(finding.status for finding in report.findings if finding.analysis == analysis)
@@ -108,7 +108,7 @@ def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
         console.print(Text(summary, "bold red" if verification.wrong else "green"))
         for finding in report.findings:
             if finding.id in verification.wrong:
-                console.print(_text(f"  {_place(finding)} {finding.operator}: {finding.reason}"))
+                console.print(plain(f"  {_place(finding)} {finding.operator}: {finding.reason}"))
 
 
 def _place(finding: Finding) -> str:
@@ -116,9 +116,11 @@ def _place(finding: Finding) -> str:
 
 
 def _show_gap(console: Console, finding: Finding) -> None:
-    console.print(_text(_place(finding), "bold") + _text(f"  {finding.operator} {finding.status}", "yellow"))
+    console.print(plain(_place(finding), "bold") + plain(f"  {finding.operator} {finding.status}", "yellow"))
     if finding.reason:
-        console.print(_text(f"  {finding.reason}"))
+        console.print(plain(f"  {finding.reason}"))
+    elif finding.rule:
+        console.print(plain(f"  {finding.passed_over}", "dim"))
     for block in finding.evidence:
         for part in _block(block):
             console.print(part)
@@ -131,25 +133,25 @@ def _block(block: Block) -> Iterator[Text | Table]:
     elif block["type"] == "tests":
         shown = block["tests"][:_TESTS_SHOWN]
         more = f" and {block['total'] - len(shown)} more" if block["total"] > len(shown) else ""
-        yield _text(f"  {block['title']}: {', '.join(shown)}{more}", "dim")
+        yield plain(f"  {block['title']}: {', '.join(shown)}{more}", "dim")
     elif block["type"] == "measure":
-        yield _text(f"  {block['name']}: {block['value']:.4g}{block['unit']}", "dim")
+        yield plain(f"  {block['name']}: {block['value']:.4g}{block['unit']}", "dim")
     elif block["type"] == "table":
         table = Table(box=None, padding=(0, 0, 0, 2))
         for column in block["columns"]:
-            table.add_column(_text(column))
+            table.add_column(plain(column))
         for row in block["rows"][:_LINES_SHOWN]:
-            table.add_row(*map(_text, row))
+            table.add_row(*map(plain, row))
         yield table
     elif block["type"] == "log":
-        yield _text(f"  {block['title']}: {block['text']}", "dim")
+        yield plain(f"  {block['title']}: {block['text']}", "dim")
 
 
 def _diff(before: str, after: str) -> Iterator[Text]:
     start = _common_length(before, after)
     tail = _common_length(before[start:][::-1], after[start:][::-1])
     for sign, code, colour in (("-", before, "red"), ("+", after, "green")):
-        text = _text(code, colour)
+        text = plain(code, colour)
         text.stylize("bold underline", start, len(code) - tail)
         lines = text.split(allow_blank=True)
         yield from (Text(f"  {sign} ", colour) + line for line in list(lines)[:_LINES_SHOWN])
@@ -169,5 +171,5 @@ def _show_uncovered(console: Console, findings: Sequence[Finding]) -> None:
             uncovered[finding.path].add(finding.line)
     for path, lines in uncovered.items():
         console.print(
-            _text(f"{path}: no test runs line{'s' * (len(lines) > 1)} {', '.join(map(str, sorted(lines)))}")
+            plain(f"{path}: no test runs line{'s' * (len(lines) > 1)} {', '.join(map(str, sorted(lines)))}")
         )

@@ -67,7 +67,8 @@ def test_a_thread_that_would_keep_pytest_from_exiting_is_a_timeout(sample):
 
 
 def test_a_longer_sleep_is_no_timeout(sample):
-    project = only_line(sample("slow_but_finite"), "work.py", "time.sleep(0)").run(base="HEAD")
+    project = sample("slow_but_finite").write("pyproject.toml", '[tool.mutweb]\nrules_off = "timing"')
+    only_line(project, "work.py", "time.sleep(0)").run(base="HEAD")
     assert project.status("time.sleep(1)") == "survived"
 
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from mutweb_contract.findings import Finding, Status
 from mutweb_contract.report import scores
 from mutweb_engine.selection import select_comments
+from mutweb_engine.steering import Mute, Steering
 
 
 def findings_of(rows):
@@ -42,3 +43,53 @@ def test_test_strength_counts_uncovered_mutants_and_not_those_set_aside():
     assert scores(findings_of([("constant", Status.SUPPRESSED, 1)])) == dict.fromkeys(
         ["test_strength", "model_test_strength"]
     )
+
+
+def survivors(*rows):
+    return [
+        Finding(name, "code", operator, Status.SURVIVED, path="a.py", comment_line=line, **more)
+        for name, operator, line, more in rows
+    ]
+
+
+def shown(findings, weights=(), limit=7, **steering):
+    select_comments(findings, dict(weights), limit, Steering(**steering))
+    assert all(each.commented != bool(each.passed_over) for each in findings if each.status == "survived")
+    return "".join(finding.id for finding in findings if finding.commented)
+
+
+def test_an_expression_over_several_lines_makes_one_comment(sample):
+    code = "def fee(a, b):\n    total = (\n        a * 2\n        + b * 3\n    )\n    return total\n"
+    project = sample().write("lib.py", code)
+    project.write("test_lib.py", "import lib\ndef test(): assert lib.fee(1, 1)\n").run()
+    lines = {finding.line for finding in project.report.findings if finding.status == "survived"}
+    assert (lines, sum(finding.commented for finding in project.report.findings)) == ({3, 4}, 1)
+
+
+def test_a_line_keeps_its_mutant_after_a_push_whatever_the_weights():
+    findings = survivors(("a", "constant", 1, {}), ("b", "relational", 1, {}))
+    assert shown(findings, {"constant": 0.1}, shown_before={"a"}) == "a"
+
+
+def test_fixing_a_comment_brings_no_new_one():
+    findings = survivors(("a", "constant", 1, {}), ("b", "relational", 1, {}), ("c", "slice", 2, {}))
+    findings[0].status = Status.KILLED
+    assert shown(findings, limit=1, shown_before={"a"}) == ""
+    assert shown(findings, limit=2, shown_before={"a"}) == "c"
+
+
+def test_a_rejection_holds_for_the_whole_expression():
+    findings = survivors(
+        ("a", "constant", 1, {"gap": "g"}), ("b", "slice", 2, {"gap": "g"}), ("c", "slice", 3, {})
+    )
+    assert shown(findings, rejected={"g"}, shown_before={"a"}) == "c"
+
+
+def test_mutes_doubts_and_low_weights_hide_comments_and_leave_the_line_to_another():
+    best = {"context": "argument", "callee": "audit.record"}
+    findings = survivors(("a", "relational", 1, best), ("b", "string", 1, {}))
+    assert shown(findings) == shown(findings, mutes=[Mute("relational", "condition")]) == "a"
+    assert shown(findings, mutes=[Mute(callee="audit.record")]) == "b"
+    assert shown(findings, {"relational/argument": 0.39, "string": 0.5}) == "b"
+    findings[0].rule = "tolerance"
+    assert shown(findings) == "b"

@@ -2,6 +2,7 @@
 
 import libcst as cst
 
+from mutweb_engine.names import LOCAL
 from mutweb_engine.site import Site
 
 CONTEXTS = {
@@ -42,6 +43,13 @@ def context_of(site: Site) -> str:
         if outer is statement:
             break
     return _of_statement(statement)
+
+
+def callee_of(site: Site) -> str | None:
+    """The function of the nearest call around a site, or of the call that its statement is."""
+    nodes = (outer.node.value if type(outer.node) is cst.Expr else outer.node for outer in site.outward())
+    call = next((node for node in nodes if type(node) is cst.Call), None)
+    return site.tree.names.resolve(call.func).lstrip(LOCAL) if call else None
 
 
 def _of_statement(statement: Site) -> str:

@@ -9,3 +9,14 @@ class Described:
     analysis: str
     explanation: str
     advice: str
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A reason to set a mutant aside or to doubt it."""
+
+    name: str
+    explanation: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.explanation}"

@@ -1,18 +1,28 @@
 """Turns a source file into its mutants."""
 
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, takewhile
 
 import libcst as cst
 
 from mutweb_contract.findings import fingerprint
 from mutweb_engine import features
-from mutweb_engine.contexts import context_of
+from mutweb_engine.contexts import callee_of, context_of
 from mutweb_engine.operators import CODE_OPERATORS
+from mutweb_engine.settings import Settings
 from mutweb_engine.site import Site, sites
 from mutweb_engine.source import Edit, Source, Tree, Unreadable
 from mutweb_engine.suppression import Suppression
+from mutweb_engine.survivors import pattern_of
+from mutweb_engine.survivors.base import Change, Pattern
+from mutweb_engine.variables import Variables
+
+_HOLD_EXPRESSIONS = (
+    *(cst.SimpleStatementLine, cst.SimpleStatementSuite, cst.BaseCompoundStatement),
+    *(cst.Parameters, cst.MatchCase, cst.ExceptHandler, cst.ExceptStarHandler),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +39,14 @@ class Mutant:
     #: For `break` and `continue`, the statement around: Python 3.9 can jump over them untraced.
     wide_reach: range
     suppressed: str | None
-    context: str
-    features: dict[str, float | str]
+    #: The name of the rule that suppresses it.
+    rule: str | None = None
+    #: What it would mean if it survived.
+    pattern: Pattern | None = None
+    gap: str | None = None
+    context: str | None = None
+    callee: str | None = None
+    features: dict[str, float | str] = field(default_factory=dict)
 
     @property
     def path(self) -> str:
@@ -40,44 +56,73 @@ class Mutant:
         return self.source.edited(self.edit)
 
 
-def mutants_of(source: Source, changed: Collection[int] | None = None) -> list[Mutant]:
+def mutants_of(
+    source: Source, changed: Collection[int] | None = None, settings: Settings | None = None
+) -> list[Mutant]:
     """The mutants that touch a changed line, or all. Whether they compile is the runner's to say."""
     try:
-        tree = Tree(source)
-        suppression = Suppression(tree)
+        return list(_Maker(Tree(source), settings or Settings()).mutants(changed))
     except RecursionError as error:
         raise Unreadable("it is nested too deeply") from error
-    seen: Counter[tuple[str, ...]] = Counter()
-    mutants = []
-    for site in sites(tree):
-        for operator in CODE_OPERATORS:
-            for edit in operator.generate(site):
-                scope = ".".join(definition.name.value for definition in site.definitions())
-                identity = (source.path, scope, operator.name, *_normalised(site, edit))
-                # Counted before narrowing to the change, so that ids do not depend on the base.
-                seen[identity] += 1
-                lines = source.line_range(edit.span)
-                if changed is not None and not any(line in changed for line in lines):
-                    continue
-                statements = site.statements()
-                statement = next(statements)
-                jumps = isinstance(statement.node, cst.Break | cst.Continue)
-                mutants.append(
-                    Mutant(
-                        id=fingerprint(*identity, seen[identity]),
-                        operator=operator.name,
-                        source=source,
-                        edit=edit,
-                        scope=scope,
-                        lines=lines,
-                        reach=statement.lines(),
-                        wide_reach=(next(statements, statement) if jumps else statement).lines(),
-                        suppressed=suppression.reason(site, lines),
-                        context=context_of(site),
-                        features=features.of_code(site, edit),
-                    )
-                )
-    return mutants
+
+
+class _Maker:
+    def __init__(self, tree: Tree, settings: Settings) -> None:
+        self._tree = tree
+        self._rules_off = settings.rules_off
+        self._variables = Variables()
+        self._suppression = Suppression(tree, settings, self._variables)
+        self._seen: Counter[tuple[str, ...]] = Counter()
+        self._gaps: dict[cst.CSTNode, str] = {}
+
+    def mutants(self, changed: Collection[int] | None) -> Iterator[Mutant]:
+        source = self._tree.source
+        for site in sites(self._tree):
+            for operator in CODE_OPERATORS:
+                for edit in operator.generate(site):
+                    # Numbered before narrowing to the change, so that ids do not depend on the base.
+                    identity = self._fingerprint(site, operator.name, *_normalised(site, edit))
+                    gap, lines = self._gap(site), source.line_range(edit.span)
+                    if changed is None or any(line in changed for line in lines):
+                        yield self._mutant(
+                            Change(site, operator.name, edit, self._variables), identity, gap, lines
+                        )
+
+    def _mutant(self, change: Change, identity: str, gap: str, lines: range) -> Mutant:
+        site, statement = change.site, change.statement
+        jumps = isinstance(statement.node, cst.Break | cst.Continue)
+        around = next(islice(site.statements(), 1, None), statement) if jumps else statement
+        rule = self._suppression.rule(site, lines)
+        return Mutant(
+            id=identity,
+            operator=change.operator,
+            source=self._tree.source,
+            edit=change.edit,
+            scope=site.scope(),
+            lines=lines,
+            reach=statement.lines(),
+            wide_reach=around.lines(),
+            suppressed=str(rule) if rule else None,
+            rule=rule.name if rule else None,
+            pattern=None if rule else pattern_of(change, self._rules_off),
+            gap=gap,
+            context=context_of(site),
+            callee=callee_of(site),
+            features={} if rule else features.of_code(site, change.edit),
+        )
+
+    def _fingerprint(self, site: Site, *parts: str) -> str:
+        identity = (self._tree.source.path, site.scope(), *parts)
+        self._seen[identity] += 1
+        return fingerprint(*identity, self._seen[identity])
+
+    def _gap(self, site: Site) -> str:
+        """Of its simple statement, or in a header of its whole expression."""
+        inside = takewhile(lambda outer: not isinstance(outer.node, _HOLD_EXPRESSIONS), site.outward())
+        whole = list(inside)[-1]
+        if whole.node not in self._gaps:
+            self._gaps[whole.node] = self._fingerprint(whole, "".join(whole.text().split()))
+        return self._gaps[whole.node]
 
 
 def _normalised(site: Site, edit: Edit) -> tuple[str, str]:

@@ -1,19 +1,31 @@
-"""Chooses the gaps that the reviewer is shown."""
+"""Chooses the gaps that the reviewer is shown, and says of each other one why not."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
-from mutweb_contract.findings import GAPS, Finding
+from mutweb_contract.findings import GAPS, Finding, Status
 from mutweb_engine.operators import CODE_OPERATORS
-from mutweb_engine.steering import Steering
+from mutweb_engine.steering import Steering, weight_of
+from mutweb_engine.survivors import PATTERNS
+
+#: Under this weight, votes have said that such a comment is worse than none.
+LOWEST_WEIGHT = 0.4
 
 _PRIORS = {operator.name: operator.prior for operator in CODE_OPERATORS}
+_DOUBTS = {pattern.name: pattern for pattern in PATTERNS if pattern.status is Status.SURVIVED}
+_ADVICE = {pattern.name for pattern in PATTERNS if pattern.is_advice}
+_ADVICE_APPEAL = 0.5
 # Each comment makes the next in the same file, or from the same operator, a little less wanted.
-_SAME_FILE, _SAME_OPERATOR = 0.9, 0.85
+_SAME_FILE, _SAME_OPERATOR, _SAME_CHANGE = 0.9, 0.85, 0.5
+
+_KEPT = "Another mutant here got the comment after an earlier push."
+_SAME_LINE = "A more promising mutant on this line stands for it."
+_SAME_EXPRESSION = "A more promising mutant of this expression stands for it."
 
 
-def promise(operator: str, weights: Mapping[str, float]) -> float:
-    return _PRIORS.get(operator, 1.0) * weights.get(operator, 1.0)
+def promise(operator: str, weights: Mapping[str, float], context: str | None = None) -> float:
+    return _PRIORS.get(operator, 1.0) * weight_of(weights, operator, context)
 
 
 def select_comments(
@@ -22,26 +34,79 @@ def select_comments(
     limit: int | None,
     steering: Steering | None = None,
 ) -> None:
-    """Sets `commented`: on at most one gap a line or model, and on at most `limit` in all."""
-    best: dict[tuple[str | None, str | int | None], Finding] = {}
-    gaps = [finding for finding in findings if finding.status in GAPS]
-    for gap in sorted(gaps, key=lambda gap: (-promise(gap.operator, weights), gap.id)):
-        place = (gap.model, gap.operator) if gap.model else (gap.path, gap.comment_line)
-        best.setdefault(place, gap)
-    candidates = list(best.values())
-    if limit is None:
-        for candidate in candidates:
-            candidate.commented = True
-        return
-    files: Counter[str | None] = Counter()
-    operators: Counter[str] = Counter()
+    """Sets `commented`: on at most one gap a line, expression or model check, and on `limit` in all."""
+    steering = steering or Steering()
+    earlier = [finding for finding in findings if finding.id in steering.shown_before]
+    # A comment keeps its line and its share of the limit once it is fixed, lest fixing bring a new one.
+    taken = {place: _KEPT for finding in earlier for place in _places(finding)}
+    candidates = []
+    for finding in sorted(findings, key=lambda finding: (-_appeal(finding, weights), finding.id)):
+        finding.commented, finding.passed_over = False, None
+        if finding.status not in GAPS and not _is_advice(finding):
+            continue
+        finding.passed_over = _unwanted(finding, steering)
+        if finding.id in steering.shown_before:
+            finding.commented = not finding.passed_over
+            continue
+        places = _places(finding)
+        crowded = next((taken[place] for place in places if place in taken), None)
+        finding.passed_over = finding.passed_over or _unpromising(finding, weights) or crowded
+        if not finding.passed_over:
+            taken |= places
+            candidates.append(finding)
+    chosen = candidates if limit is None else _varied(candidates, weights, limit - len(earlier))
+    for candidate in candidates:
+        candidate.passed_over = f"The limit of {limit} comments was reached by more promising ones."
+    for finding in chosen:
+        finding.commented, finding.passed_over = True, None
+
+
+def _places(finding: Finding) -> dict[Hashable, str]:
+    """Where it would leave no room for another comment, and what to tell that one."""
+    if finding.model:
+        return {(finding.model, finding.operator): "A more promising finding of this check stands for it."}
+    places: dict[Hashable, str] = {(finding.path, finding.comment_line): _SAME_LINE}
+    if finding.gap:
+        places[finding.gap] = _SAME_EXPRESSION
+    return places
+
+
+def _is_advice(finding: Finding) -> bool:
+    return finding.status is Status.EQUIVALENT and finding.rule in _ADVICE
+
+
+def _appeal(finding: Finding, weights: Mapping[str, float]) -> float:
+    appeal = promise(finding.operator, weights, finding.context)
+    return appeal * _ADVICE_APPEAL if _is_advice(finding) else appeal
+
+
+def _unwanted(finding: Finding, steering: Steering) -> str | None:
+    if finding.id in steering.rejected or finding.gap in steering.rejected:
+        return "A comment on this code was voted Not useful."
+    mute = next((mute for mute in steering.mutes if mute.matches(finding)), None)
+    return f"The project hides comments on {mute}." if mute else None
+
+
+def _unpromising(finding: Finding, weights: Mapping[str, float]) -> str | None:
+    if doubt := _DOUBTS.get(finding.rule or ""):
+        return f"It is doubtful, by the pattern {doubt}"
+    if weight_of(weights, finding.operator, finding.context) < LOWEST_WEIGHT:
+        return f"Most comments on {finding.operator} mutants were voted Not useful."
+    return None
+
+
+def _varied(candidates: Sequence[Finding], weights: Mapping[str, float], room: int) -> list[Finding]:
+    left, chosen = list(candidates), list[Finding]()
+    seen: Counter[Hashable] = Counter()
+
+    def likenesses(gap: Finding) -> dict[Hashable, float]:
+        change = "".join((gap.mutated or gap.id).split())
+        return {("file", gap.path): _SAME_FILE, gap.operator: _SAME_OPERATOR, ("code", change): _SAME_CHANGE}
 
     def appeal(gap: Finding) -> float:
-        variety = _SAME_FILE ** files[gap.path] * _SAME_OPERATOR ** operators[gap.operator]
-        return promise(gap.operator, weights) * variety
+        return _appeal(gap, weights) * math.prod(fall ** seen[like] for like, fall in likenesses(gap).items())
 
-    for _ in range(min(limit, len(candidates))):
-        chosen = candidates.pop(max(range(len(candidates)), key=lambda index: appeal(candidates[index])))
-        chosen.commented = True
-        files[chosen.path] += 1
-        operators[chosen.operator] += 1
+    while left and len(chosen) < room:
+        chosen.append(left.pop(max(range(len(left)), key=lambda index: appeal(left[index]))))
+        seen.update(likenesses(chosen[-1]).keys())
+    return chosen

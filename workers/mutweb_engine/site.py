@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import libcst as cst
 
 from mutweb_engine.source import Edit, Span, Tree
+from mutweb_engine.syntax import children, is_a, statements_in
 
 # Types and imports are declarations that tests cannot be expected to check.
 _NEVER_ENTERED = (cst.Annotation, cst.TypeAlias, cst.TypeParameters, cst.Import, cst.ImportFrom)
-_LAYOUT = (cst.BaseParenthesizableWhitespace, cst.TrailingWhitespace, cst.EmptyLine, cst.Comma)
+_MUTABLE = (cst.BaseExpression, cst.BaseSmallStatement, cst.Arg, cst.Slice)
 _STATEMENTS = (
     cst.BaseSmallStatement,
     cst.BaseCompoundStatement,
@@ -37,12 +38,39 @@ class Site:
             site = site.parent
 
     def statements(self) -> Iterator["Site"]:
-        return (site for site in self.outward() if isinstance(site.node, _STATEMENTS))
+        return (site for site in self.outward() if is_a(site.node, _STATEMENTS))
+
+    def child(self, node: cst.CSTNode) -> "Site":
+        return Site(self.tree, node, self)
+
+    def previous_statement(self) -> cst.CSTNode | None:
+        return next(reversed(self._neighbours()[0]), None)
+
+    def later_statements(self) -> list[cst.CSTNode]:
+        return self._neighbours()[1]
+
+    def _neighbours(self) -> tuple[list[cst.CSTNode], list[cst.CSTNode]]:
+        """The statements of its block before and after it; none when it is no statement."""
+        block = (
+            self.parent.parent_node
+            if self.parent and type(self.parent_node) is cst.SimpleStatementLine
+            else self.parent_node
+        )
+        statements = statements_in(block) if isinstance(block, cst.BaseSuite | cst.Module) else []
+        if self.node not in statements:
+            return [], []
+        index = statements.index(self.node)
+        return statements[:index], statements[index + 1 :]
 
     def definitions(self) -> list[cst.FunctionDef | cst.ClassDef]:
         """The classes and functions around this site, the outermost first."""
         nodes = [site.node for site in self.outward()]
-        return [node for node in reversed(nodes) if isinstance(node, cst.FunctionDef | cst.ClassDef)]
+        return [
+            node for node in reversed(nodes) if type(node) is cst.FunctionDef or type(node) is cst.ClassDef
+        ]
+
+    def scope(self) -> str:
+        return ".".join(definition.name.value for definition in self.definitions())
 
     def span(self) -> Span:
         span = self.tree.span(self.node)
@@ -52,6 +80,14 @@ class Site:
 
     def lines(self) -> range:
         return self.tree.source.line_range(self.span())
+
+    def text(self) -> str:
+        return self.tree.text(self.span())
+
+    def text_before(self) -> str:
+        """From the start of its line."""
+        source, start = self.tree.source, self.span().start
+        return source.text[source.line_starts[source.line_at(start) - 1] : start]
 
     def code(self, node: cst.BaseExpression) -> str:
         return self.tree.text(self.tree.outer_span(node))
@@ -75,18 +111,20 @@ def _run_together(left: str, right: str) -> bool:
 
 def sites(tree: Tree) -> Iterator[Site]:
     """Every expression, simple statement, argument and slice, in the order of the text."""
-    pending = [Site(tree, tree.module, None)]
+    return sites_under(Site(tree, tree.module, None))
+
+
+def sites_under(root: Site) -> Iterator[Site]:
+    tree, pending = root.tree, [root]
     while pending:
         site = pending.pop()
-        if isinstance(site.node, cst.BaseExpression | cst.BaseSmallStatement | cst.Arg | cst.Slice):
+        if is_a(site.node, _MUTABLE):
             yield site
-        if not isinstance(site.node, cst.Name) and not _is_inert(site.node):
-            children = (child for child in site.node.children if not isinstance(child, _LAYOUT))
-            pending += reversed(
-                [Site(tree, child, site) for child in children if not isinstance(child, _NEVER_ENTERED)]
-            )
+        if type(site.node) is not cst.Name and not _is_inert(site.node):
+            inner = [child for child in children(site.node) if type(child) not in _NEVER_ENTERED]
+            pending += [Site(tree, child, site) for child in sorted(inner, key=tree.order, reverse=True)]
 
 
 def _is_inert(node: cst.CSTNode) -> bool:
     """A docstring, or another string that stands alone."""
-    return isinstance(node, cst.Expr) and isinstance(node.value, cst.SimpleString | cst.ConcatenatedString)
+    return type(node) is cst.Expr and isinstance(node.value, cst.SimpleString | cst.ConcatenatedString)

@@ -5,9 +5,12 @@ import re
 import tokenize
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import cached_property
 
 import libcst as cst
 from libcst.metadata import CodePosition, MetadataWrapper, PositionProvider
+
+from mutweb_engine.names import Names
 
 MAX_SOURCE_BYTES = 2_000_000
 
@@ -79,6 +82,14 @@ class Tree:
         for number, (printed, line) in enumerate(zip(self._printed, source.lines, strict=False), 1):
             if "".join(printed.split()) != "".join(line.split()):
                 raise Unreadable(f"the parser does not keep the layout of line {number}")
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.module)
+
+    def order(self, node: cst.CSTNode) -> tuple[int, int]:
+        start = self._positions[node].start
+        return start.line, start.column
 
     def span(self, node: cst.CSTNode) -> Span:
         """Where a node is, without its own parentheses."""

@@ -3,23 +3,25 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-from mutweb_contract import evidence
-from mutweb_contract.findings import Finding, Status
+from mutweb_contract.findings import Status
 from mutweb_contract.messages import EXIT
 from mutweb_contract.report import Note, Report
 from mutweb_engine.code.baseline import Baseline
 from mutweb_engine.code.bench import BATCH_SIZE, Bench
-from mutweb_engine.code.coverage_features import CoverageFeatures
+from mutweb_engine.code.findings import Findings
 from mutweb_engine.code.job import Job, Suite
+from mutweb_engine.code.matrix import mark_redundant
 from mutweb_engine.code.setup_checks import run_canary
-from mutweb_engine.code.trials import Verdict
+from mutweb_engine.errors import UsageError
 from mutweb_engine.lab import Lab
 from mutweb_engine.mutants import Mutant, mutants_of
 from mutweb_engine.project import Project
 from mutweb_engine.request import Progress
+from mutweb_engine.settings import Settings
 from mutweb_engine.source import Source, Unreadable
-
-_TESTS_SHOWN = 10
+from mutweb_engine.suppression import SUPPRESSORS
+from mutweb_engine.suppression.pragmas import PRAGMA
+from mutweb_engine.survivors import PATTERNS
 
 
 def applies(project: Project) -> bool:
@@ -27,6 +29,7 @@ def applies(project: Project) -> bool:
 
 
 def run(lab: Lab) -> Report:
+    _check_rule_names(lab.project.settings)
     sources = lab.project.sources()
     changed = {path: lab.project.changed_lines(path) for path in sources}
     sources = [path for path in sources if changed[path] != set()]
@@ -49,7 +52,8 @@ def run(lab: Lab) -> Report:
                 job.start(profile.import_roads(imported)[0])
         run_canary(jobs[0], profile, lab)
         bench = Bench(lab, jobs, profile)
-        bench.judge(mutants)
+        writer = Findings(lab, profile, changed)
+        bench.judge(mutants, writer.survival_chances)
         verification = bench.verify() if lab.request.verify else None
     finally:
         for job in jobs:
@@ -63,45 +67,33 @@ def run(lab: Lab) -> Report:
         for test, why in (profile.excluded | dict(profile.tolerated)).items()
         if test != EXIT
     ]
-    findings = [_finding(m, bench.verdicts[m], changed[m.path]) for m in mutants if m in bench.verdicts]
-    measured = CoverageFeatures(lab, profile)
-    for mutant, finding in zip((m for m in mutants if m in bench.verdicts), findings, strict=True):
-        if finding.covered_by:
-            finding.features = mutant.features | measured.of(mutant, finding.covered_by)
-    return Report(findings, notes, verification)
+    findings = {m: writer.of(m, bench.verdicts[m]) for m in mutants if m in bench.verdicts}
+    mark_redundant({m: finding for m, finding in findings.items() if bench.verdicts[m].row_is_whole})
+    left_out = [mutant for mutant, finding in findings.items() if finding.status is Status.SKIPPED]
+    for mutant, chance in writer.survival_chances(left_out).items():
+        findings[mutant].measures["survival_chance"] = chance
+    if left_out:
+        notes.append(Note("budget", "Time budget", f"It ran out, so {len(left_out):,} mutants were not run."))
+    return Report(list(findings.values()), notes, verification)
+
+
+def _check_rule_names(settings: Settings) -> None:
+    known = [rule.name for rule in (PRAGMA, *SUPPRESSORS, *PATTERNS)]
+    for name in settings.rules_off:
+        if name not in known:
+            raise UsageError(
+                f"`rules_off` in [tool.mutweb] names {name!r}, which is no rule.",
+                f"Choose from {', '.join(known)}.",
+            )
 
 
 def _make_mutants(lab: Lab, changed: Mapping[str, set[int] | None]) -> tuple[list[Mutant], dict[str, str]]:
     mutants, unreadable = [], {}
     for path, lines in changed.items():
         try:
-            mutants += mutants_of(Source(path, (lab.snapshot / path).read_bytes()), lines)
+            mutants += mutants_of(
+                Source(path, (lab.snapshot / path).read_bytes()), lines, lab.project.settings
+            )
         except Unreadable as error:
             unreadable[path] = str(error)
     return mutants, unreadable
-
-
-def _finding(mutant: Mutant, verdict: Verdict, changed: set[int] | None) -> Finding:
-    original, mutated = mutant.source.whole_lines(mutant.edit)
-    blocks = [evidence.diff(original, mutated, mutant.lines[0])]
-    if verdict.status is Status.SURVIVED:
-        shown = verdict.covered_by[:_TESTS_SHOWN]
-        blocks.append(evidence.tests("Tests that ran it", shown, len(verdict.covered_by)))
-    return Finding(
-        id=mutant.id,
-        analysis="code",
-        operator=mutant.operator,
-        status=verdict.status,
-        reason=verdict.reason,
-        path=mutant.path,
-        line=mutant.lines[0],
-        end_line=mutant.lines[-1],
-        comment_line=next(line for line in mutant.lines if changed is None or line in changed),
-        original=original,
-        mutated=mutated,
-        covered_by=list(verdict.covered_by),
-        killed_by=[verdict.killer] if verdict.killer else [],
-        evidence=blocks,
-        gap=mutant.id,
-        context=mutant.context,
-    )

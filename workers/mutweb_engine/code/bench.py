@@ -1,28 +1,29 @@
 """Shares mutants among the jobs, in batches of neighbours, and keeps their verdicts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
 from threading import Lock
 
 from mutweb_contract.findings import Status
 from mutweb_contract.messages import Examination
 from mutweb_contract.report import Verification
-from mutweb_engine.code import verify
+from mutweb_engine.code import schedule, verify
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.judge import Judge
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.code.ranking import Ranking
+from mutweb_engine.code.schedule import BATCH_SIZE as BATCH_SIZE
+from mutweb_engine.code.schedule import Batch
 from mutweb_engine.code.trials import Verdict, line_edit
 from mutweb_engine.lab import Lab
 from mutweb_engine.mutants import Mutant
 from mutweb_engine.request import Progress
 from mutweb_engine.runner import RunnerLost
-from mutweb_engine.selection import promise
 
-BATCH_SIZE = 24
+#: Timeouts and a busy machine can make a run this much longer than the whole suite for each mutant.
+_SURPRISE = 2
 
-_Batch = Sequence[Mutant]
+_Chances = Callable[[Sequence[Mutant]], Mapping[Mutant, float]]
 
 
 class Bench:
@@ -36,9 +37,9 @@ class Bench:
         #: Files that the project's interpreter cannot compile, and why.
         self.unreadable: dict[str, str] = {}
 
-    def judge(self, mutants: Sequence[Mutant]) -> None:
+    def judge(self, mutants: Sequence[Mutant], survival_chances: _Chances | None = None) -> None:
         while mutants:
-            self._share("Testing mutants", self._batches(mutants), self._judge_batch)
+            self._share("Testing mutants", self._batches(mutants, survival_chances), self._judge_batch)
             # A test may turn out flaky after it has killed.
             excluded = self._profile.excluded
             mutants = [mutant for mutant, verdict in self.verdicts.items() if verdict.killer in excluded]
@@ -49,7 +50,7 @@ class Bench:
         ]
         verification = Verification(len(checkable), [])
 
-        def check(job: Job, batch: _Batch) -> Iterator[Mutant]:
+        def check(job: Job, batch: Batch) -> Iterator[Mutant]:
             for mutant in batch:
                 if right := verify.correction(job, self._profile, mutant, self.verdicts[mutant]):
                     self.verdicts[mutant] = right
@@ -59,26 +60,20 @@ class Bench:
         self._share("Verifying the slow way", [[mutant] for mutant in checkable], check)
         return verification
 
-    def _batches(self, mutants: Sequence[Mutant]) -> list[_Batch]:
-        """Neighbours tend to fall to the same test. Under a budget, the most promising go first."""
-        batches: list[_Batch] = []
-        by_scope = sorted(mutants, key=lambda mutant: (mutant.path, mutant.scope))
-        for _, group in groupby(by_scope, key=lambda mutant: (mutant.path, mutant.scope)):
-            same = list(group)
-            batches += [same[start : start + BATCH_SIZE] for start in range(0, len(same), BATCH_SIZE)]
-        request = self._lab.request
-        if request.budget_seconds is not None:
-            return sorted(
-                batches, key=lambda batch: -max(promise(m.operator, request.weights) for m in batch)
-            )
-        # The long ones first, so that no job is left alone with one at the end.
-        return sorted(batches, key=lambda batch: (-sum(map(self._runs_at_import, batch)), -len(batch)))
+    def _batches(self, mutants: Sequence[Mutant], chances: _Chances | None) -> list[Batch]:
+        request, profile = self._lab.request, self._profile
+        slowest = len(mutants) * (profile.collection_seconds + profile.suite_seconds) / len(self._jobs)
+        if request.budget_seconds is None or _SURPRISE * slowest < request.budget_seconds:
+            return schedule.quickest(mutants, self._runs_at_import)
+        if self._lab.project.base is None:
+            return schedule.sampled(mutants, request.seed)
+        return schedule.most_promising(mutants, request, chances(mutants) if chances else {})
 
     def _runs_at_import(self, mutant: Mutant) -> bool:
         return self._profile.coverage.at_import(mutant.path, mutant.reach)
 
     def _share(
-        self, stage: str, batches: list[_Batch], work: Callable[[Job, _Batch], Iterator[Mutant]]
+        self, stage: str, batches: list[Batch], work: Callable[[Job, Batch], Iterator[Mutant]]
     ) -> None:
         total, done, lock = sum(map(len, batches)), 0, Lock()
         waiting = iter(batches)
@@ -99,9 +94,9 @@ class Bench:
         with ThreadPoolExecutor(len(self._jobs)) as threads:
             list(threads.map(keep_working, self._jobs[: len(batches)]))
 
-    def _judge_batch(self, job: Job, batch: _Batch) -> Iterator[Mutant]:
+    def _judge_batch(self, job: Job, batch: Batch) -> Iterator[Mutant]:
         ranking = Ranking(self._profile)
-        by_bytecode: dict[str, Verdict] = {}
+        by_bytecode: dict[tuple[str, str], Verdict] = {}
         examinations: dict[Mutant, Examination] = {}
         for mutant in batch:
             try:
@@ -122,7 +117,7 @@ class Bench:
         mutant: Mutant,
         examination: Examination,
         ranking: Ranking,
-        by_bytecode: dict[str, Verdict],
+        by_bytecode: dict[tuple[str, str], Verdict],
     ) -> Verdict | None:
         if examination.file_error:
             self.unreadable[mutant.path] = f"the project's Python cannot compile it: {examination.file_error}"
@@ -132,8 +127,7 @@ class Bench:
             return Verdict(Status.SUPPRESSED, mutant.suppressed)
         if examination.same_as_original:
             return Verdict(Status.EQUIVALENT, "It compiles to the same bytecode as the original.")
-        if examination.digest not in by_bytecode:
-            if self._lab.out_of_time():
-                return Verdict(Status.SKIPPED, "The time budget ran out.")
-            by_bytecode[examination.digest] = self._judges[job].verdict(mutant, examination, ranking)
-        return by_bytecode[examination.digest]
+        bytecode = mutant.path, examination.digest
+        if bytecode not in by_bytecode:
+            by_bytecode[bytecode] = self._judges[job].verdict(mutant, examination, ranking)
+        return by_bytecode[bytecode]

@@ -10,9 +10,10 @@ from mutweb_contract.findings import Status
 from mutweb_contract.messages import COLLECTION, EXIT, Examination, Road
 from mutweb_engine.code.controls import Controls
 from mutweb_engine.code.job import Job
+from mutweb_engine.code.matrix import all_killers
 from mutweb_engine.code.profile import FLAKY, Profile
 from mutweb_engine.code.ranking import Ranking
-from mutweb_engine.code.trials import Outcome, Verdict, run_trial
+from mutweb_engine.code.trials import Outcome, Verdict, covering_tests, reaching_steps, run_trial
 from mutweb_engine.mutants import Mutant
 
 #: Choosing among tests saves nothing when all of them take less than this.
@@ -37,10 +38,11 @@ class Judge:
 
     def verdict(self, mutant: Mutant, examination: Examination, ranking: Ranking) -> Verdict:
         profile = self._profile
-        reach = mutant.reach if profile.python >= (3, 10) else mutant.wide_reach
-        covering = profile.coverage.reaching(mutant.path, reach)
+        covering = reaching_steps(profile, mutant)
         if not covering:
             return Verdict(Status.NO_COVERAGE, "No test runs this line.")
+        if self._job.suite.lab.out_of_time():
+            return Verdict(Status.SKIPPED, "The time budget ran out.", covering_tests(profile, mutant))
         at_import = covering[0] == COLLECTION
         covering = profile.runnable(profile.tests if at_import else covering)
         road = profile.roads[0]
@@ -54,6 +56,10 @@ class Judge:
             verdict = self._by_whole_suite(mutant, road)
         if verdict.killer in profile.position and verdict.killer:
             ranking.record(mutant, verdict.killer)
+            if self._job.suite.lab.request.matrix:
+                killers, whole = all_killers(self._job, profile, road, mutant)
+                in_order = sorted({verdict.killer, *killers}, key=profile.position.__getitem__)
+                verdict = replace(verdict, all_killers=in_order, row_is_whole=whole)
         return replace(verdict, covered_by=[test for test in covering if test not in profile.tolerated])
 
     def _survivors_get_whole_suite(self) -> bool:

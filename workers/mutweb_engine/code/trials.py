@@ -22,6 +22,9 @@ class Verdict:
     reason: str | None = None
     covered_by: Sequence[str] = ()
     killer: str | None = None
+    #: For a kill matrix: the killing tests in the suite's order, and whether none can be missing.
+    all_killers: Sequence[str] = ()
+    row_is_whole: bool = False
 
 
 @dataclass
@@ -82,6 +85,19 @@ def time_limit(clean_seconds: float) -> float:
     return _TIME_FACTOR * clean_seconds + _TIME_MARGIN_SECONDS
 
 
+def reaching_steps(profile: Profile, mutant: Mutant) -> list[str]:
+    return profile.coverage.reaching(
+        mutant.path, mutant.reach if profile.python >= (3, 10) else mutant.wide_reach
+    )
+
+
+def covering_tests(profile: Profile, mutant: Mutant) -> list[str]:
+    """Those that count, of the tests that run it. What runs at import, all of them do."""
+    steps = reaching_steps(profile, mutant)
+    tests = profile.runnable(profile.tests if steps[:1] == [COLLECTION] else steps)
+    return [test for test in tests if test not in profile.tolerated]
+
+
 def line_edit(mutant: Mutant) -> LineEdit:
     return LineEdit(mutant.path, mutant.lines[0], mutant.lines[-1], mutant.source.whole_lines(mutant.edit)[1])
 
@@ -96,8 +112,13 @@ def run_trial(
     patient: bool = False,
     watch: bool = False,
     trace: bool = False,
+    going_on_without: Sequence[str] | None = None,
 ) -> Outcome:
-    """`patient` widens every limit, for runs whose job is to check another run."""
+    """`patient` widens every limit, for runs whose job is to check another run.
+
+    With `going_on_without`, those tests are left out and a failure does not end the trial.
+    """
+    keep_going = going_on_without is not None
     scale = _PATIENT_FACTOR if patient else 1
 
     def limit(seconds: float) -> float:
@@ -105,11 +126,11 @@ def run_trial(
 
     seconds = profile.seconds
     defer = profile.deferrable and road in ("recollect", "reconfigure") and not watch
-    bare = profile.wholly_reliable_functions() if defer and profile.direct else []
+    bare = profile.wholly_reliable_functions() if defer and profile.direct and not keep_going else []
     steps = [COLLECTION, EXIT, *bare, *(profile.tests if tests is None else tests)]
     trial = Trial(
         tests=None if tests is None else list(tests),
-        excluded=list(profile.excluded),
+        excluded=[*profile.excluded, *(going_on_without or ())],
         tolerated=list(profile.tolerated),
         limits={step: limit(seconds[step]) for step in steps if seconds.get(step, 0) > _BRIEF_SECONDS},
         default_limit=limit(_BRIEF_SECONDS),
@@ -120,6 +141,7 @@ def run_trial(
         bare=bare,
         direct=profile.direct and road != "fresh",
         defer=defer,
+        keep_going=keep_going,
         mutated=mutant.path if mutant else None,
     )
     result = job.run(road, trial, {mutant.path: mutant.content()} if mutant else None)

@@ -1,0 +1,135 @@
+"""Patterns for survivors, and the kill matrix."""
+
+import itertools
+import textwrap
+
+import pytest
+
+from mutweb_engine.mutants import mutants_of
+from mutweb_engine.source import Source
+from mutweb_engine.survivors import PATTERNS
+
+# The body of f(a, b), a part of the mutated line, and the pattern.
+CASES = [
+    ("return a if a < b else b", "a <= b", "tie"),
+    ("return a if a <= b else b", "a < b", "tie"),
+    ("return a if a < b else b", "a >= b", None),
+    ("return a if a < b else 0", "a <= b", None),
+    ("return -a if a < 0 else a", "a <= 0", "tie"),
+    ("return a - b if a > b else 0", "a >= b", "tie"),
+    ("if a > b:\n  b = a\nreturn b", "a >= b", "tie"),
+    ("best = 0\nif a > b:\n  b = a\n  best = 1\nreturn b, best", "a >= b", None),
+    ("if a < 0:\n  return 0\nreturn a", "a <= 0", "tie"),
+    ("if a < 0:\n  return 0\nreturn a + 1", "a <= 0", None),
+    ("if a < 0:\n  return 0\nif b:\n  return 7\nreturn a", "a <= 0", None),
+    ("if a < 0:\n  return 0\nif a > 2:\n  return 2\nreturn a", "a <= 0", "tie"),
+    ("if a < 0:\n  a = 0\nelif b:\n  a = 7\nreturn a", "a <= 0", None),
+    ("if a < 0:\n  b -= a\nelse:\n  b += a\nreturn b", "a <= 0", "tie"),
+    ("if a > 0 and b:\n  b += a\nreturn b", "a >= 0", "tie"),
+    ("if a == b:\n  return 0\nreturn -1 if a < b else 1", "a <= b", "excluded-boundary"),
+    ("if a != b:\n  return a < b", "a <= b", "excluded-boundary"),
+    ("if a < b:\n  return 1\nelif a > b:\n  return 2", "a >= b", None),
+    ("if a == b:\n  return 0\na += 1\nreturn a < b", "a <= b", None),
+    ("mean = 0\nfor n in (a, b):\n  mean = mean + n / 2\nreturn a + b", "mean - n", "dead-store"),
+    ("mean = a + b\nreturn locals()", "a - b", None),
+    ("mean = a + b\nreturn (lambda: mean)()", "a - b", None),
+    ("a += [b]", "a -= [b]", None),
+    ("def g(n=1): return n\nreturn g(n=1)", "g()", "default-argument"),
+    ("def g(n=1): return n\nreturn g(n=2)", "g()", None),
+    (
+        "found = False\nfor n in (a, b):\n  if n:\n    found = True\n    break\nreturn found",
+        "continue",
+        "flag-loop",
+    ),
+    ("found = 0\nfor n in (a, b):\n  if n:\n    found = n\n    break\nreturn found", "continue", None),
+    ("return f'{a},{b},'.split(',', 1)[0]", ", 2)", "unused-split"),
+    ("return f'{a},{b},'.split(',', 1)[1]", ", 2)", None),
+    ("class A:\n  def __setitem__(self, k, v): return v\nA()[a] = b", "return None", "no-result"),
+    ("return a + 0", "a - 0", "neutral-operand"),
+    ("return 0 + a", "0 - a", None),
+    ("_cache[a] = b", "pass", "memoising"),
+    ("_cache[a] = b + 1", "b - 1", None),
+    ("assert a > b", "a >= b", "defensive"),
+    ("return abs(a - b) < 1e-9", "<= 1e-9", "tolerance"),
+    ("return a > 2.5", ">= 2.5", None),
+    ("return sorted(a, reverse=False)", "sorted(a)", "likely-default"),
+    ("return sorted(a, reverse=True)", "sorted(a)", None),
+    ("return split(a, seed=42)", "43", "arbitrary-value"),
+    ("return a > 1000", "1001", None),
+    ("return 'It is not here'", "XX", "prose"),
+    ("def __hash__(self): return a ^ b", "a & b", "hashing"),
+    ("del a", "pass", "tidying"),
+    ("del a[b]", "pass", None),
+    ("# A fast path.\nif a == 1:\n  return b\nreturn a * b", "a == 2", "shortcut"),
+]
+EQUIVALENCES = {pattern.name for pattern in PATTERNS if pattern.status == "equivalent"}
+
+
+def mutant_of(body, part):
+    source = Source("a.py", f"def f(a, b):\n{textwrap.indent(body, '  ')}\n".encode())
+    return next(one for one in mutants_of(source) if part in source.whole_lines(one.edit)[1])
+
+
+@pytest.mark.parametrize(("body", "part", "name"), CASES)
+def test_patterns(body, part, name):
+    pattern = mutant_of(body, part).pattern
+    assert (pattern and pattern.name) == name
+
+
+def test_every_pattern_has_a_case():
+    assert {name for _, _, name in CASES} - {None} == {pattern.name for pattern in PATTERNS}
+
+
+@pytest.mark.parametrize(("body", "part"), [case[:2] for case in CASES if case[2] in EQUIVALENCES])
+def test_what_is_called_equivalent_gives_the_same_results(body, part):
+    mutant, original, mutated = mutant_of(body, part), {}, {}
+    exec(mutant.source.text, original)
+    exec(mutant.content(), mutated)
+    for pair in itertools.product(range(-3, 4), repeat=2):
+        assert original["f"](*pair) == mutated["f"](*pair)
+
+
+def test_a_pattern_never_keeps_a_mutant_from_being_killed(sample):
+    project = sample("smaller_of_two")
+    project.write("test_type.py", "from least import *\ndef test(): assert type(smaller(1, 1.0)) is float\n")
+    assert project.run().status("return a if a <= b else b") == "killed"
+
+
+def test_dead_code_is_advice_and_counts_in_no_score(sample):
+    project = sample().write("lib.py", "def f(a):\n    half = a / 2\n    return a\n")
+    project.write("test_lib.py", "import lib\ndef test(): assert lib.f(4) == 4\n").run()
+    [advice] = [finding for finding in project.report.findings if finding.commented]
+    assert (advice.line, advice.status, advice.rule) == (2, "equivalent", "dead-store")
+    assert project.report.to_json()["scores"]["test_strength"] == 100
+
+
+def test_the_matrix_of_min_has_a_redundant_and_an_equivalent_mutant(either_suite):
+    project = either_suite("smaller_of_two").run(matrix=True)
+    first, second, negated, moved = (
+        project.find(f"return {code}") for code in ("a", "b", "a if a >= b else b", "a if a <= b else b")
+    )
+    killers = [[test[-4:-1] for test in one.killed_by] for one in (first, second, negated, moved)]
+    assert killers == [["2-1"], ["1-2"], ["1-2", "2-1"], []]
+    assert first.redundant_to == second.redundant_to == []
+    assert negated.redundant_to == [first.id, second.id]
+    assert (negated.status, moved.status, moved.commented) == ("killed", "equivalent", False)
+
+
+def test_the_matrix_goes_on_past_a_test_that_hangs(sample):
+    code = "def count(n):\n    while n:\n        n -= 1  # pragma: no mutate\n    return n\n"
+    tests = (
+        "import lib\ndef test_a(): lib.count(0)\ndef test_b(): assert not lib.count(2)\ndef test_c(): pass\n"
+    )
+    project = (
+        sample().write("lib.py", code.replace("n -= 1", "n = max(n - 1, 0)")).write("test_lib.py", tests)
+    )
+    negated = project.run(matrix=True).find("while not n:")
+    assert negated.killed_by == ["test_lib.py::test_a", "test_lib.py::test_b"]
+
+
+def test_the_command_prints_the_matrix(sample):
+    rows = [row.split() for row in sample("smaller_of_two").command("--all", "--matrix").stdout.splitlines()]
+    assert [row[-2:] for row in rows if ">=" in row or "<=" in row] == [
+        ["...", "equivalent"],
+        ["x.x", "redundant"],
+    ]

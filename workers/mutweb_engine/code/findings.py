@@ -1,0 +1,67 @@
+"""Writes a code mutant and its verdict as a finding."""
+
+from collections.abc import Mapping, Sequence
+
+from mutweb_contract import evidence
+from mutweb_contract.findings import Finding, Status
+from mutweb_engine.code.coverage_features import CoverageFeatures
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.code.trials import Verdict, covering_tests
+from mutweb_engine.lab import Lab
+from mutweb_engine.mutants import Mutant
+
+_TESTS_SHOWN = 10
+
+
+class Findings:
+    def __init__(self, lab: Lab, profile: Profile, changed: Mapping[str, set[int] | None]) -> None:
+        self._profile = profile
+        self._changed = changed
+        self._predict = lab.request.steering.predict
+        self._coverage_features = CoverageFeatures(lab, profile)
+
+    def of(self, mutant: Mutant, verdict: Verdict) -> Finding:
+        original, mutated = mutant.source.whole_lines(mutant.edit)
+        changed = self._changed[mutant.path]
+        finding = Finding(
+            id=mutant.id,
+            analysis="code",
+            operator=mutant.operator,
+            status=verdict.status,
+            reason=verdict.reason,
+            path=mutant.path,
+            line=mutant.lines[0],
+            end_line=mutant.lines[-1],
+            comment_line=next(line for line in mutant.lines if changed is None or line in changed),
+            original=original,
+            mutated=mutated,
+            covered_by=list(verdict.covered_by),
+            killed_by=list(verdict.all_killers or filter(None, [verdict.killer])),
+            evidence=[evidence.diff(original, mutated, mutant.lines[0])],
+            gap=mutant.gap,
+            context=mutant.context,
+            callee=mutant.callee,
+            rule=mutant.rule,
+        )
+        if verdict.covered_by:
+            finding.features = mutant.features | self._coverage_features.of(mutant, verdict.covered_by)
+        if verdict.status is Status.SURVIVED:
+            shown = verdict.covered_by[:_TESTS_SHOWN]
+            finding.evidence.append(evidence.tests("Tests that ran it", shown, len(verdict.covered_by)))
+            if pattern := mutant.pattern:
+                finding.status, finding.rule = pattern.status, pattern.name
+                if pattern.status is not Status.SURVIVED:
+                    finding.reason = pattern.explanation if pattern.is_advice else str(pattern)
+        return finding
+
+    def survival_chances(self, mutants: Sequence[Mutant]) -> dict[Mutant, float]:
+        """For those that tests reach; empty when there is nothing to predict from."""
+        if not self._predict:
+            return {}
+        covering = {
+            mutant: covering_tests(self._profile, mutant) for mutant in mutants if not mutant.suppressed
+        }
+        unjudged = {
+            m: self.of(m, Verdict(Status.SKIPPED, covered_by=tests)) for m, tests in covering.items() if tests
+        }
+        return dict(zip(unjudged, self._predict(list(unjudged.values())), strict=False)) if unjudged else {}

@@ -1,0 +1,38 @@
+"""The kill matrix: every test that kills a mutant, and the mutants that others make redundant."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from mutweb_contract.findings import Finding
+from mutweb_contract.messages import Road
+from mutweb_engine.code.job import Job
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.code.trials import run_trial
+from mutweb_engine.mutants import Mutant
+
+#: Each test that hangs or ends the interpreter costs another run of the suite.
+MAX_RUNAWAYS = 20
+_MOST_NAMED = 3
+
+
+def all_killers(job: Job, profile: Profile, road: Road, mutant: Mutant) -> tuple[set[str], bool]:
+    """The tests that fail in the whole suite, and whether each test got its turn."""
+    runaways: list[str] = []
+    while True:
+        result = run_trial(job, profile, road, None, mutant, going_on_without=runaways).result
+        failed = {step.id for step in result.steps if step.outcome == "failed"}
+        stopped_in_a_test = result.unfinished in profile.position
+        if result.unfinished and stopped_in_a_test:
+            runaways.append(result.unfinished)
+        if not stopped_in_a_test or len(runaways) == MAX_RUNAWAYS:
+            return failed.union(runaways) & profile.position.keys(), not stopped_in_a_test
+
+
+def mark_redundant(findings: Mapping[Mutant, Finding]) -> None:
+    """A mutant is redundant when every test that kills another one in its function kills it too."""
+    needed: dict[tuple[str, str], dict[frozenset[str], str]] = defaultdict(dict)
+    for mutant, finding in sorted(findings.items(), key=lambda pair: len(pair[1].killed_by)):
+        killers, others = frozenset(finding.killed_by), needed[mutant.path, mutant.scope]
+        finding.redundant_to = [other for tests, other in others.items() if tests <= killers][:_MOST_NAMED]
+        if not finding.redundant_to:
+            others[killers] = finding.id

@@ -1,0 +1,85 @@
+"""Code that describes a program, or fits it to where it runs."""
+
+import re
+
+import libcst as cst
+
+from mutweb_engine.site import Site
+from mutweb_engine.suppression.base import ASSIGNMENTS, assigned_name, calls, is_named, rule
+from mutweb_engine.syntax import last_name, walk
+
+_METADATA = re.compile(
+    r"__(all|version|version_info|author|author_email|email|license|copyright|credits|maintainer\w*|status"
+    r"|title|summary|description|url|uri|homepage|date|doc|docformat|module|qualname|tracebackhide)__"
+)
+_FLAGS = re.compile(
+    r".*\.(add_argument|add_argument_group|add_subparsers|add_parser|add_option|addoption)"
+    r"|argparse\.ArgumentParser|optparse\.OptionParser|(absl\.)?flags\.DEFINE_\w+"
+    r"|click\.(\w*option|argument|command|group)|typer\.(Option|Argument|Typer)"
+)
+_TYPING = re.compile(r"(typing|typing_extensions)\.(?!cast$|get_|is_|assert_|NamedTuple)\w+")
+_CAST = re.compile(r"(typing|typing_extensions)\.cast")
+_PLATFORM = re.compile(
+    r"(sys\.(version_info|version|hexversion|platform|implementation|byteorder)|os\.name|platform\.\w+).*"
+    r"|.*\.(?:_?(IS_)?(PY_?\d\w*|PYPY|CPYTHON|WIN|WIN32|WINDOWS|MACOS|OSX|LINUX|POSIX))|[^.].*\.__version__.*"
+)
+_MAIN = re.compile(r"""__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__""")
+
+
+@rule("metadata", "It describes the module and is no behaviour.", *ASSIGNMENTS, cst.Call)
+def metadata(site: Site) -> bool:
+    if isinstance(site.node, cst.Call):
+        return isinstance(site.node.func, cst.Attribute) and last_name(site.node.func.value) == "__all__"
+    return bool(_METADATA.fullmatch(assigned_name(site)))
+
+
+@rule("flags", "A test of a flag's declaration would only repeat it.", cst.Call)
+def flags(site: Site) -> bool:
+    return calls(site, _FLAGS)
+
+
+@rule(
+    "typing",
+    "Only type checkers read it.",
+    *(cst.If, cst.Call, cst.Arg, cst.Subscript, cst.AnnAssign, cst.FunctionDef),
+)
+def typing(site: Site) -> bool:
+    node = site.node
+    if isinstance(node, cst.If):
+        return last_name(node.test) == "TYPE_CHECKING" and not node.orelse
+    if isinstance(node, cst.Arg):
+        call = site.parent_node
+        return isinstance(call, cst.Call) and call.args[0] is node and calls(site.parent, _CAST)
+    if isinstance(node, cst.Subscript):
+        return is_named(site, node.value, _TYPING)
+    if isinstance(node, cst.AnnAssign):
+        return last_name(node.annotation.annotation) == "TypeAlias"
+    if isinstance(node, cst.FunctionDef):
+        return any(last_name(one.decorator) == "overload" for one in node.decorators)
+    return calls(site, _TYPING)
+
+
+@rule(
+    "platform-guard",
+    "One run of the tests sees one Python, one system and one set of installed packages.",
+    *(cst.Comparison, cst.Call, cst.Attribute, cst.Name, cst.UnaryOperation, cst.BooleanOperation),
+    cst.ExceptHandler,
+)
+def platform_guard(site: Site) -> bool:
+    node = site.node
+    if isinstance(node, cst.ExceptHandler):
+        return last_name(node.type or node) in ("ImportError", "ModuleNotFoundError")
+    decides = getattr(site.parent_node, "test", None) is node or isinstance(node, cst.Comparison)
+    return (decides or last_name(node) == "startswith") and _asks_the_platform(site, node)
+
+
+@rule("main-guard", "Tests import a module and do not run it as a script.", cst.If)
+def main_guard(site: Site) -> bool:
+    return isinstance(site.node, cst.If) and bool(_MAIN.fullmatch(site.code(site.node.test)))
+
+
+def _asks_the_platform(site: Site, node: cst.CSTNode) -> bool:
+    if isinstance(node, cst.BooleanOperation):
+        return _asks_the_platform(site, node.left) and _asks_the_platform(site, node.right)
+    names = (inner for inner in walk(node) if type(inner) in (cst.Name, cst.Attribute))
+    return any(last_name(name) == "TYPE_CHECKING" or is_named(site, name, _PLATFORM) for name in names)

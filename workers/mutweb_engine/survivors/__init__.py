@@ -1,0 +1,32 @@
+"""What the code says about a mutant that survived. No pattern here keeps a mutant from being run."""
+
+from collections.abc import Collection
+
+from mutweb_engine.survivors import boundaries, doubts, equivalents
+from mutweb_engine.survivors.base import Change, Pattern
+
+#: The first that matches is taken.
+PATTERNS = [
+    equivalents.dead_store,
+    boundaries.tie,
+    boundaries.excluded_boundary,
+    equivalents.default_argument,
+    equivalents.flag_loop,
+    equivalents.unused_split,
+    equivalents.no_result,
+    equivalents.neutral_operand,
+    doubts.memoising,
+    doubts.defensive,
+    doubts.tolerance,
+    doubts.likely_default,
+    doubts.arbitrary_value,
+    doubts.prose,
+    doubts.hashing,
+    doubts.tidying,
+    doubts.shortcut,
+]
+
+
+def pattern_of(change: Change, turned_off: Collection[str]) -> Pattern | None:
+    fitting = (one for one in PATTERNS if not one.operators or change.operator in one.operators)
+    return next((one for one in fitting if one.name not in turned_off and one.matches(change)), None)

@@ -1,0 +1,130 @@
+"""Survivors that a test could kill, but that seldom deserve one."""
+
+import re
+
+import libcst as cst
+
+from mutweb_contract.findings import Status
+from mutweb_engine.survivors.base import Change, pattern
+from mutweb_engine.syntax import is_text, last_name, statements_in, targets_of
+
+_CACHE = re.compile(r"(?i)(\b|_)(cached?|memo|memoi[sz]ed)s?(\b|_)")
+_UNREACHABLE = {"AssertionError", "NotImplementedError", "assert_never"}
+_INEXACT = re.compile(
+    r"(?i)\b0?\.00\d|\de-\d|(\b|_)(eps|epsilon|[ar]?tol|tolerance|deadline|elapsed)\b"
+    r"|\b(time|monotonic|perf_counter|now|utcnow|random)\(\)"
+)
+_USUAL_DEFAULTS = re.compile(r"""(?i)None|False|0|\(\)|\[\]|\{\}|['"](utf-?8|strict|r|)['"]""")
+_ROUND_SIZE = re.compile(r"[1-9]\d?0{3,}|1024|2048|4096|8192|16384|32768|65536")
+_TIDYING = {"flush", "collect", "seed", "manual_seed", "update_wrapper", "setflags", "cache_clear"}
+
+
+@pattern(
+    "memoising",
+    "Without the cache the result is the same, only slower.",
+    *("statement-removal", "membership", "identity", "unary", "logical"),
+    status=Status.SUPPRESSED,
+)
+def memoising(change: Change) -> bool:
+    """Only for survivors: where a test does check the cache, the mutant counts as killed."""
+    node, code = change.statement.node, change.site.code
+    if isinstance(node, cst.If):
+        looks_up = _CACHE.search(code(node.test)) and change.operator != "logical"
+        return bool(looks_up) and isinstance(statements_in(node.body)[-1], cst.Return | cst.Assign)
+    stores = [target.value if isinstance(target, cst.Subscript) else target for target in targets_of(node)]
+    resets = isinstance(node, cst.Assign) and code(node.value) in ("None", "{}", "[]")
+    return (
+        change.operator == "statement-removal"
+        and not resets
+        and any(_CACHE.search(last_name(one)) for one in stores)
+    )
+
+
+@pattern("defensive", "It checks for something that should never happen.", status=Status.SURVIVED)
+def defensive(change: Change) -> bool:
+    node = change.statement.node
+    if isinstance(node, cst.If) and not node.orelse:
+        node = statements_in(node.body)[0]
+    if isinstance(node, cst.Raise) and node.exc:
+        return last_name(node.exc) in _UNREACHABLE
+    return isinstance(node, cst.Assert)
+
+
+@pattern(
+    "tolerance",
+    "A measured or rounded value hardly ever lies exactly on the boundary.",
+    "relational",
+    status=Status.SURVIVED,
+)
+def tolerance(change: Change) -> bool:
+    return change.moved_boundary is not None and bool(_INEXACT.search(change.site.text()))
+
+
+@pattern(
+    "likely-default",
+    "The argument that was left out has a value that is usually the default.",
+    "keyword-argument",
+    status=Status.SURVIVED,
+)
+def likely_default(change: Change) -> bool:
+    node = change.site.node
+    assert isinstance(node, cst.Arg) and node.keyword
+    return node.keyword.value == "stacklevel" or bool(_USUAL_DEFAULTS.fullmatch(change.site.code(node.value)))
+
+
+@pattern(
+    "arbitrary-value",
+    "One more or less makes no difference to a seed or to a large round number.",
+    "constant",
+    status=Status.SURVIVED,
+)
+def arbitrary_value(change: Change) -> bool:
+    if not isinstance(change.site.node, cst.Integer):
+        return False
+    seeds = re.search(r"(?i)(seed|random_state)\s*(:\s*int\s*)?[=(]\s*$", change.site.text_before())
+    names_a_limit = re.search(
+        r"(?i)(max|limit|size|chunk|block|iter)\w*\s*(:\s*int\s*)?=", change.site.text_before()
+    )
+    return bool(seeds or (names_a_limit and _ROUND_SIZE.fullmatch(change.site.text().replace("_", ""))))
+
+
+@pattern("prose", "It is a sentence for people to read.", "string", status=Status.SURVIVED)
+def prose(change: Change) -> bool:
+    return is_text(change.site.node) and bool(re.search(r"[A-Za-z]+ [a-z]+ [a-z]+", change.site.text()))
+
+
+@pattern("hashing", "Any hash is right, so long as equal objects share it.", status=Status.SURVIVED)
+def hashing(change: Change) -> bool:
+    return change.function == "__hash__"
+
+
+@pattern(
+    "tidying",
+    "The statement frees memory, or keeps to a convention, and has no result.",
+    "statement-removal",
+    status=Status.SURVIVED,
+)
+def tidying(change: Change) -> bool:
+    node = change.site.node
+    if isinstance(node, cst.Del):
+        return isinstance(node.target, cst.Name | cst.Tuple)
+    text = change.site.text()
+    calls_up = re.fullmatch(r"super\(.*\)\.(__init__\(\)|__init_subclass__\(.*\))", text)
+    return bool(calls_up) or (isinstance(node, cst.Expr) and last_name(node.value) in _TIDYING)
+
+
+@pattern(
+    "shortcut",
+    "It only saves work: the code after it gives the same result.",
+    *("statement-removal", "loop-control", "constant", "relational", "identity", "logical", "unary"),
+    status=Status.SURVIVED,
+)
+def shortcut(change: Change) -> bool:
+    decision = next((one for one in change.site.statements() if isinstance(one.node, cst.If)), None)
+    if decision is None:
+        return False
+    first = decision.lines()[0]
+    nearby = " ".join(change.site.tree.source.lines[max(first - 3, 0) : first + 1])
+    return bool(
+        re.search(r"(?i)#.*(fast[ -]?path|short[ -]?c(ut|ircuit)|optimi[sz]|speed|performance)", nearby)
+    )

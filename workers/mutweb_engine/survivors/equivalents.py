@@ -1,0 +1,118 @@
+"""Changes that leave a program's behaviour as it was, unless its objects are unusual."""
+
+import libcst as cst
+
+from mutweb_contract.findings import Status
+from mutweb_engine.names import written
+from mutweb_engine.survivors.base import Change, pattern
+from mutweb_engine.syntax import last_name, statements_in, walk
+
+_CONSTANTS = ("True", "False", "None")
+_RESULT_IGNORED = {
+    *("__init__", "__setitem__", "__delitem__", "__setattr__", "__delattr__", "__set__", "__delete__"),
+    *("__setstate__", "__init_subclass__", "__set_name__", "__post_init__", "__del__"),
+}
+
+
+@pattern(
+    "dead-store",
+    "Nothing reads this variable, so no test can notice its value. Use it or delete it.",
+    status=Status.EQUIVALENT,
+    is_advice=True,
+)
+def dead_store(change: Change) -> bool:
+    statement = change.statement
+    if change.variables.reads_of(statement) != []:
+        return False
+    effects = (cst.Call, cst.Await, cst.Yield, cst.NamedExpr)
+    # A name with a leading underscore is unused on purpose.
+    return not statement.text().startswith("_") and not any(
+        isinstance(n, effects) for n in walk(statement.node)
+    )
+
+
+@pattern(
+    "default-argument",
+    "The argument that was left out equals its default.",
+    "keyword-argument",
+    status=Status.EQUIVALENT,
+)
+def default_argument(change: Change) -> bool:
+    site = change.site
+    argument, call = site.node, site.parent_node
+    assert isinstance(argument, cst.Arg) and argument.keyword and isinstance(call, cst.Call)
+    is_ours = written(call.func).removeprefix("self.").removeprefix("cls.") == last_name(call)
+    is_literal = (
+        isinstance(argument.value, cst.BaseNumber | cst.SimpleString) or written(argument.value) in _CONSTANTS
+    )
+    defaults = {
+        site.code(parameter.default) if parameter.default else None
+        for function in site.tree.names.functions.get(last_name(call), [])
+        for parameter in [*function.params.params, *function.params.kwonly_params]
+        if parameter.name.value == argument.keyword.value
+    }
+    return is_ours and is_literal and defaults == {site.code(argument.value)}
+
+
+@pattern(
+    "flag-loop",
+    "The loop only sets a flag, so going on after it is set changes nothing.",
+    "loop-control",
+    status=Status.EQUIVALENT,
+)
+def flag_loop(change: Change) -> bool:
+    loop = next(s.node for s in change.site.outward() if isinstance(s.node, cst.For | cst.While))
+    if not isinstance(change.site.node, cst.Break) or not isinstance(loop, cst.For) or loop.orelse:
+        return False
+    match statements_in(loop.body):
+        case [cst.If(orelse=None, body=body)]:
+            *before, last = statements_in(body)
+            sets_flags = all(
+                isinstance(one, cst.Assign) and written(one.value) in _CONSTANTS for one in before
+            )
+            return sets_flags and last is change.site.node
+    return False
+
+
+@pattern(
+    "unused-split",
+    'Only the part before the first separator is used, as in `text.split(",", 1)[0]`.',
+    *("constant", "keyword-argument"),
+    status=Status.EQUIVALENT,
+)
+def unused_split(change: Change) -> bool:
+    site = change.site
+    argument = site if isinstance(site.node, cst.Arg) else site.parent
+    call = argument.parent if argument and isinstance(argument.node, cst.Arg) else None
+    if not (call and call.parent and isinstance(call.parent_node, cst.Subscript)):
+        return False
+    is_count = isinstance(site.node, cst.Integer) or site.text().startswith("maxsplit")
+    end = {"split": "[0]", "rsplit": "[-1]"}.get(last_name(call.node))
+    return is_count and end is not None and call.parent.text().endswith(end)
+
+
+@pattern(
+    "no-result",
+    "Python ignores what this method returns.",
+    "return-value",
+    status=Status.EQUIVALENT,
+)
+def no_result(change: Change) -> bool:
+    node = change.site.node
+    # Without `return super().__setitem__(...)` the call is gone too, and that is a real change.
+    has_effect = any(isinstance(inner, cst.Call) for inner in walk(node))
+    return change.function in _RESULT_IGNORED and isinstance(node, cst.Return) and not has_effect
+
+
+@pattern(
+    "neutral-operand",
+    "Adding and subtracting 0 are the same, and so are multiplying and dividing by 1.",
+    "arithmetic",
+    status=Status.EQUIVALENT,
+)
+def neutral_operand(change: Change) -> bool:
+    node = change.site.node
+    assert isinstance(node, cst.BinaryOperation | cst.AugAssign)
+    operand = change.site.code(node.right if isinstance(node, cst.BinaryOperation) else node.value)
+    symbol = change.site.tree.text(change.edit.span).rstrip("=")
+    return (symbol, operand) in {("+", "0"), ("-", "0"), ("<<", "0"), (">>", "0"), ("*", "1.0"), ("/", "1.0")}
