@@ -6,15 +6,22 @@ from mutweb import limits
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+WEBHOOKS_PATH = "hooks/"
+
 
 def refuse_large_bodies(get_response: Handler) -> Handler:
     """Django's own limit answers 400, and not before the body is read."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
+        is_webhook = request.path_info.startswith(f"/{WEBHOOKS_PATH}")
+        most = limits.WEBHOOK_BYTES if is_webhook else limits.REQUEST_BYTES
         length = str(request.META.get("CONTENT_LENGTH", ""))
-        if length.isdecimal() and int(length) > limits.REQUEST_BYTES:
-            detail = f"The request's body is too large. Send at most {limits.REQUEST_BYTES} bytes."
-            return JsonResponse({"detail": detail}, status=413)
-        return get_response(request)
+        return too_large(most) if length.isdecimal() and int(length) > most else get_response(request)
 
     return middleware
+
+
+def too_large(most: int) -> JsonResponse:
+    return JsonResponse(
+        {"detail": f"The request's body is too large. Send at most {most} bytes."}, status=413
+    )

@@ -92,7 +92,7 @@ def _serve_in_background(listener: socket.socket, address: str) -> None:
     from waitress.server import create_server
 
     # Far enough above our own limit that a body which is merely too large gets our message.
-    body_bytes = 16 * limits.REQUEST_BYTES
+    body_bytes = 3 * limits.WEBHOOK_BYTES
     server = create_server(
         WSGIHandler(),
         sockets=[listener],

@@ -1,8 +1,11 @@
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 
 from mutweb import limits
 from mutweb.accounts.models import Team, User
+from mutweb.projects import credentials, encryption
 from mutweb_engine.checkout import without_credentials
 
 
@@ -10,9 +13,11 @@ class Project(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=limits.NAME_CHARACTERS)
     repository = models.CharField(max_length=limits.ADDRESS_CHARACTERS)
+    #: The `name:password` that `repository` was given with. Saving moves it here.
+    encrypted_credentials = models.TextField(blank=True)
     #: An interpreter on the worker; empty means the worker's own.
     python = models.CharField(max_length=limits.ADDRESS_CHARACTERS, blank=True)
-    #: Whether its code may run without a sandbox. Only an administrator's projects may.
+    #: Whether its code may run without a sandbox, and its addresses be private. An administrator decides.
     trusted = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -21,6 +26,12 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.repository, given = credentials.split(self.repository)
+        if given:
+            self.encrypted_credentials = encryption.encrypt(given)
+        super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
         return reverse("project", args=[self.pk])

@@ -10,7 +10,7 @@ from mutweb.runs import findings
 from mutweb.runs.models import UNFINISHED, Job, Run, State
 from mutweb.runs.models import UNSANDBOXED_WARNING as UNSANDBOXED_WARNING
 from mutweb.runs.nudges import nudge
-from mutweb.runs.signals import run_concluding
+from mutweb.runs.signals import run_concluding, run_ended
 from mutweb.runs.storable import storable_text
 from mutweb_engine.errors import MutwebError, UsageError
 
@@ -33,11 +33,18 @@ class NotTrusted(UsageError):
 
 @transaction.atomic
 def submit(
-    project: Project, user: User, head: str, base: str = "", title: str = "", *, matrix: bool = False
+    project: Project,
+    user: User | None,
+    head: str,
+    base: str = "",
+    title: str = "",
+    *,
+    matrix: bool = False,
+    series: str = "",
 ) -> Run:
     if project.runs.filter(state__in=UNFINISHED).count() >= limits.UNFINISHED_RUNS_PER_PROJECT:
         raise TooManyRuns
-    series = f"{base}..{head}" if base else ""
+    series = series or (f"{base}..{head}" if base else "")
     run = Run.objects.create(
         project=project, submitted_by=user, head=head, base=base, title=title, series=series, matrix=matrix
     )
@@ -54,14 +61,33 @@ def conclude_if_complete(run: Run) -> None:
         run_concluding.send(Run, run=run)
         run.state, run.finished_at, run.scores = State.DONE, timezone.now(), findings.scores_of(run)
         run.save()
+        _announce_end(run)
 
 
 def fail(run: Run, error: MutwebError) -> None:
-    """End the run with no score. Its other jobs find their leases gone, and stop."""
-    run.state, run.finished_at = State.FAILED, timezone.now()
     run.error_cause = storable_text(error.cause)
     run.error_next_step = storable_text(error.next_step)
     run.error_output = storable_text(error.output[-limits.FAILURE_OUTPUT_CHARACTERS :])
+    _abandon(run, State.FAILED)
+
+
+@transaction.atomic
+def cancel(run_id: int, reason: str) -> None:
+    """Does nothing to a run that has ended."""
+    run = lock(run_id)
+    if run.is_unfinished:
+        run.error_cause = reason
+        _abandon(run, State.CANCELLED)
+
+
+def _abandon(run: Run, state: State) -> None:
+    """End the run with no score. Its other jobs find their leases gone, and stop."""
+    run.state, run.finished_at = state, timezone.now()
     run.save()
     run.jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED, lease=None)
     run.findings.all().delete()
+    _announce_end(run)
+
+
+def _announce_end(run: Run) -> None:
+    transaction.on_commit(lambda: run_ended.send(Run, run=run), robust=True)

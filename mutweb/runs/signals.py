@@ -1,6 +1,9 @@
-"""How the apps above this one hear of a run. Receivers are called in the run's transaction, with `run`."""
+"""How the apps above this one hear of a run. Receivers are called with `run`."""
 
 from django.dispatch import Signal
 
-#: Its last job has ended, and its findings are stored but not yet shown.
+#: In the run's transaction: its last job has ended, and its findings are stored but not yet shown.
 run_concluding = Signal()
+
+#: After the commit: it is done, failed or cancelled. A crash can lose this one.
+run_ended = Signal()

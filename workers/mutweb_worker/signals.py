@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from mutweb.runs.sweeper import sweep
+from mutweb_worker import visitors
 from mutweb_worker.tasks import stopping
 
 logger = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ def _sweep_until_stopped() -> None:
 def _on_ready(**_: object) -> None:
     logger.info("The worker is ready. It has no sandbox, so it runs only administrators' projects.")
     threading.Thread(target=_sweep_until_stopped, name="sweeper", daemon=True).start()
+    visitors.start(stopping)
 
 
 def _on_shutting_down(**_: object) -> None:

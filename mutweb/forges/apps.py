@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class ForgesConfig(AppConfig):
+    name = "mutweb.forges"
+
+    def ready(self) -> None:
+        from mutweb.forges.pulls import wake_for_run
+        from mutweb.runs.signals import run_ended
+
+        run_ended.connect(wake_for_run)
