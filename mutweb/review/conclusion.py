@@ -27,7 +27,7 @@ def conclude(run: Run, **_: Any) -> None:
 def _select(run: Run, limit: int | None) -> None:
     steering = steering_of(run)
     wanted = Q(status__in=_SHOWABLE) | Q(commented=True) | Q(fingerprint__in=steering.shown_before)
-    rows = list(run.findings.filter(wanted).order_by("analysis", "id"))
+    rows = list(run.findings.filter(wanted).defer("test_ids").order_by("analysis", "id"))
     candidates = [_unselected(row) for row in rows]
     select_comments(candidates, run.weights, limit, steering)
     changed = []
@@ -40,6 +40,8 @@ def _select(run: Run, limit: int | None) -> None:
 
 
 def _unselected(row: StoredFinding) -> Finding:
+    # Selection reads no test ids, and there can be millions. This is never saved.
+    row.test_ids = {}
     fields = findings.to_json(row)
     del fields["key"]
     return Finding.from_json(fields | {"commented": False, "passed_over": None})

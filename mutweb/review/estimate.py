@@ -9,7 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
+from mutweb_engine.selection import LOWEST_WEIGHT
 from mutweb_engine.steering import weight_key
 
 #: How many votes the belief handed down from further away is worth.
@@ -17,7 +19,7 @@ PRIOR_VOTES = 4
 HALF_LIFE_DAYS = 60
 QUIET_FIX_VOTES = 0.5
 #: The most votes that one person's opinion of one operator is worth.
-PERSON_CAP = 6
+PERSON_CAP = 8
 #: The share of the posterior's spread that a draw uses. All of it would let noise outweigh a few votes.
 EXPLORATION = 0.5
 _LEAST_WEIGHT = 0.05
@@ -93,17 +95,30 @@ class Estimate:
     def contexts(self, operator: str) -> list[str]:
         return sorted({context for _, context, _ in self._worth.get(operator, {}) if context})
 
-    def draw(self, seed: str) -> dict[str, float]:
+    def draw(self, seed: str, exploration: float = EXPLORATION) -> dict[str, float]:
         """Weights for one change, by Thompson sampling. An operator with no votes anywhere is left at 1."""
         weights = {}
-        for operator in sorted(self._worth):
+        for operator, beliefs in self._beliefs.items():
             # The luck depends on the seed alone, so one more vote moves a draw only as it moves the belief.
-            luck = random.Random(f"{seed}/{operator}").gauss(0, EXPLORATION)
-            for context in (None, *self.contexts(operator)):
-                belief = self.belief(operator, context)
+            luck = random.Random(f"{seed}/{operator}").gauss(0, exploration)
+            rejected_here = any(
+                ring is Ring.PROJECT and not useful for ring, _, useful in self._worth[operator]
+            )
+            for context, belief in beliefs.items():
+                # Selection shows nothing under its lowest weight. Neither luck nor strangers may cause that.
+                least = _LEAST_WEIGHT if rejected_here and belief.weight < LOWEST_WEIGHT else LOWEST_WEIGHT
                 drawn = 2 * (belief.mean + luck * belief.spread)
-                weights[weight_key(operator, context)] = round(min(max(drawn, _LEAST_WEIGHT), 2), 4)
+                weights[weight_key(operator, context)] = round(min(max(drawn, least), 2), 4)
         return weights
+
+    @cached_property
+    def _beliefs(self) -> dict[str, dict[str | None, Belief]]:
+        return {
+            operator: {
+                context: self.belief(operator, context) for context in (None, *self.contexts(operator))
+            }
+            for operator in sorted(self._worth)
+        }
 
 
 def _faded(signal: Signal) -> float:

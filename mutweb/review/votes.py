@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from mutweb.accounts.models import User
-from mutweb.review.models import Choice, Vote
+from mutweb.review.models import REASON_CHARACTERS, Choice, Vote
 from mutweb.runs.models import StoredFinding
 
 #: A rule's parts go into an index, whose entries Postgres limits.
@@ -20,6 +20,7 @@ class Tally:
     #: The reader's own vote, and the reason given with it.
     vote: str | None = None
     reason: str = ""
+    reason_characters: ClassVar[int] = REASON_CHARACTERS
 
 
 def cast(finding: StoredFinding, user: User, choice: Choice, reason: str | None = None) -> None:

@@ -92,8 +92,8 @@ def history(project: Project, operator: str) -> list[tuple[datetime, float]]:
         return []
     step = (now - voted[0]) / _MOMENTS
     # Even steps show the fading between votes.
-    even = [now - step * number for number in range(_MOMENTS + 2)]
-    moments = sorted({*even, *voted[:: len(voted) // _MOMENTS + 1]})
+    even = [voted[0] + step * number for number in range(-1, _MOMENTS)]
+    moments = sorted({*even, now, *voted[:: len(voted) // _MOMENTS + 1]})
     return [(moment, pool.estimate(moment).belief(operator).weight) for moment in moments]
 
 

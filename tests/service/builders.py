@@ -1,5 +1,7 @@
 """Finished runs with chosen findings, for the tests of what shows them."""
 
+from mutweb.review import steering, votes
+from mutweb.review.models import Choice
 from mutweb.runs import findings, lifecycle
 from mutweb.runs.models import Job, Run, RunFile, State, StoredFinding
 from mutweb_contract import evidence
@@ -31,8 +33,11 @@ def new_file(path="shop.py", length=10):
     return RunFile(path=path, change="A", added=length, hunks=hunks, source="".join(lines))
 
 
-def finished_run(project, found=(), files=None, base="main", notes=()):
-    run = Run.objects.create(project=project, head="topic", base=base)
+def finished_run(project, found=(), files=None, base="main", notes=(), settings=None, **fields):
+    """With `settings`, the service chooses the comments. Without, they stay as given."""
+    run = Run.objects.create(project=project, head="topic", base=base, **fields)
+    if settings:
+        steering.pin(run, settings)
     Job.objects.create(run=run, analysis="code", state=State.DONE, notes=list(notes))
     StoredFinding.objects.bulk_create(findings.to_rows(run, found))
     for file in [new_file()] if files is None else files:
@@ -41,3 +46,8 @@ def finished_run(project, found=(), files=None, base="main", notes=()):
         file.save()
     lifecycle.conclude_if_complete(run)
     return run
+
+
+def reject(project, user, found, reason=None):
+    for row in finished_run(project, found).findings.all():
+        votes.cast(row, user, Choice.NOT_USEFUL, reason)

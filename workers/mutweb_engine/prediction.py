@@ -1,5 +1,6 @@
 """Learns from judged mutants how likely another is to survive. It orders work, and judges nothing."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -32,15 +33,24 @@ class Predictor:
     @cached_property
     def _model(self) -> Any:
         # Importing these takes longer than most runs' mutants do.
-        from sklearn.ensemble import RandomForestRegressor
+        from sklearn.ensemble import ExtraTreesRegressor
         from sklearn.feature_extraction import DictVectorizer
         from sklearn.pipeline import make_pipeline
 
-        forest = RandomForestRegressor(100, min_samples_leaf=3, max_features="sqrt", random_state=0)
+        forest = ExtraTreesRegressor(100, min_samples_leaf=2, max_features="sqrt", random_state=0)
         survived = [example.status is Status.SURVIVED for example in self._examples]
         model = make_pipeline(DictVectorizer(sparse=False), forest)
         return model.fit([_row(example) for example in self._examples], survived)
 
 
 def _row(mutant: Finding) -> dict[str, float | str]:
-    return {**mutant.features, "operator": mutant.operator, "context": mutant.context or ""}
+    # The trees cut at random, so a count's long tail would take all the cuts.
+    features = {
+        name: math.log1p(value) if isinstance(value, int | float) and value > 0 else value
+        for name, value in mutant.features.items()
+    }
+    return features | {
+        "operator": mutant.operator,
+        "context": mutant.context or "",
+        "path": mutant.path or "",
+    }

@@ -43,6 +43,20 @@ def test_an_unknown_vote_is_refused(api, project):
     assert api.post(feedback_url(project), {"vote": "maybe"}).status_code == 400
 
 
+def test_not_useful_takes_a_reason_which_only_its_writer_gets_back(api, api_as, administrator, project):
+    url = feedback_url(project)
+    assert api.post(url, {"vote": "not_useful", "reason": "Only a log."}).json()["reason"] == "Only a log."
+    assert api.post(url, {"vote": "not_useful"}).json()["reason"] == "Only a log."
+    assert "reason" not in api_as(administrator).get(url).json()
+    assert "reason" not in api.post(url, {"vote": "please_fix", "reason": "Stale."}).json()
+
+
+@pytest.mark.parametrize("reason", ["x" * 501, "a\0b", ["a list"]])
+def test_a_bad_reason_casts_nothing(api, project, reason):
+    assert api.post(feedback_url(project), {"vote": "not_useful", "reason": reason}).status_code == 400
+    assert not project.votes.exists()
+
+
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.integers(0, 10_000), st.integers(0, 10_000))
 def test_every_vote_moves_the_weight_its_own_way(fix, useless):
