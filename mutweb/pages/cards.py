@@ -8,8 +8,11 @@ from django.db.models import Q, QuerySet
 from mutweb.accounts.models import User
 from mutweb.review import votes
 from mutweb.runs.models import Run, StoredFinding
-from mutweb_contract.findings import GAPS
+from mutweb_contract.findings import GAPS, Status
 from mutweb_engine.catalog import OPERATORS
+
+#: Only the budget skips a code mutant.
+LEFT_OUT = Q(analysis="code", status=Status.SKIPPED.value)
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,9 @@ def cards_for(run: Run, findings: Iterable[StoredFinding], reader: User) -> list
 def _card(finding: StoredFinding, tally: votes.Tally) -> Card:
     # A stored finding may name an operator that this release no longer has.
     if described := OPERATORS.get(finding.operator):
-        return Card(finding, tally, described.explanation, described.advice)
+        # No test can kill an equivalent mutant, so its card asks for none.
+        advice = "" if finding.status == Status.EQUIVALENT.value else described.advice
+        return Card(finding, tally, described.explanation, advice)
     return Card(finding, tally, "", "")
 
 

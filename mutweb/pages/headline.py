@@ -15,12 +15,13 @@ class Counts:
         rows = run.findings.values_list("analysis", "status", "commented").annotate(count=Count("pk"))
         self.by_status: Counter[Status] = Counter()
         self.code: Counter[Status] = Counter()
-        self.comments = self.other_survivors = 0
+        self.comments = self.advice = self.other_survivors = 0
         for analysis, name, commented, count in rows:
             status = Status(name)
             self.by_status[status] += count
             self.code[status] += count if analysis == "code" else 0
             self.comments += count if commented else 0
+            self.advice += count if commented and status is Status.EQUIVALENT else 0
             self.other_survivors += count if status in GAPS and not commented else 0
         self.detected = sum(self.code[status] for status in DETECTED)
         self.survived = self.code[Status.SURVIVED]
@@ -29,10 +30,19 @@ class Counts:
         self.held = self.by_status[Status.HELD]
         self.checked = self.held + self.by_status[Status.VIOLATED]
         self.unjudged = sum(self.by_status[status] for status in _UNJUDGED)
+        self.left_out = self.code[Status.SKIPPED]
+        self.otherwise_unjudged = self.unjudged - self.left_out
+        self.suppressed = self.by_status[Status.SUPPRESSED]
+        self.equivalent = self.by_status[Status.EQUIVALENT]
 
 
 def headline(run: Run, counts: Counts) -> str:
     where = "this change" if run.base else "this project"
+    if counts.advice:
+        also = "" if counts.advice == counts.comments else "a fault could get past the tests or "
+        return (
+            f"{_count(counts.comments, 'comment')} on {where}, where {also}some code seems to have no effect."
+        )
     if counts.comments:
         return f"{_count(counts.comments, 'comment')} on {where}, where a fault could get past the tests."
     if counts.other_survivors:
@@ -44,6 +54,8 @@ def headline(run: Run, counts: Counts) -> str:
         return f"No comments on {where}: the tests caught every fault {judged}."
     if counts.unjudged:
         return f"Nothing in {where} could be judged: the reasons are below."
+    if counts.suppressed or counts.equivalent:
+        return f"No comments on {where}: every mutant was suppressed or equivalent, as listed below."
     if run.base:
         return "Nothing was measured, since no changed line gave a mutant: to score it all, run with no base."
     return "Nothing was measured, since no code gave a mutant: check the paths under [tool.mutweb]."

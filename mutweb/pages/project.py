@@ -8,7 +8,7 @@ from mutweb import limits
 from mutweb.accounts.signed_in import user_of
 from mutweb.projects.models import Project
 from mutweb.projects.validators import validate_ref
-from mutweb.review import weights
+from mutweb.review import rules, weights
 from mutweb.runs import lifecycle
 
 RUNS_PER_PAGE = 20
@@ -47,7 +47,9 @@ def project(request: HttpRequest, pk: int) -> HttpResponse:
         "project": shown,
         "form": form,
         "page": Paginator(shown.runs.all(), RUNS_PER_PAGE).get_page(request.GET.get("page")),
-        "voted": [each for each in standings if each.please_fix or each.not_useful],
-        "unvoted": [each for each in standings if not (each.please_fix or each.not_useful)],
+        "voted": [each for each in standings if each.votes],
+        "unvoted": [each for each in standings if not each.votes],
+        "proposals": rules.proposals(shown),
+        "accepted": shown.accepted_rules.count(),
     }
     return render(request, "project.html", context, status=400 if form.errors else 200)

@@ -15,6 +15,7 @@ from mutweb.accounts.signed_in import user_of
 from mutweb.pages import cards
 from mutweb.pages.headline import Counts, headline
 from mutweb.pages.listing import Listing, listing_of
+from mutweb.review import rules
 from mutweb.runs.findings import notes_of
 from mutweb.runs.models import Run, RunFile, State
 
@@ -47,7 +48,9 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _review(request: HttpRequest, run: Run) -> dict[str, Any]:
-    reader, counts, notes = user_of(request), Counts(run), notes_of(run)
+    reader, counts = user_of(request), Counts(run)
+    # What the budget left out has a notice of its own.
+    notes = [note for note in notes_of(run) if not (note["kind"] == "budget" and counts.left_out)]
     files = _files(run)
     page = Paginator(files, limits.FILES_PER_PAGE).get_page(request.GET.get("page"))
     room = limits.CARDS_PER_PAGE
@@ -59,6 +62,7 @@ def _review(request: HttpRequest, run: Run) -> dict[str, Any]:
     return {
         "headline": headline(run, counts),
         "counts": counts,
+        "proposals": rules.proposals(run.project),
         "notes": notes[: limits.NOTES_PER_PAGE],
         "note_count": len(notes),
         "summary": summary,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.cache import patch_vary_headers
@@ -14,7 +14,9 @@ from mutweb import limits
 from mutweb.accounts.signed_in import user_of
 from mutweb.pages import cards
 from mutweb.pages.listing import listing_of
+from mutweb.pages.matrix import matrix_of
 from mutweb.pages.middleware import is_htmx
+from mutweb.pages.why import PlaceForm, answer_for
 from mutweb.render.rows import source_rows
 from mutweb.runs.models import Run, State, StoredFinding
 from mutweb_contract.findings import Status
@@ -63,9 +65,57 @@ def uncovered(request: HttpRequest, pk: int) -> HttpResponse:
 def unjudged(request: HttpRequest, pk: int) -> HttpResponse:
     run = _finished_run(request, pk)
     found = run.findings.filter(status__in=[Status.ERROR.value, Status.SKIPPED.value]).defer("test_ids")
-    ordered = found.order_by("path", "line", "id")
+    ordered = found.exclude(cards.LEFT_OUT).order_by("path", "line", "id")
     page = Paginator(ordered, limits.NOTES_PER_PAGE).get_page(request.GET.get("page"))
     return _part(request, run, "Not judged", "run/unjudged.html", {"page": page})
+
+
+@require_safe
+def left_out(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _finished_run(request, pk)
+    likeliest = F("detail__measures__survival_chance").desc(nulls_last=True)
+    found = run.findings.filter(cards.LEFT_OUT).order_by(likeliest, "path", "line", "id")
+    return _mutants(request, run, "Left out by the time budget", "run/left_out.html", found)
+
+
+@require_safe
+def suppressed(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _finished_run(request, pk)
+    found = run.findings.filter(status=Status.SUPPRESSED.value).order_by("path", "line", "id")
+    return _mutants(request, run, "Suppressed", "run/suppressed.html", found)
+
+
+@require_safe
+def equivalent(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _finished_run(request, pk)
+    found = run.findings.filter(status=Status.EQUIVALENT.value).order_by("path", "line", "id")
+    return _mutants(request, run, "Equivalent", "run/equivalent.html", found)
+
+
+@require_safe
+def matrix(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _finished_run(request, pk)
+    shown = matrix_of(run, request.GET.get("page")) if run.matrix else None
+    return _part(request, run, "Kill matrix", "run/matrix.html", {"matrix": shown})
+
+
+@require_safe
+def why(request: HttpRequest, pk: int) -> HttpResponse:
+    run = _finished_run(request, pk)
+    form = PlaceForm(request.GET if "line" in request.GET else None, initial=request.GET.dict())
+    context: dict[str, Any] = {"run": run, "form": form}
+    if form.is_valid():
+        answer = answer_for(run, **form.cleaned_data)
+        page = Paginator(answer.findings, limits.CARDS_PER_PAGE).get_page(request.GET.get("page"))
+        context |= {"answer": answer, "page": page}
+    return render(request, "run/why.html", context, status=400 if form.errors else 200)
+
+
+def _mutants(
+    request: HttpRequest, run: Run, title: str, part: str, found: QuerySet[StoredFinding]
+) -> HttpResponse:
+    page = Paginator(found.defer("test_ids"), limits.CARDS_PER_PAGE).get_page(request.GET.get("page"))
+    return _part(request, run, title, part, {"page": page})
 
 
 def _cards(

@@ -2,7 +2,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from mutweb.pages import home, project, run, run_parts, tokens, vote
+from mutweb.pages import home, operators, project, rules, run, run_parts, tokens, vote
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -11,6 +11,9 @@ urlpatterns = [
     path("tokens/", tokens.tokens, name="tokens"),
     path("tokens/<int:pk>/revoke/", tokens.revoke, name="revoke-token"),
     path("projects/<int:pk>/", project.project, name="project"),
+    path("projects/<int:pk>/operators/", operators.operators, name="operators"),
+    path("projects/<int:pk>/rules/", rules.project_rules, name="project-rules"),
+    path("rules/", rules.reference, name="rules"),
     path("runs/<int:pk>/", run.run, name="run"),
     path("runs/<int:pk>/progress/", run.progress, name="run-progress"),
     path("runs/<int:pk>/files/<int:file_id>/", run_parts.file, name="run-file"),
@@ -18,5 +21,10 @@ urlpatterns = [
     path("runs/<int:pk>/survivors/", run_parts.survivors, name="run-survivors"),
     path("runs/<int:pk>/uncovered/", run_parts.uncovered, name="run-uncovered"),
     path("runs/<int:pk>/unjudged/", run_parts.unjudged, name="run-unjudged"),
+    path("runs/<int:pk>/left-out/", run_parts.left_out, name="run-left-out"),
+    path("runs/<int:pk>/suppressed/", run_parts.suppressed, name="run-suppressed"),
+    path("runs/<int:pk>/equivalent/", run_parts.equivalent, name="run-equivalent"),
+    path("runs/<int:pk>/matrix/", run_parts.matrix, name="run-matrix"),
+    path("runs/<int:pk>/why/", run_parts.why, name="run-why"),
     path("findings/<int:key>/vote/", vote.vote, name="vote"),
 ]

@@ -1,3 +1,4 @@
+from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -6,21 +7,32 @@ from django.views.decorators.http import require_POST
 from mutweb.accounts.signed_in import user_of
 from mutweb.pages.middleware import is_htmx
 from mutweb.review import votes
-from mutweb.review.models import Choice
+from mutweb.review.models import REASON_CHARACTERS, Choice
 from mutweb.runs.models import StoredFinding
 
 UNDO = "undo"
 
 
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=REASON_CHARACTERS, required=False)
+
+
 @require_POST
 def vote(request: HttpRequest, key: int) -> HttpResponse:
     user = user_of(request)
-    finding = get_object_or_404(StoredFinding.visible_to(user).defer("test_ids", "detail"), pk=key)
+    finding = get_object_or_404(StoredFinding.visible_to(user).defer("test_ids"), pk=key)
     choice = request.POST.get("vote", "")
+    form = ReasonForm(request.POST)
+    if not form.is_valid():
+        return HttpResponseBadRequest(
+            f"Give a reason of at most {REASON_CHARACTERS} characters of plain text."
+        )
     if choice == UNDO:
         votes.undo(finding, user)
     elif choice in Choice.values:
-        votes.cast(finding, user, Choice(choice))
+        votes.cast(
+            finding, user, Choice(choice), form.cleaned_data["reason"] if "reason" in request.POST else None
+        )
     else:
         return HttpResponseBadRequest("Choose Please fix, Not useful or Undo.")
 

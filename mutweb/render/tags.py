@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import zip_longest
 from typing import Any
 
 from django import template
@@ -13,6 +14,7 @@ from django.utils.text import slugify
 from mutweb.render.highlight import changed_spans, highlight_lines
 from mutweb.render.rows import Row
 from mutweb_contract.evidence import Block
+from mutweb_engine import catalog
 
 register = template.Library()
 
@@ -43,10 +45,34 @@ def mutation_rows(before: str, after: str, line: int, path: str) -> list[Row]:
     ]
 
 
+@register.simple_tag
+def changed_line(before: str | None, after: str | None, path: str) -> str:
+    """The first line of a mutant that differs, with the difference marked."""
+    pairs = zip_longest((before or "").split("\n"), (after or "").split("\n"), fillvalue="")
+    old, new = next(((old.strip(), new.strip()) for old, new in pairs if old != new), ("", ""))
+    return highlight_lines(new, path, changed_spans(old, new)[1])[0]
+
+
+@register.filter
+def status_name(status: str) -> str:
+    return status.replace("_", " ").capitalize()
+
+
 @register.filter
 def percent(score: float | None) -> str:
     """Rounded down, so that only a perfect score reads 100%."""
     return f"{math.floor(round(score * 10, 6)) / 10:g}%" if isinstance(score, int | float) else _DASH
+
+
+@register.filter
+def chance(probability: float | None) -> str:
+    """A prediction is never certain, so it never reads 0% or 100%."""
+    return _DASH if not isinstance(probability, int | float) else f"{min(max(probability, 0.01), 0.99):.0%}"
+
+
+@register.filter
+def is_builtin_rule(name: str) -> bool:
+    return name in catalog.RULES
 
 
 @register.filter

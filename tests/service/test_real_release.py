@@ -54,6 +54,9 @@ def test_a_release_gets_comments_that_can_be_voted_on(on_postgres, cachetools, b
     for card, name in ((first, "Please fix"), (second, "Not useful")):
         card.get_by_role("button", name=name).click()
         expect(card.get_by_role("button", name=name, pressed=True)).to_be_focused()
+    second.get_by_label("Why it is not useful").fill("Nobody relies on it.")
+    second.get_by_label("Why it is not useful").press("Enter")
+    expect(second.get_by_role("status")).to_contain_text("with your reason")
     assert votes() == [1, 1]
     second.get_by_role("button", name="Undo").press("Enter")
     expect(second.get_by_role("button", pressed=True)).to_have_count(0)

@@ -141,3 +141,23 @@ def test_progress_turns_into_the_result(pages, project, member):
     text = pages.get(url).text
     assert in_order(text, "no score", "The suite cannot run.", "Mend it.", "ImportError")
     assert "Test strength" not in text
+
+
+def test_advice_on_dead_code_asks_for_no_test(review):
+    text = review(mutant(status=Status.EQUIVALENT, commented=True, reason="Both branches do the same."))
+    assert in_order(text, "seems to have no effect", "Both branches do the same.", "Not useful")
+    assert "No test fails" not in text
+    assert with_code(OPERATORS["relational"].advice) not in text
+
+
+def test_findings_stored_by_the_first_release_still_show(pages, project):
+    run = finished_run(
+        project, [mutant(1), mutant(2, commented=False), mutant(3, Status.SUPPRESSED)], matrix=True
+    )
+    for row in run.findings.all():
+        for field in ("gap", "context", "callee", "rule", "passed_over", "redundant_to", "features"):
+            del row.detail[field]
+        row.save()
+    for part in ("", "survivors/", "suppressed/", "matrix/", "why/?path=shop.py&line=2"):
+        assert "value_" in pages.get(f"/runs/{run.pk}/{part}").text
+    assert pages.post(f"/findings/{row.pk}/vote/", {"vote": "not_useful"}).status_code == 302

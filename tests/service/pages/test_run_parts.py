@@ -1,5 +1,6 @@
 from mutweb import limits
 from mutweb_contract.findings import Status
+from mutweb_engine import catalog
 from tests.service.builders import HTMX, finished_run, mutant, new_file
 
 
@@ -36,3 +37,29 @@ def test_each_list_holds_its_own_findings(pages, project):
 def test_long_lists_are_paged(pages, project):
     run = finished_run(project, [mutant(line, commented=False) for line in range(1, 54)])
     assert pages.get(f"/runs/{run.pk}/survivors/?page=2").text.count('<article class="card"') == 3
+
+
+def test_suppressed_and_equivalent_mutants_show_their_rule(pages, project):
+    ours = next(iter(catalog.RULES))
+    found = [
+        mutant(1, Status.SUPPRESSED, rule=ours, reason="Ours."),
+        mutant(2, Status.SUPPRESSED, rule="<theirs>", reason="<Theirs>"),
+        mutant(3, Status.EQUIVALENT, reason="Same bytecode."),
+    ]
+    run = finished_run(project, found)
+    assert "every mutant was suppressed or equivalent" in pages.get(run.get_absolute_url()).text
+    text = pages.get(f"/runs/{run.pk}/suppressed/", headers=HTMX).text
+    assert text.count('href="/rules/#') == text.count(f'href="/rules/#{ours}"') == 1
+    assert "rule &lt;theirs&gt;" in text
+    assert "&lt;Theirs&gt;" in text
+    assert "Same bytecode." in pages.get(f"/runs/{run.pk}/equivalent/").text
+
+
+def test_what_the_budget_left_out_comes_likeliest_first(pages, project):
+    measures = [{}, {"survival_chance": 0.0}, {"survival_chance": 0.8}]
+    run = finished_run(
+        project, [mutant(n, Status.SKIPPED, measures=each) for n, each in enumerate(measures, 1)]
+    )
+    assert "The time budget ran out" in pages.get(run.get_absolute_url()).text
+    text = pages.get(f"/runs/{run.pk}/left-out/", headers=HTMX).text
+    assert text.index(">80%<") < text.index(">1%<") < text.index("no prediction")

@@ -36,3 +36,11 @@ def test_a_get_or_an_unknown_choice_casts_nothing(pages, finding, member):
     assert pages.get(f"/findings/{finding.pk}/vote/?vote=please_fix").status_code == 405
     assert vote(pages, finding, "maybe").status_code == 400
     assert not member.votes.exists()
+
+
+def test_not_useful_then_offers_a_reason(pages, finding, member):
+    assert 'name="reason"' not in vote(pages, finding, "please_fix", HTMX).text
+    assert 'name="reason"' in vote(pages, finding, "not_useful", HTMX).text
+    assert 'value="&quot;&gt;Noise"' in vote(pages, finding, "not_useful", HTMX, reason='">Noise').text
+    assert vote(pages, finding, "not_useful", reason="x" * 501).status_code == 400
+    assert member.votes.get().reason == '">Noise'

@@ -1,0 +1,51 @@
+"""The reference of mutweb's own rules, and the rules that a project's votes propose."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from mutweb.accounts.signed_in import user_of
+from mutweb.projects.models import Project
+from mutweb.review import rules
+from mutweb_engine import catalog
+from mutweb_engine.steering import Mute
+
+
+class DecisionForm(forms.Form):
+    decision = forms.ChoiceField(choices=[("accept", "Accept"), ("withdraw", "Withdraw")])
+    operator = forms.CharField(required=False, empty_value=None)
+    context = forms.CharField(required=False, empty_value=None)
+    callee = forms.CharField(required=False, empty_value=None)
+
+
+@require_safe
+def reference(request: HttpRequest) -> HttpResponse:
+    return render(request, "learning/reference.html", {"rules": catalog.RULES.values()})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def project_rules(request: HttpRequest, pk: int) -> HttpResponse:
+    user = user_of(request)
+    project = get_object_or_404(Project.visible_to(user), pk=pk)
+    refusal, status = "", 200
+    if request.method == "POST":
+        form = DecisionForm(request.POST)
+        if not rules.may_decide(user, project):
+            refusal, status = rules.NOT_ALLOWED, 403
+        elif not form.is_valid():
+            refusal, status = "That names no rule. Use a button on this page.", 400
+        else:
+            decision, mute = form.cleaned_data.pop("decision"), Mute(**form.cleaned_data)
+            if decision == "withdraw":
+                rules.withdraw(project, mute)
+            if decision == "withdraw" or rules.accept(project, mute, user):
+                return redirect("project-rules", project.pk)
+            refusal, status = rules.NOT_PROPOSED, 409
+    context = {
+        "project": project,
+        "refusal": refusal,
+        "proposals": rules.proposals(project),
+        "accepted": project.accepted_rules.select_related("accepted_by"),
+    }
+    return render(request, "learning/rules.html", context, status=status)
