@@ -39,8 +39,9 @@ def matrix_of(run: Run, page_number: str | None) -> Matrix:
     numbers = {each: number for number, each in enumerate(mutants.values_list("fingerprint", flat=True), 1)}
     page = Paginator(mutants, limits.CARDS_PER_PAGE).get_page(page_number)
     kills = Counter(test for finding in page for test in finding.test_ids["killed_by"])
-    met = {*kills, *(test for finding in page for test in finding.test_ids["covered_by"])}
-    tests = sorted(sorted(met, key=lambda test: (-kills[test], test))[:MOST_TESTS])
+    met = dict.fromkeys([*(test for finding in page for test in finding.test_ids["covered_by"]), *kills])
+    strongest = set(sorted(met, key=lambda test: -kills[test])[:MOST_TESTS])
+    tests = [test for test in met if test in strongest]
     return Matrix(page, tests, len(met) - len(tests), [_row(finding, tests, numbers) for finding in page])
 
 

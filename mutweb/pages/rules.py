@@ -8,8 +8,17 @@ from django.views.decorators.http import require_http_methods, require_safe
 from mutweb.accounts.signed_in import user_of
 from mutweb.projects.models import Project
 from mutweb.review import rules
+from mutweb_contract.findings import Status
 from mutweb_engine import catalog
+from mutweb_engine.described import Rule
 from mutweb_engine.steering import Mute
+from mutweb_engine.survivors import PATTERNS
+
+_EFFECTS = {
+    Status.SUPPRESSED: ("Suppressed", "Nobody would test it. It gets no comment, and is in no score."),
+    Status.EQUIVALENT: ("Equivalent", "It is run. If it survives, it is left out of the score."),
+    Status.SURVIVED: ("Doubtful", "If it survives, it counts in the score, but gets no comment."),
+}
 
 
 class DecisionForm(forms.Form):
@@ -21,7 +30,13 @@ class DecisionForm(forms.Form):
 
 @require_safe
 def reference(request: HttpRequest) -> HttpResponse:
-    return render(request, "learning/reference.html", {"rules": catalog.RULES.values()})
+    fates = {pattern.name: pattern.status for pattern in PATTERNS}
+
+    def giving(status: Status) -> list[Rule]:
+        return [rule for name, rule in catalog.RULES.items() if fates.get(name, Status.SUPPRESSED) is status]
+
+    groups = [(title, effect, giving(status)) for status, (title, effect) in _EFFECTS.items()]
+    return render(request, "learning/reference.html", {"groups": groups})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

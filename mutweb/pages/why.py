@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 
 from mutweb.render.rows import Row, diff_rows, source_rows
 from mutweb.runs.findings import notes_of
@@ -38,7 +38,8 @@ class Answer:
 
 def answer_for(run: Run, path: str, line: int) -> Answer:
     here = Q(line=line) | Q(comment_line=line) | Q(line__lt=line, detail__end_line__gte=line)
-    findings = run.findings.filter(here, path=path).order_by("-commented", "id")
+    order = [When(status__in=list(map(str, group)), then=rank) for rank, group in enumerate(_FATES.values())]
+    findings = run.findings.filter(here, path=path).order_by("-commented", Case(*order), "id")
     file = run.files.filter(path=path).first()
     row = next((row for row in _rows(file) if row.new == line), None) if file else None
     found = list(findings.values_list("status", "commented", "comment_line"))

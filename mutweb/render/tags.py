@@ -71,6 +71,12 @@ def chance(probability: float | None) -> str:
 
 
 @register.filter
+def without_name(reason: str, detail: dict[str, Any]) -> str:
+    """A rule's reason starts with its name, which pages show as a tag."""
+    return reason.removeprefix(f"{detail.get('rule')}: ")
+
+
+@register.filter
 def is_builtin_rule(name: str) -> bool:
     return name in catalog.RULES
 

@@ -27,7 +27,7 @@ def pin(run: Run, settings: Settings) -> None:
 
 def steered(request: RunRequest, run: Run) -> RunRequest:
     seconds = budget.seconds_for(run, shard=next(iter(request.analyses), "all"))
-    predict = training.predictor(run.project) if "code" in (request.analyses or ["code"]) else None
+    predict = training.StoredPredictor(run.project)
     if not run.base:
         # This score goes into trends, so votes must not choose which mutants its budget reaches.
         # They still choose its comments, when the run concludes.

@@ -5,7 +5,9 @@ from collections import Counter
 import pytest
 
 from mutweb.runs.models import Job
+from mutweb_contract.findings import Status
 from mutweb_worker.tasks import work
+from tests.service.builders import finished_run, mutant
 from tests.service.repositories import Repository
 
 FUNCTION = """
@@ -80,3 +82,19 @@ def test_a_test_added_by_a_later_push_is_a_quiet_fix(api, project, source, findi
     assert not any(each["commented"] for each in findings_of(head="topic", base="main"))
     after = standing(api, project, "relational")
     assert (after["please_fix"], after["quiet_fixes"], after["weight"] > 1) == (0, 1, True)
+
+
+# The engine predicts in another thread, which sees only what is committed.
+@pytest.mark.django_db(transaction=True)
+def test_what_the_budget_leaves_out_gets_a_chance_and_no_verdict(project, source, findings_of):
+    earlier = [(Status.SURVIVED, "relational"), (Status.KILLED, "return-value")] * 20
+    known = {"features": {"tests": 1}, "commented": False}
+    finished_run(
+        project, [mutant(n, fate, operator=name, **known) for n, (fate, name) in enumerate(earlier, 1)]
+    )
+    source.commit({"pyproject.toml": "[tool.mutweb]\nbudget = 0.001\n"})
+    source.commit(fees("shop", 1))
+    found = findings_of(head="main", base="main~1")
+    assert {(each["status"], each["commented"]) for each in found} == {("skipped", False)}
+    chances = {each["operator"]: each["measures"]["survival_chance"] for each in found}
+    assert chances["relational"] > 0.9 > 0.1 > chances["return-value"]

@@ -119,9 +119,9 @@ def judged(surviving_tests):
 def test_prediction_learns_from_the_project_or_else_its_team_and_never_another(project, outsider):
     def likelier():
         predict = request_for(prepared(project)).steering.predict
-        if predict is None:
-            return None
         chances = predict([mutant(status=Status.SKIPPED, features={"tests": tests}) for tests in (0, 1)])
+        if not chances:
+            return None
         assert max(chances) > 0.9 > 0.1 > min(chances)
         return chances.index(max(chances))
 
