@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/mutweb serve --demo --data-dir .demo
 
 test: .venv/installed-dev
-	.ci/system-packages postgresql redis-server chromium bubblewrap git-lfs
+	.ci/system-packages postgresql redis-server chromium bubblewrap git-lfs npm
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: .venv/installed-dev

@@ -19,7 +19,7 @@ from mutweb.projects import encryption
 from mutweb.projects.models import Project
 
 _SECRETS = ("token", "private_key", "webhook_secret")
-_ADDRESS = re.compile(r"https?://[^/@\s?#]+(/[^\s?#]*)?")
+_ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d+)?(/[^\s?#]*)?")
 _NAME = r"(?!\.\.?(?:/|\Z))[A-Za-z0-9_.-]+"
 
 

@@ -1,6 +1,6 @@
-from django.urls import include, path
+from django.urls import path
 
-from mutweb.api import findings, projects, runs, teams
+from mutweb.api import findings, projects, review_urls, runs, teams
 
 urlpatterns = [
     path("teams/", teams.Teams.as_view()),
@@ -15,5 +15,5 @@ urlpatterns = [
     path("runs/<int:pk>/report/", runs.RunReport.as_view()),
     path("findings/<int:key>/", findings.FindingDetail.as_view()),
     path("findings/<int:key>/feedback/", findings.Feedback.as_view()),
-    path("", include("mutweb.api.review_urls")),
+    *review_urls.urlpatterns,
 ]

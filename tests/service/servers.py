@@ -73,9 +73,9 @@ def postgres():
         initdb = [program("initdb", "postgresql"), *create.split()]
         subprocess.run(initdb, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
         start = f"-D data -h 127.0.0.1 -p {server.port} -k {folder} -F -c log_min_messages=panic"
-        with _running([program("postgres", "postgresql"), *start.split()], cwd=folder, user=user) as process:
+        with running([program("postgres", "postgresql"), *start.split()], cwd=folder, user=user) as process:
             wait_for(
-                lambda: _alive(process) and psycopg2.connect(server.url()).close() is None,
+                lambda: alive(process) and psycopg2.connect(server.url()).close() is None,
                 "Postgres",
                 ignoring=psycopg2.OperationalError,
             )
@@ -87,18 +87,18 @@ def redis():
     port = free_port()
     url = f"redis://127.0.0.1:{port}/0"
     command = [program("redis-server", "redis-server"), "--bind", "127.0.0.1", "--port", str(port)]
-    with _running([*command, "--save", ""]) as process, redis_client.from_url(url) as client:
-        wait_for(lambda: _alive(process) and client.ping(), "Redis", ignoring=redis_client.ConnectionError)
+    with running([*command, "--save", ""]) as process, redis_client.from_url(url) as client:
+        wait_for(lambda: alive(process) and client.ping(), "Redis", ignoring=redis_client.ConnectionError)
         yield url
 
 
-def _alive(process):
+def alive(process):
     assert process.poll() is None, f"{process.args[0]} ended with status {process.returncode}."
     return True
 
 
 @contextmanager
-def _running(command, **options):
+def running(command, **options):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, **options) as process:
         try:
             yield process

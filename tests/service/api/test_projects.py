@@ -47,3 +47,17 @@ def test_the_list_holds_only_ones_own(api, api_as, outsider, project):
 def test_every_operator_starts_at_one(api, project):
     listed = api.get(f"/api/v1/projects/{project.pk}/operators/").json()
     assert {each["operator"]: each["weight"] for each in listed} == dict.fromkeys(OPERATORS, 1)
+
+
+def test_an_administrator_can_withhold_trust_and_a_form_does_not(api_as, administrator, team):
+    api, fields = api_as(administrator), {"team": team.pk, "name": "shop", "repository": URL}
+    assert not create(api, team, trusted=False).json()["trusted"]
+    assert api.post("/api/v1/projects/", fields, format="multipart").json()["trusted"]
+
+
+def test_a_project_is_renamed_but_stays_in_its_team(api, api_as, outsider, project):
+    route = f"/api/v1/projects/{project.pk}/"
+    assert api.patch(route, {"name": "store"}, format="multipart").json()["name"] == "store"
+    assert api.patch(route, {"team": outsider.teams.get().pk}).status_code == 400
+    assert api.patch(route, {"repository": URL}).status_code == 403
+    assert api_as(outsider).patch(route, {"name": "mine"}).status_code == 404

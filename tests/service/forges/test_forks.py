@@ -1,0 +1,68 @@
+import pytest
+
+from mutweb.forges.access import access_for
+
+
+def test_a_fork_waits_for_a_comment_from_someone_who_can_write(scene):
+    scene.open(fork=True)
+    scene.push()
+    for who, words in [
+        ("stranger", "mutweb approve"),
+        ("reader", "mutweb approve"),
+        ("writer", "> mutweb approve"),
+    ]:
+        scene.forge.add(who, words)
+    scene.forge.add("writer", "Do not mutweb approve this.")
+    scene.visit()
+    assert scene.states == []
+    assert "waits for approval" in scene.forge.statuses[-1]["description"]
+
+    scene.forge.add("writer", "/mutweb approve\r\nLooks safe.")
+    scene.visit()
+    scene.push()
+    assert (scene.states, scene.pull.approved_by) == (["cancelled", "queued"], "writer")
+    family = "pull" if scene.forge.kind == "github" else "merge-requests"
+    assert access_for(scene.pull.run).refs == [f"refs/{family}/7/head"]
+
+
+@pytest.mark.parametrize("head", [{"repo": None}, {"ref": "refs/pull/7/head"}])
+def test_a_deleted_fork_and_a_pull_request_with_no_branch_wait_too(github, head):
+    event, payload = github.forge.pull_hook("opened")
+    payload["pull_request"]["head"] |= head
+    github.send(event, payload)
+    assert (github.states, github.pull.waits_for) == ([], "approval")
+
+
+def test_approval_by_the_api(github, api, api_as, outsider, client):
+    github.open(fork=True)
+    listed, approval = f"{github.route}pulls/", f"{github.route}pulls/7/approve/"
+    assert api.get(listed).json()["results"][0]["waits_for"] == "approval"
+    other = api_as(outsider)
+    refused = [other.get(listed), other.post(approval), client.post(approval), api.get(approval)]
+    assert ([answer.status_code for answer in refused], github.states) == ([404, 404, 401, 405], [])
+    assert [api.post(approval).json()["approved_by"] for _ in range(2)] == ["ada", "ada"]
+    assert github.states == ["queued"]
+
+
+def test_approval_and_options_on_the_page(github, pages, pages_as, outsider, client):
+    github.open(fork=True)
+    project = github.project.get_absolute_url()
+    page, approval = f"{project}forge/", f"{project}pulls/7/approve/"
+    assert "from a fork waits" in pages.get(project).text
+    assert approval in pages.get(page).text and github.webhook_url in pages.get(page).text
+    other = pages_as(outsider)
+    refused = [
+        other.get(page),
+        other.post(page),
+        other.post(approval),
+        client.post(approval),
+        pages.get(approval),
+    ]
+    assert ([answer.status_code for answer in refused], github.states) == ([404, 404, 404, 302, 405], [])
+    assert "approved by ada" in pages.post(approval, follow=True).text
+    assert github.states == ["queued"]
+
+    assert pages.post(page, {"threshold": "101"}).status_code == 400
+    pages.post(page, {"threshold": "80", "silent": "on"})
+    forge = github.api.get(github.route).json()["forge"]
+    assert (forge["threshold"], forge["silent"], forge["drafts"]) == (80, True, False)
