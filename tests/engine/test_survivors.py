@@ -45,8 +45,6 @@ CASES = [
     ("return f'{a},{b},'.split(',', 1)[0]", ", 2)", "unused-split"),
     ("return f'{a},{b},'.split(',', 1)[1]", ", 2)", None),
     ("class A:\n  def __setitem__(self, k, v): return v\nA()[a] = b", "return None", "no-result"),
-    ("return a + 0", "a - 0", "neutral-operand"),
-    ("return 0 + a", "0 - a", None),
     ("_cache[a] = b", "pass", "memoising"),
     ("_cache[a] = b + 1", "b - 1", None),
     ("assert a > b", "a >= b", "defensive"),

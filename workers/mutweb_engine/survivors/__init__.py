@@ -14,7 +14,6 @@ PATTERNS = [
     equivalents.flag_loop,
     equivalents.unused_split,
     equivalents.no_result,
-    equivalents.neutral_operand,
     doubts.memoising,
     doubts.defensive,
     doubts.tolerance,

@@ -102,17 +102,3 @@ def no_result(change: Change) -> bool:
     # Without `return super().__setitem__(...)` the call is gone too, and that is a real change.
     has_effect = any(isinstance(inner, cst.Call) for inner in walk(node))
     return change.function in _RESULT_IGNORED and isinstance(node, cst.Return) and not has_effect
-
-
-@pattern(
-    "neutral-operand",
-    "Adding and subtracting 0 are the same, and so are multiplying and dividing by 1.",
-    "arithmetic",
-    status=Status.EQUIVALENT,
-)
-def neutral_operand(change: Change) -> bool:
-    node = change.site.node
-    assert isinstance(node, cst.BinaryOperation | cst.AugAssign)
-    operand = change.site.code(node.right if isinstance(node, cst.BinaryOperation) else node.value)
-    symbol = change.site.tree.text(change.edit.span).rstrip("=")
-    return (symbol, operand) in {("+", "0"), ("-", "0"), ("<<", "0"), (">>", "0"), ("*", "1.0"), ("/", "1.0")}
