@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from mutweb.cli.run import run
-from mutweb_engine.catalog import OPERATORS
+from mutweb_engine.catalog import OPERATORS, RULES
 from mutweb_engine.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -25,6 +25,11 @@ def test_the_map_names_every_package_and_no_other():
 def test_the_reference_gives_every_operator_in_its_own_words():
     rows = [line for line in page("operators.md").splitlines() if re.match(r"\| `[a-z-]+` \| `", line)]
     assert rows == [f"| `{one.name}` | `{one.analysis}` | {one.explanation} |" for one in OPERATORS.values()]
+
+
+def test_the_reference_gives_every_rule_in_its_own_words():
+    rows = [line for line in page("comments.md").splitlines() if re.match(r"\| `[a-z-]+` \|", line)]
+    assert sorted(rows) == sorted(f"| `{one.name}` | {one.explanation} |" for one in RULES.values())
 
 
 def test_every_setting_and_option_is_documented():

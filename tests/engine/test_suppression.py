@@ -166,6 +166,7 @@ if t.TYPE_CHECKING:  #-
 @overload
 def f(x, flag=True): ...  #-
 def f(x, flag=False):
+    x = t.cast(int, x)  #-
     return t.cast(
         "int",  #-
         x + 1,
@@ -174,6 +175,9 @@ def f(x, flag=False):
     "platform-guard": """
 import os, sys
 NEW = sys.version_info >= (3, 11)  #-
+PYPY = hasattr(sys, "pypy_version_info")  #-
+if hasattr(os, "fork"):  #-
+    HOW = "fork"
 if os.name == "nt" or sys.platform.startswith("cyg"):  #-
     SEPARATOR = ";"
 try:

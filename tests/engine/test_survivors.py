@@ -56,6 +56,14 @@ CASES = [
     ("return a > 1000", "1001", None),
     ("return 'It is not here'", "XX", "prose"),
     ("def __hash__(self): return a ^ b", "a & b", "hashing"),
+    ("if a > 1:\n  message += 'many'", "a >= 1", "prose"),
+    ("if a > 1:\n  message.send('many')", "a >= 1", None),
+    ("return a in '0123'", "XX", "character-set"),
+    ("return a in ('0123',)", "XX", None),
+    ("a = int(a)\nreturn a", "pass", "conversion"),
+    ("a = int(b)\nreturn a", "pass", None),
+    ("return g(a, _checked=True)", "False", "incidental"),
+    ("return NotImplemented", "None", "incidental"),
     ("del a", "pass", "tidying"),
     ("del a[b]", "pass", None),
     ("# A fast path.\nif a == 1:\n  return b\nreturn a * b", "a == 2", "shortcut"),
@@ -72,6 +80,20 @@ def mutant_of(body, part):
 def test_patterns(body, part, name):
     pattern = mutant_of(body, part).pattern
     assert (pattern and pattern.name) == name
+
+
+@pytest.mark.parametrize(
+    ("likelier", "other"),
+    [
+        (("g(size=a)", "g()"), ("g(size=c)", "g()")),
+        (("g(a < b)", "a >= b"), ("g(a < b)", "a <= b")),
+        (("g(a + 1)", "2"), ("g(a or 1)", "2")),
+        (("g(a)", "pass"), ("raise a", "pass")),
+        (("def __len__(): g(1)", "2"), ("def _size(): g(1)", "2")),
+    ],
+)
+def test_appeal(likelier, other):
+    assert mutant_of(*likelier).appeal > mutant_of(*other).appeal
 
 
 def test_every_pattern_has_a_case():

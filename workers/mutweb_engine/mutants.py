@@ -16,6 +16,7 @@ from mutweb_engine.site import Site, sites
 from mutweb_engine.source import Edit, Source, Tree, Unreadable
 from mutweb_engine.suppression import Suppression
 from mutweb_engine.survivors import pattern_of
+from mutweb_engine.survivors.appeal import appeal_of
 from mutweb_engine.survivors.base import Change, Pattern
 from mutweb_engine.variables import Variables
 
@@ -43,6 +44,7 @@ class Mutant:
     rule: str | None = None
     #: What it would mean if it survived.
     pattern: Pattern | None = None
+    appeal: float = 1.0
     gap: str | None = None
     context: str | None = None
     callee: str | None = None
@@ -105,6 +107,7 @@ class _Maker:
             suppressed=str(rule) if rule else None,
             rule=rule.name if rule else None,
             pattern=None if rule else pattern_of(change, self._rules_off),
+            appeal=1.0 if rule else appeal_of(change),
             gap=gap,
             context=context_of(site),
             callee=callee_of(site),

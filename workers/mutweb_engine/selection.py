@@ -76,7 +76,7 @@ def _is_advice(finding: Finding) -> bool:
 
 
 def _appeal(finding: Finding, weights: Mapping[str, float]) -> float:
-    appeal = promise(finding.operator, weights, finding.context)
+    appeal = promise(finding.operator, weights, finding.context) * finding.measures.get("appeal", 1.0)
     return appeal * _ADVICE_APPEAL if _is_advice(finding) else appeal
 
 

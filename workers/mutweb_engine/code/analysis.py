@@ -8,7 +8,7 @@ from mutweb_contract.messages import EXIT
 from mutweb_contract.report import Note, Report
 from mutweb_engine.code.baseline import Baseline
 from mutweb_engine.code.bench import BATCH_SIZE, Bench
-from mutweb_engine.code.findings import Findings
+from mutweb_engine.code.findings import Findings, rank_down_inert_expressions
 from mutweb_engine.code.job import Job, Suite
 from mutweb_engine.code.matrix import mark_redundant
 from mutweb_engine.code.setup_checks import run_canary
@@ -68,6 +68,7 @@ def run(lab: Lab) -> Report:
         if test != EXIT
     ]
     findings = {m: writer.of(m, bench.verdicts[m]) for m in mutants if m in bench.verdicts}
+    rank_down_inert_expressions(findings.values())
     mark_redundant({m: finding for m, finding in findings.items() if bench.verdicts[m].row_is_whole})
     left_out = [mutant for mutant, finding in findings.items() if finding.status is Status.SKIPPED]
     for mutant, chance in writer.survival_chances(left_out).items():

@@ -1,14 +1,16 @@
 """Writes a code mutant and its verdict as a finding."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
 from mutweb_contract import evidence
-from mutweb_contract.findings import Finding, Status
+from mutweb_contract.findings import DETECTED, Finding, Status
 from mutweb_engine.code.coverage_features import CoverageFeatures
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.code.trials import Verdict, covering_tests
 from mutweb_engine.lab import Lab
 from mutweb_engine.mutants import Mutant
+from mutweb_engine.survivors.appeal import INERT_EXPRESSION
 
 _TESTS_SHOWN = 10
 
@@ -48,6 +50,7 @@ class Findings:
         if verdict.status is Status.SURVIVED:
             shown = verdict.covered_by[:_TESTS_SHOWN]
             finding.evidence.append(evidence.tests("Tests that ran it", shown, len(verdict.covered_by)))
+            finding.measures["appeal"] = mutant.appeal
             if pattern := mutant.pattern:
                 finding.status, finding.rule = pattern.status, pattern.name
                 if pattern.status is not Status.SURVIVED:
@@ -65,3 +68,12 @@ class Findings:
             m: self.of(m, Verdict(Status.SKIPPED, covered_by=tests)) for m, tests in covering.items() if tests
         }
         return dict(zip(unjudged, self._predict(list(unjudged.values())), strict=False)) if unjudged else {}
+
+
+def rank_down_inert_expressions(findings: Collection[Finding]) -> None:
+    checked = {finding.gap for finding in findings if finding.status in DETECTED}
+    survivors = [one for one in findings if one.status is Status.SURVIVED and one.gap not in checked]
+    counts = Counter(survivor.gap for survivor in survivors)
+    for survivor in survivors:
+        if counts[survivor.gap] > 1:
+            survivor.measures["appeal"] *= INERT_EXPRESSION

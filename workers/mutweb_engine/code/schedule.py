@@ -33,7 +33,7 @@ def most_promising(
     def worth(mutant: Mutant) -> float:
         doubted = mutant.pattern or {mutant.id, mutant.gap} & request.steering.rejected
         usefulness = promise(mutant.operator, request.weights, mutant.context) * (_DOUBTED if doubted else 1)
-        return 0 if mutant.suppressed else usefulness * chances.get(mutant, 1)
+        return 0 if mutant.suppressed else usefulness * mutant.appeal * chances.get(mutant, 1)
 
     rounds: list[list[Mutant]] = [[], [], []]
     lines = set()

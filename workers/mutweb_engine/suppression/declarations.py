@@ -23,7 +23,10 @@ _PLATFORM = re.compile(
     r"(sys\.(version_info|version|hexversion|platform|implementation|byteorder)|os\.name|platform\.\w+).*"
     r"|.*\.(?:_?(IS_)?(PY_?\d\w*|PYPY|CPYTHON|WIN|WIN32|WINDOWS|MACOS|OSX|LINUX|POSIX))|[^.].*\.__version__.*"
 )
-_MAIN = re.compile(r"""__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__""")
+_SYSTEM_MODULES = re.compile(r"sys|os|signal|socket|ssl|typing|builtins|\.__builtins__")
+_MAIN = re.compile(
+    r"""(not )?__package__.*|__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__"""
+)
 
 
 @rule("metadata", "It describes the module and is no behaviour.", *ASSIGNMENTS, cst.Call)
@@ -41,7 +44,7 @@ def flags(site: Site) -> bool:
 @rule(
     "typing",
     "Only type checkers read it.",
-    *(cst.If, cst.Call, cst.Arg, cst.Subscript, cst.AnnAssign, cst.FunctionDef),
+    *(cst.If, cst.Call, cst.Arg, cst.Subscript, cst.Assign, cst.AnnAssign, cst.FunctionDef),
 )
 def typing(site: Site) -> bool:
     node = site.node
@@ -52,6 +55,9 @@ def typing(site: Site) -> bool:
         return isinstance(call, cst.Call) and call.args[0] is node and calls(site.parent, _CAST)
     if isinstance(node, cst.Subscript):
         return is_named(site, node.value, _TYPING)
+    if isinstance(node, cst.Assign):
+        cast = node.value
+        return isinstance(cast, cst.Call) and calls(site.child(cast), _CAST) and _recasts(site, node, cast)
     if isinstance(node, cst.AnnAssign):
         return last_name(node.annotation.annotation) == "TypeAlias"
     if isinstance(node, cst.FunctionDef):
@@ -63,12 +69,16 @@ def typing(site: Site) -> bool:
     "platform-guard",
     "One run of the tests sees one Python, one system and one set of installed packages.",
     *(cst.Comparison, cst.Call, cst.Attribute, cst.Name, cst.UnaryOperation, cst.BooleanOperation),
-    cst.ExceptHandler,
+    *(cst.ExceptHandler, cst.Assign),
 )
 def platform_guard(site: Site) -> bool:
     node = site.node
     if isinstance(node, cst.ExceptHandler):
         return last_name(node.type or node) in ("ImportError", "ModuleNotFoundError")
+    if isinstance(node, cst.Assign):
+        return is_named(site, node.targets[0].target, _PLATFORM)
+    if isinstance(node, cst.Call) and last_name(node) == "hasattr" and node.args:
+        return is_named(site, node.args[0].value, _SYSTEM_MODULES)
     decides = getattr(site.parent_node, "test", None) is node or isinstance(node, cst.Comparison)
     return (decides or last_name(node) == "startswith") and _asks_the_platform(site, node)
 
@@ -76,6 +86,12 @@ def platform_guard(site: Site) -> bool:
 @rule("main-guard", "Tests import a module and do not run it as a script.", cst.If)
 def main_guard(site: Site) -> bool:
     return isinstance(site.node, cst.If) and bool(_MAIN.fullmatch(site.code(site.node.test)))
+
+
+def _recasts(site: Site, assignment: cst.Assign, cast: cst.Call) -> bool:
+    return [site.code(one.target) for one in assignment.targets] == [
+        site.code(one.value) for one in cast.args[1:]
+    ]
 
 
 def _asks_the_platform(site: Site, node: cst.CSTNode) -> bool:

@@ -35,7 +35,9 @@ def deprecation(site: Site) -> bool:
     assert isinstance(node, cst.FunctionDef | cst.ClassDef)
     # `@deprecate_kwarg(...)` retires one argument of a function that stays.
     retired = any(last_name(one.decorator).lower() in ("deprecated", "deprecate") for one in node.decorators)
-    return retired or (isinstance(node, cst.FunctionDef) and _warns_of_removal(site, node.body))
+    if retired or isinstance(node, cst.ClassDef):
+        return retired
+    return bool(_DEPRECATES.search(node.name.value)) or _warns_of_removal(site, node.body)
 
 
 @rule("generated", "Generated code, vendored code and migrations are tested where they are made.", cst.Module)

@@ -6,7 +6,7 @@ import libcst as cst
 
 from mutweb_contract.findings import Status
 from mutweb_engine.survivors.base import Change, pattern
-from mutweb_engine.syntax import is_text, last_name, statements_in, targets_of
+from mutweb_engine.syntax import last_name, statements_in, targets_of
 
 _CACHE = re.compile(r"(?i)(\b|_)(cached?|memo|memoi[sz]ed)s?(\b|_)")
 _UNREACHABLE = {"AssertionError", "NotImplementedError", "assert_never"}
@@ -16,6 +16,9 @@ _INEXACT = re.compile(
 )
 _USUAL_DEFAULTS = re.compile(r"""(?i)None|False|0|\(\)|\[\]|\{\}|['"](utf-?8|strict|r|)['"]""")
 _ROUND_SIZE = re.compile(r"[1-9]\d?0{3,}|1024|2048|4096|8192|16384|32768|65536")
+_SENTENCE = re.compile(r"[A-Za-z]+ [a-z]+ [a-z]+")
+_BUILDS_A_MESSAGE = re.compile(r"""(?i)\w*(msg|message)\w*(\.append\(| \+?= \(?)\s*[rf]?['"]""")
+_CLASS_MAKERS = {"dataclass", "define", "frozen", "attrs", "s"}
 _TIDYING = {"flush", "collect", "seed", "manual_seed", "update_wrapper", "setflags", "cache_clear"}
 
 
@@ -88,9 +91,52 @@ def arbitrary_value(change: Change) -> bool:
     return bool(seeds or (names_a_limit and _ROUND_SIZE.fullmatch(change.site.text().replace("_", ""))))
 
 
-@pattern("prose", "It is a sentence for people to read.", "string", status=Status.SURVIVED)
+@pattern("prose", "It only changes a sentence for people to read.", status=Status.SURVIVED)
 def prose(change: Change) -> bool:
-    return is_text(change.site.node) and bool(re.search(r"[A-Za-z]+ [a-z]+ [a-z]+", change.site.text()))
+    if change.operator == "string":
+        return bool(_SENTENCE.search(change.site.text()))
+    node = change.statement.node
+    clauses = [node.body, *([node.orelse.body] if node.orelse else [])] if isinstance(node, cst.If) else []
+    statements = [one for clause in clauses for one in statements_in(clause)] or [node]
+    return all(_BUILDS_A_MESSAGE.match(change.site.child(one).text()) for one in statements)
+
+
+@pattern(
+    "character-set",
+    "The string is a set of characters, and one more in it seldom matters.",
+    "string",
+    status=Status.SURVIVED,
+)
+def character_set(change: Change) -> bool:
+    return bool(re.search(r"(\bin|strip\(|\b(frozen)?set\()\s*$", change.site.text_before()))
+
+
+@pattern(
+    "conversion",
+    "It converts a value that most likely has that type already, or gets it later.",
+    "statement-removal",
+    status=Status.SURVIVED,
+)
+def conversion(change: Change) -> bool:
+    return bool(re.fullmatch(r"(.+?) = (int|float|str|bool|list|tuple|os\.fspath)\(\1\)", change.site.text()))
+
+
+@pattern(
+    "incidental",
+    "It changes a detail that callers are not promised, such as slots or a private flag.",
+    status=Status.SURVIVED,
+)
+def incidental(change: Change) -> bool:
+    for outer in change.site.outward():
+        node = outer.node
+        if isinstance(node, cst.Arg) and node.keyword and node.keyword.value.startswith("_"):
+            return True
+        if isinstance(node, cst.Decorator):
+            return last_name(node.decorator) in _CLASS_MAKERS
+        if isinstance(node, cst.Param) and outer.parent:
+            return isinstance(outer.parent.parent_node, cst.Lambda)
+    text = change.statement.text()
+    return text == "return NotImplemented" or text.startswith("__slots__")
 
 
 @pattern("hashing", "Any hash is right, so long as equal objects share it.", status=Status.SURVIVED)
