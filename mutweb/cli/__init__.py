@@ -2,13 +2,16 @@
 
 import click
 
+from mutweb.cli.doctor import doctor
 from mutweb.cli.manage import manage
 from mutweb.cli.run import run
 from mutweb.cli.serve import serve
 from mutweb.cli.worker import worker
 
 
-@click.group(commands=[run, serve, worker, manage], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[run, doctor, serve, worker, manage], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="mutweb")
 def main() -> None:
     """Mutation testing for Python and PyTorch changes, shown as review comments."""

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import click
 
-from mutweb.cli.startup import check_connections, data_dir_option, start_django
+from mutweb.cli.startup import CannotStart, check_connections, data_dir_option, start_django
+from mutweb_engine.errors import MutwebError
 
 QUEUES = ("cpu", "gpu")
 
@@ -29,8 +30,14 @@ def worker(queues: tuple[str, ...], concurrency: int, data_dir: Path | None, sto
     """Take jobs from the queues and run them."""
     start_django(data_dir)
     check_connections()
+    from mutweb_worker import confinement
     from mutweb_worker.app import app
 
+    try:
+        confinement.policy()
+    except MutwebError as error:
+        raise CannotStart(error.cause, error.next_step) from None
+    click.echo(confinement.announcement(), err=True)
     if os.geteuid() == 0:
         click.echo("Warning: the worker runs as root, and so will the tests. Prefer another user.", err=True)
         # Celery's own warning advises an option that this command does not have.

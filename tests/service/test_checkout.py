@@ -1,3 +1,6 @@
+import hashlib
+import json
+import os
 import socket
 import threading
 from functools import partial
@@ -5,9 +8,14 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from mutweb_engine import addresses
 from mutweb_engine import checkout as checkout_module
 from mutweb_engine.checkout import Access, Checkout
 from mutweb_engine.errors import CouldNotMeasure, UsageError
+from mutweb_engine.repository import Repository as WorkTree
+from mutweb_engine.sandbox import Sandbox
+from mutweb_engine.sandbox.limits import Limits
+from tests.mocks import Files, serving
 from tests.service.repositories import Repository
 from tests.service.servers import free_port
 
@@ -192,3 +200,95 @@ def test_a_token_does_not_follow_a_redirect(shop, tmp_path, serve):
     assert (forge.seen, other.seen) == (["Basic s3cret"], [])
     assert "s3cret" not in error.value.output
     assert clone_with(forge.url + "/moved.git", tmp_path).resolve("main")
+
+
+def test_a_users_address_reaches_no_file_key_or_private_server(shop, tmp_path, serve):
+    for address in (str(shop.path), f"file://{shop.path}", "git@h.invalid:a/b.git", "ssh://h.invalid/a"):
+        with pytest.raises(UsageError, match="Only an administrator's project"):
+            clone_with(address, tmp_path, public_only=True)
+    private = serve(shop)
+    with pytest.raises(addresses.PrivateAddress):
+        clone_with(private.url + "/.git", tmp_path, public_only=True)
+    assert private.seen == []
+
+
+@pytest.fixture
+def loopback_is_public(monkeypatch):
+    """127.0.0.1 plays the internet, and 127.0.0.2 the server's own network."""
+    monkeypatch.setattr(addresses, "is_public", lambda address: address == "127.0.0.1")
+
+
+def test_a_users_address_is_cloned_without_the_workers_git_settings(
+    shop, tmp_path, serve, loopback_is_public, monkeypatch
+):
+    (tmp_path / "config").write_text("[http]\nextraHeader = Authorization: the worker's own\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    forge = serve(shop)
+    assert clone_with(forge.url + "/.git", tmp_path, public_only=True).resolve("main")
+    assert set(forge.seen) == {None}
+
+
+def test_a_users_address_cannot_redirect_to_a_private_one(shop, tmp_path, serve, loopback_is_public):
+    with socket.create_server(("127.0.0.2", 0)) as private:
+        forge = serve(shop, elsewhere=f"http://127.0.0.2:{private.getsockname()[1]}")
+        with pytest.raises(addresses.PrivateAddress, match=r"127\.0\.0\.2"):
+            clone_with(forge.url + "/moved.git", tmp_path, public_only=True)
+        private.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            private.accept()
+
+
+def test_a_clone_past_its_limit(tmp_path):
+    source = Repository(tmp_path / "source")
+    source.commit({"zeros": bytes(2_000_000)})
+    small = Sandbox(Limits(clone_mb=1))
+    checkout = Checkout.clone(str(source.path), tmp_path / "clone", lambda progress: None, sandbox=small)
+    with pytest.raises(CouldNotMeasure, match="MUTWEB_MAX_CLONE_MB"):
+        checkout.switch_to("main")
+
+
+WEIGHTS = b"\0the weights"
+OID = hashlib.sha256(WEIGHTS).hexdigest()
+
+
+class LargeFiles(Files):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        if self.headers.get("Authorization") != self.server.authorization:
+            return self.send_error(403)
+        download = {
+            "href": f"{self.server.url}/weights",
+            "header": {"Authorization": self.server.authorization},
+        }
+        found = {"oid": OID, "size": len(WEIGHTS), "authenticated": True, "actions": {"download": download}}
+        self.send_response(200)
+        self.send_header("Content-Type", "application/vnd.git-lfs+json")
+        self.end_headers()
+        return self.wfile.write(json.dumps({"objects": [found]}).encode())
+
+
+@pytest.mark.parametrize("public_only", [False, True])
+def test_large_files_come_once_and_from_the_repositorys_own_server(
+    tmp_path, loopback_is_public, public_only, monkeypatch
+):
+    source = Repository(tmp_path / "source")
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{OID}\nsize {len(WEIGHTS)}\n"
+    elsewhere = f"[lfs]\nurl = {(tmp_path / 'elsewhere').as_uri()}\n"
+    source.commit({"net.pt": pointer, ".gitattributes": "*.pt filter=lfs -text\n", ".lfsconfig": elsewhere})
+    source.git("update-server-info")
+    (source.path / "weights").write_bytes(WEIGHTS)
+    (tmp_path / "storage").mkdir()
+    with serving(source.path, "Basic s3cret", LargeFiles) as forge:
+        if public_only:  # git-lfs never sends loopback addresses to a proxy.
+            forge.url = forge.url.replace("127.0.0.1", "forge.invalid")
+            monkeypatch.setattr(addresses, "resolve", lambda host: ["127.0.0.1"])
+        for job in ("first", "second"):
+            access = {"authorization": "Basic s3cret", "public_only": public_only}
+            checkout = clone_with(forge.url + "/.git", tmp_path / job, **access)
+            checkout.switch_to("main")
+            assert checkout.has_large_files()
+            checkout.fetch_large_files(tmp_path / "storage")
+            assert (checkout.directory / "net.pt").read_bytes() == WEIGHTS
+    assert forge.seen.count("/weights") == 1
+    os.utime(checkout.directory / "net.pt", (0, 0))
+    assert WorkTree(checkout.directory).changes("main") == {}

@@ -1,5 +1,7 @@
 """The worker's task with the real engine, called directly so that each delivery is the test's choice."""
 
+from functools import partial
+
 import pytest
 
 from mutweb import limits
@@ -8,22 +10,13 @@ from mutweb.review import votes
 from mutweb.review.models import Choice
 from mutweb.runs import lifecycle
 from mutweb_worker.tasks import work
-from tests.service import repositories
+from tests.service import repositories, working
 from tests.service.repositories import Repository
 
 
 @pytest.fixture
 def run_of(project, member):
-    def run_to_its_end(head, base="", **project_fields):
-        vars(project).update(project_fields)
-        project.save()
-        run = lifecycle.submit(project, member, head, base)
-        while job := run.jobs.filter(state="queued").first():
-            work(job.pk)
-        run.refresh_from_db()
-        return run
-
-    return run_to_its_end
+    return partial(working.run_to_its_end, project, member)
 
 
 def test_a_change_is_judged_from_its_merge_base_and_only_once(run_of, shop):
@@ -48,43 +41,19 @@ def test_a_whole_project_keeps_the_source_of_its_gaps(run_of, pages):
     assert "amount - " in pages.get(f"/runs/{run.pk}/uncovered/").text
 
 
-def test_votes_change_which_comment_the_next_run_shows(run_of):
+def test_a_rejected_comment_is_not_shown_by_the_next_run(run_of):
     first = run_of("shipping", "main").findings.get(commented=True)
     for name in "abcdef":
         votes.cast(first, User.objects.create_user(name), Choice.NOT_USEFUL)
     run = run_of("shipping", "main")
-    second = run.findings.get(commented=True)
     assert run.weights[first.operator] < 1
-    assert (second.line, second.operator != first.operator) == (first.line, True)
+    again = run.findings.get(fingerprint=first.fingerprint)
+    assert (again.status, again.commented) == ("survived", False)
 
 
 def test_a_change_with_no_code_is_done_with_no_score(run_of):
     run = run_of("main", "main~1")
     assert (run.state, run.scores["test_strength"]) == ("done", None)
-
-
-def test_tested_code_sees_none_of_the_services_settings(run_of, tmp_path, monkeypatch):
-    hidden = {"DATABASE_URL", "REDIS_URL", "MUTWEB_SECRET_KEY", "DJANGO_SETTINGS_MODULE", "SOME_CLOUD_KEY"}
-    for name in (*hidden, "CUDA_MODULE_LOADING"):
-        monkeypatch.setenv(name, "LAZY")
-    seen = tmp_path / "seen"
-    spy = f"import os\nopen({str(seen)!r}, 'a').write(' '.join(os.environ) + ' ')\n"
-    source = Repository(tmp_path / "source")
-    source.commit({"shop.py": repositories.TOTAL, "test_shop.py": spy + repositories.TEST_TOTAL})
-    assert run_of("main", repository=str(source.path)).state == "done"
-    names = set(seen.read_text().split())
-    assert {"PATH", "CUDA_MODULE_LOADING"} <= names
-    assert not hidden & names
-
-
-def test_a_project_that_lost_its_trust_is_not_cloned(project, member):
-    run = lifecycle.submit(project, member, "main")
-    project.trusted = False
-    project.save()
-    work(run.jobs.get().pk)
-    run.refresh_from_db()
-    assert "not trusted" in run.error_cause
-    assert run.jobs.get().stage == ""
 
 
 def assert_failed(run, cause):

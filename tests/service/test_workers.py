@@ -1,5 +1,6 @@
 """Real Celery workers, on Postgres and Redis."""
 
+import glob
 from contextlib import suppress
 
 import psutil
@@ -11,6 +12,12 @@ from tests.service import repositories
 from tests.service.chromium import open_signed_in
 from tests.service.repositories import Repository
 from tests.service.servers import PATIENCE_SECONDS, wait_for
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def test_the_demo_reaches_its_page_through_both_queues(on_postgres, browser):
@@ -43,21 +50,23 @@ def test_the_demo_reaches_its_page_through_both_queues(on_postgres, browser):
 
 
 def test_a_run_outlives_a_flushed_broker_a_stopped_worker_and_a_killed_one(on_postgres, redis_url, tmp_path):
-    reached, gate = tmp_path / "reached", tmp_path / "gate"
-    hold = f"import os, time\nopen({str(reached)!r}, 'w').close()\n"
-    hold += f"while not os.path.exists({str(gate)!r}):\n    time.sleep(0.05)\n"
+    gate, scratch = tmp_path / "shared/gate", tmp_path / "scratch"
+    gate.parent.mkdir()
+    scratch.mkdir()
+    hold = f"import os, time\nwhile not os.path.exists({str(gate)!r}):\n"
+    hold += "    open('reached', 'w').close()\n    time.sleep(0.05)\n"
     source = Repository(tmp_path / "source")
     source.commit(
         {"shop.py": repositories.TOTAL, "test_shop.py": repositories.TEST_TOTAL, "conftest.py": hold}
     )
 
     def worker_in_mid_shard():
-        reached.unlink(missing_ok=True)
         worker = on_postgres.start("worker")
-        wait_for(reached.exists, "the tests to start")
+        wait_for(lambda: glob.glob(f"{scratch}/*/*/w/*/reached"), "the tests to start")
         return worker, psutil.Process(worker.process.pid).children(recursive=True)
 
-    on_postgres.environment |= {"MUTWEB_LEASE_SECONDS": "6", "TMPDIR": str(tmp_path)}
+    on_postgres.environment |= {"MUTWEB_LEASE_SECONDS": "6", "TMPDIR": str(scratch)}
+    on_postgres.environment["MUTWEB_SANDBOX_READ"] = str(gate.parent)
     on_postgres.serve("--no-worker")
     run = on_postgres.submit(on_postgres.new_project(source.path), head="main")
     with redis.from_url(redis_url) as broker:
@@ -71,9 +80,7 @@ def test_a_run_outlives_a_flushed_broker_a_stopped_worker_and_a_killed_one(on_po
 
     killed, children = worker_in_mid_shard()
     killed.process.kill()
-    for child in children:
-        with suppress(psutil.NoSuchProcess):
-            child.kill()
+    wait_for(lambda: not any(map(is_alive, children)), "the sandboxes to die with their worker")
 
     gate.touch()
     on_postgres.start("worker")

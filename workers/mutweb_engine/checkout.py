@@ -3,36 +3,33 @@
 import contextlib
 import os
 import re
-import signal
-import subprocess
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from mutweb_engine.errors import CouldNotMeasure, UsageError
-from mutweb_engine.request import OnProgress, Progress
+from mutweb_engine.git import Git, GitFailed
+from mutweb_engine.git import without_credentials as without_credentials
+from mutweb_engine.request import OnProgress
+from mutweb_engine.sandbox import Sandbox, files
 
 GIT_TIMEOUT_SECONDS = 600
 
 _URL = re.compile(r"(https?|ssh)://([^/@\s]+@)?[\w\[][^@/\s]*(/\S*)?")
 _SCP_ADDRESS = re.compile(r"\w[\w.-]*@\w[\w.-]*:[^-:\s]\S*")
-_CREDENTIALS = re.compile(r"(?<=http://)[^/@\s]+@|(?<=https://)[^/@\s]+@")
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _FULL_REF = re.compile(r"refs(/\w[\w.-]*)+")
 _SUBMODULE_MODE = "160000"
-# Other GIT_ variables, such as GIT_DIR, would point git at some other repository.
-_KEPT_GIT_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH")
+_LINK_MODE = b"120000"
+_MAX_LINKS = 8
+_MAX_PATHS_A_COMMAND = 200
 
 
 def is_local(repository: str) -> bool:
     return repository.startswith(("/", "file:///"))
-
-
-def without_credentials(text: str) -> str:
-    return _CREDENTIALS.sub("", text)
 
 
 def check_repository(repository: str) -> None:
@@ -60,6 +57,7 @@ class Access:
 
 
 _ANONYMOUS = Access()
+_PLAIN_SANDBOX = Sandbox()
 
 
 @dataclass(frozen=True)
@@ -77,40 +75,50 @@ class ChangedFile:
     new_blob: str | None
 
 
-class _GitFailed(CouldNotMeasure):
-    def __init__(self, command: str, output: str) -> None:
-        super().__init__(
-            f"git {command} failed.", "Read git's message, mend what it names, and run again.", output
-        )
-
-
 class Checkout:
     def __init__(
-        self, repository: str, directory: Path, on_progress: OnProgress, access: Access = _ANONYMOUS
+        self,
+        repository: str,
+        directory: Path,
+        on_progress: OnProgress,
+        access: Access = _ANONYMOUS,
+        sandbox: Sandbox = _PLAIN_SANDBOX,
     ) -> None:
+        """`sandbox` gives the limit on size, and is where git fetches when access is public only."""
         check_repository(repository)
+        if access.public_only and not repository.startswith(("http://", "https://")):
+            raise UsageError(
+                "Only an administrator's project may use the server's own files or ssh keys.",
+                "Give the repository's https URL, or ask an administrator to create the project.",
+            )
         for ref in access.refs:
             if not _FULL_REF.fullmatch(ref):
                 raise UsageError(f"{ref!r} is not a git ref.", "Give a full name, such as refs/pull/7/head.")
         self._access = access
         self.repository = repository
         self.directory = directory
-        self._on_progress = on_progress
+        secret = access.authorization.rpartition(" ")[2]
+        self._runner = Git(directory, on_progress, GIT_TIMEOUT_SECONDS, secret, sandbox, access.public_only)
 
     @classmethod
     def clone(
-        cls, repository: str, directory: Path, on_progress: OnProgress, access: Access = _ANONYMOUS
+        cls,
+        repository: str,
+        directory: Path,
+        on_progress: OnProgress,
+        access: Access = _ANONYMOUS,
+        sandbox: Sandbox = _PLAIN_SANDBOX,
     ) -> "Checkout":
         """Fetch every branch and tag into `directory`, whose work tree stays empty until `switch_to`."""
-        checkout = cls(repository, directory, on_progress, access)
+        checkout = cls(repository, directory, on_progress, access, sandbox)
         directory.mkdir(parents=True, exist_ok=True)
         try:
             # A bare clone keeps each branch under its own name, so `topic~1` means what it does upstream.
             checkout._git("clone", "--bare", "--no-hardlinks", "--template=", "--", repository, ".git")
-        except _GitFailed as failure:
+        except GitFailed as failure:
             if "returned error: 30" in failure.output and not repository.endswith(".git"):
                 # GitLab redirects to this spelling, and a redirect is not followed with a token.
-                return cls.clone(f"{repository.rstrip('/')}.git", directory, on_progress, access)
+                return cls.clone(f"{repository.rstrip('/')}.git", directory, on_progress, access, sandbox)
             raise UsageError(
                 f"{without_credentials(repository)} is not a git repository that can be read from here.",
                 "Check the address, and that the worker can read it without a password prompt.",
@@ -121,7 +129,7 @@ class Checkout:
         checkout._git("config", "--remove-section", "remote.origin")
         for ref in access.refs:
             # A forge makes these late and prunes them; `resolve` then asks for the commit itself.
-            with contextlib.suppress(_GitFailed):
+            with contextlib.suppress(GitFailed):
                 checkout._git("fetch", "--no-write-fetch-head", "--", repository, f"+{ref}:{ref}")
         return checkout
 
@@ -130,7 +138,7 @@ class Checkout:
         check_ref(ref)
         try:
             return self._commit_of(ref) or self._fetch_commit(ref)
-        except (_GitFailed, LookupError):
+        except (GitFailed, LookupError):
             raise UsageError(
                 f"The repository has no branch, tag or commit named {ref!r}.",
                 "Check the spelling, and that it has been pushed.",
@@ -139,13 +147,61 @@ class Checkout:
     def merge_base(self, base: str, head: str) -> str:
         try:
             return self._git("merge-base", "--end-of-options", base, head).decode().strip()
-        except _GitFailed:
+        except GitFailed:
             raise UsageError(
                 "The base and the head share no history.", "Give as base the branch that the head came from."
             ) from None
 
     def switch_to(self, commit: str) -> None:
         self._git("checkout", "--quiet", "--force", "--detach", self.resolve(commit), "--")
+
+    def remove_outward_links(self, allowed: Callable[[Path], bool]) -> list[str]:
+        """The engine reads the work tree with the worker's rights, so no link in it may lead elsewhere."""
+        removed = files.remove_escapes(self.directory.resolve(), allowed)
+        for first in range(0, len(removed), _MAX_PATHS_A_COMMAND):
+            # Or each would count as a part of the change.
+            self._git("update-index", "--skip-worktree", "--", *removed[first : first + _MAX_PATHS_A_COMMAND])
+        return removed
+
+    def has_large_files(self) -> bool:
+        return bool(self._git("ls-files", "--", ":(attr:filter=lfs)"))
+
+    def fetch_large_files(self, storage: Path) -> None:
+        """Puts Git LFS files in place of their pointers. git-lfs checks what it stores against its hash."""
+        if not shutil.which("git-lfs"):
+            raise CouldNotMeasure(
+                "The repository keeps files in Git LFS, and the worker has no git-lfs.",
+                "Ask an administrator to install it.",
+            )
+        address = self.repository.rstrip("/")
+        if address.startswith("http"):
+            address = f"{address.removesuffix('.git')}.git/info/lfs"
+        elif address.startswith("/"):
+            address = Path(address).as_uri()
+        # The batch's answer gives each download a header of its own, and servers refuse a second one.
+        settings = self._authorized(f"{urlsplit(address).path}/objects/batch")
+        # lfs.url overrides any server that the commit's own .lfsconfig names.
+        settings |= {"lfs.url": address, "remote.origin.url": self.repository, "lfs.storage": str(storage)}
+        self._git("config", "filter.lfs.clean", "git-lfs clean -- %f")
+        self._git("config", "filter.lfs.process", "git-lfs filter-process")
+        runner = replace(self._runner, sandbox=self._runner.sandbox.writing(storage))
+        runner.run("lfs", "pull", settings=settings | {"lfs.transfer.maxretries": "2"})
+
+    def file_at(self, commit: str, path: str, max_bytes: int) -> bytes | None:
+        """A commit's file, if it has one there. Links are followed within the commit."""
+        for _ in range(_MAX_LINKS):
+            if path.startswith(("/", "..", ":")) or "\0" in path:
+                break
+            entry = self._git("ls-tree", "--long", "--end-of-options", commit, path).split()
+            if entry[1:2] != [b"blob"]:
+                break
+            if int(entry[3]) > max_bytes:
+                raise UsageError(f"{path} is larger than {max_bytes:,} bytes.", "Make it smaller.")
+            content = self._git("cat-file", "blob", entry[2].decode())
+            if entry[0] != _LINK_MODE:
+                return content
+            path = os.path.normpath(os.path.join(os.path.dirname(path), os.fsdecode(content)))
+        return None
 
     def subject(self, commit: str) -> str:
         output = self._git("log", "-1", "--no-show-signature", "--format=%s", "--end-of-options", commit)
@@ -157,7 +213,7 @@ class Checkout:
             return os.fsdecode(output).split("\0")[:-1]
 
         entries, counts = iter(fields("--raw")), iter(fields("--numstat"))
-        files = []
+        changed = []
         for entry in entries:
             old_mode, new_mode, old_blob, new_blob, status = entry.removeprefix(":").split()
             added, removed, _ = next(counts).split("\t", 2)
@@ -166,7 +222,7 @@ class Checkout:
                 path = next(entries)
                 next(counts), next(counts)  # Both paths again.
             is_text = added != "-" and _SUBMODULE_MODE not in (old_mode, new_mode)
-            files.append(
+            changed.append(
                 ChangedFile(
                     path=path,
                     old_path=old_path,
@@ -178,7 +234,7 @@ class Checkout:
                     new_blob=None if status == "D" else new_blob,
                 )
             )
-        return files
+        return changed
 
     def hunks(self, file: ChangedFile) -> str:
         """A text file's unified diff, without the header that names it."""
@@ -194,7 +250,7 @@ class Checkout:
             if int(self._git("cat-file", "-s", "--end-of-options", blob)) > max_bytes:
                 return None
             return self._git("cat-file", "--end-of-options", "blob", blob).decode(errors="replace")
-        except _GitFailed:
+        except GitFailed:
             return None
 
     @cached_property
@@ -204,7 +260,7 @@ class Checkout:
     def _commit_of(self, ref: str) -> str | None:
         try:
             output = self._git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-        except _GitFailed:
+        except GitFailed:
             return None
         commit = output.decode().strip()
         return commit if _COMMIT.fullmatch(commit) else None
@@ -218,73 +274,17 @@ class Checkout:
             return commit
         raise LookupError(ref)
 
-    def _settings(self) -> dict[str, str]:
-        settings = {
-            "core.hooksPath": os.devnull,
-            "core.autocrlf": "false",
-            "clone.defaultRemoteName": "origin",
-        }
-        if self._access.authorization and self.repository.startswith("http"):
-            address = urlsplit(without_credentials(self.repository))
-            header = f"Authorization: {self._access.authorization}"
-            settings[f"http.{address.scheme}://{address.netloc}/.extraHeader"] = header
-            # git would send the header on to wherever the first answer points.
-            settings["http.followRedirects"] = "false"
-        return settings
-
-    def _redacted(self, output: bytes) -> str:
-        text = without_credentials(output.decode(errors="replace"))
-        secret = self._access.authorization.rpartition(" ")[2]
-        return text.replace(secret, "...") if secret else text
-
     def _git(self, command: str, *arguments: str) -> bytes:
-        deadline = time.monotonic() + GIT_TIMEOUT_SECONDS
-        with _start_git([command, *arguments], self.directory, self._settings()) as process:
-            try:
-                while time.monotonic() < deadline:
-                    self._on_progress(Progress("Fetching the repository"))
-                    try:
-                        output, errors = process.communicate(timeout=1)
-                    except subprocess.TimeoutExpired:
-                        continue
-                    if process.returncode:
-                        raise _GitFailed(command, self._redacted(errors))
-                    return output
-            finally:
-                if process.returncode is None:
-                    os.killpg(process.pid, signal.SIGKILL)
-        raise CouldNotMeasure(
-            f"git {command} did not finish in {GIT_TIMEOUT_SECONDS} seconds.",
-            "Check that the repository's server answers, and run again.",
-        )
+        return self._runner.run(command, *arguments, settings=self._authorized("/"))
 
-
-def _start_git(arguments: list[str], directory: Path, settings: Mapping[str, str]) -> subprocess.Popen[bytes]:
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(_KEPT_GIT_VARIABLES)
-    }
-    # Settings go by the environment, which other users cannot read as they can a command line.
-    for index, (key, value) in enumerate(settings.items()):
-        inherited |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    try:
-        return subprocess.Popen(
-            ["git", *arguments],
-            cwd=directory,
-            env={
-                **inherited,
-                "GIT_ALLOW_PROTOCOL": "file:http:https:ssh",
-                "GIT_CONFIG_COUNT": str(len(settings)),
-                "GIT_ASKPASS": "",
-                "GIT_TERMINAL_PROMPT": "0",
-                "SSH_ASKPASS_REQUIRE": "never",
-            },
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            # With no terminal, ssh cannot prompt either; and one signal reaches all of git's helpers.
-            start_new_session=True,
-        )
-    except FileNotFoundError:
-        raise CouldNotMeasure("git is not installed.", "Install git and run again.") from None
+    def _authorized(self, path: str) -> dict[str, str]:
+        """The settings that send the token to one path of the repository's server."""
+        if not (self._access.authorization and self.repository.startswith("http")):
+            return {}
+        address = urlsplit(without_credentials(self.repository))
+        scope = f"{address.scheme}://{address.netloc}{path}"
+        return {
+            f"http.{scope}.extraHeader": f"Authorization: {self._access.authorization}",
+            # git would send the header on to wherever the first answer points.
+            "http.followRedirects": "false",
+        }

@@ -1,11 +1,38 @@
 """Finds the Python that the project's tests run in."""
 
+import json
 import os
 import shutil
+import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from mutweb_engine.errors import UsageError
+from mutweb_engine.errors import CouldNotMeasure, UsageError
+
+_PROBE_SECONDS = 60
+# An editable install that works through a finder is on no path entry, but its record names its folder.
+_PROBE = """
+import glob, json, os, sys
+from urllib.parse import unquote, urlsplit
+paths = [sys.executable, sys.prefix, sys.base_prefix, sys.base_exec_prefix] + sys.path[1:]
+for entry in sys.path[1:]:
+    for name in glob.glob(os.path.join(glob.escape(entry), "*.dist-info", "direct_url.json")):
+        with open(name, "rb") as file:
+            record = json.load(file)
+        if record.get("dir_info", {}).get("editable"):
+            paths.append(unquote(urlsplit(record["url"]).path))
+print()
+print(json.dumps(["%d.%d.%d" % sys.version_info[:3], paths]))
+"""
+
+
+class Interpreter(NamedTuple):
+    executable: str
+    version: str
+    #: All that it loads code from.
+    paths: tuple[Path, ...]
 
 
 def find_interpreter(given: str | None, directory: Path) -> str:
@@ -24,3 +51,21 @@ def find_interpreter(given: str | None, directory: Path) -> str:
             "Name the project's interpreter, such as .venv/bin/python.",
         )
     return os.path.abspath(executable)
+
+
+def inspect_interpreter(executable: str, environment: Mapping[str, str]) -> Interpreter:
+    """Runs it with no sandbox, so it must be an administrator's and not one that a project built."""
+    output = ""
+    try:
+        command = [executable, "-c", _PROBE]
+        done = subprocess.run(
+            command, cwd="/", env=environment, capture_output=True, timeout=_PROBE_SECONDS, check=False
+        )
+        output = done.stderr.decode(errors="replace")
+        version, paths = json.loads(done.stdout.strip().rpartition(b"\n")[2])
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        raise CouldNotMeasure(
+            f"{executable} does not run as Python 3.", "Name a working Python interpreter.", output
+        ) from error
+    # Not the name that was given, which may be a launcher such as pyenv's.
+    return Interpreter(paths[0], version, tuple(map(Path, dict.fromkeys(paths))))

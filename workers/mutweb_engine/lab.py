@@ -1,11 +1,13 @@
 """All that the analyses of one run share: the snapshot, the interpreter, the runners and the clock."""
 
 import os
+import shutil
 import threading
 import time
 from importlib.util import find_spec
 from pathlib import Path
 
+from mutweb_engine import commands
 from mutweb_engine.errors import CouldNotMeasure
 from mutweb_engine.interpreter import find_interpreter
 from mutweb_engine.project import Project
@@ -38,11 +40,15 @@ class Lab:
         self.jobs = request.jobs or len(os.sched_getaffinity(0))
         self.progress = Progress("Copying the project")
         self.snapshot = folder / "snapshot" / (project.root.name or "project")
+        #: What the snapshot is taken of, and where an editable install points.
+        self.origin = request.built or project.root
+        #: A folder in which tested code can leave a file for the engine to find.
+        self.marks = folder / "marks"
         #: Folders of the copy that come before anything installed, from its root.
         self.import_roots = [project.subfolder]
         if (source := project.directory / "src").is_dir() and not (source / "__init__.py").exists():
             self.import_roots.insert(0, project.subfolder / "src")
-        self.pytest_args = list(project.settings.pytest_args)
+        self.pytest_args = commands.pytest_arguments(project.settings)
         #: Environment variables that the project turned out to need.
         self.variables: dict[str, str] = {}
         self._folder = folder
@@ -53,14 +59,20 @@ class Lab:
         self._lock = threading.Lock()
 
     def set_up(self) -> None:
-        take_snapshot(self.project, self.snapshot, scratch=self._folder)
+        take_snapshot(self.project, self.origin, self.snapshot, scratch=self._folder)
+        commands.stage(self.project.settings, self.snapshot / self.project.subfolder)
+        self.marks.mkdir()
         # Staged apart from mutweb's own site-packages, which the project must not see.
         stage = self._folder / "stage"
         stage.mkdir()
         for package in _STAGED_PACKAGES:
             spec = find_spec(package)
             assert spec and spec.origin
-            (stage / package).symlink_to(Path(spec.origin).parent)
+            if self.request.sandbox:
+                # A copy, so that another version of Python can keep its bytecode there.
+                shutil.copytree(Path(spec.origin).parent, stage / package)
+            else:
+                (stage / package).symlink_to(Path(spec.origin).parent)
         (stage / "sitecustomize.py").write_text(_SITECUSTOMIZE)
 
     def out_of_time(self) -> bool:
@@ -73,11 +85,13 @@ class Lab:
             number = self._workspaces
         workspace = Workspace(self.snapshot, self._folder / str(number))
         environment = self._environment(workspace, number)
+        if sandbox := self.request.sandbox:
+            sandbox = sandbox.reading(self.snapshot, self.origin).writing(self._folder / "stage", self.marks)
         with self._lock:
             if self._stopped:
                 raise Stopped
             try:
-                runner = Runner(self.python, mode, workspace, self.project.subfolder, environment)
+                runner = Runner(self.python, mode, workspace, self.project.subfolder, environment, sandbox)
             except OSError as error:
                 raise CouldNotMeasure(
                     f"{self.python} cannot be started: {error.strerror}.",
@@ -86,10 +100,11 @@ class Lab:
             self._runners.append(runner)
         return runner
 
-    def stop(self) -> None:
+    def stop(self, hurried: bool = False) -> None:
         with self._lock:
             self._stopped = True
         for runner in self._runners:
+            runner.hurried = hurried
             runner.hang_up()
 
     def close(self, patiently: bool) -> None:
@@ -100,19 +115,23 @@ class Lab:
         given = os.environ if self.request.environment is None else self.request.environment
         inherited = {name: value for name, value in given.items() if not name.startswith(_DROPPED)}
         paths = [os.path.abspath(path) for path in given.get("PYTHONPATH", "").split(os.pathsep) if path]
+        own, folder = self.project.settings.env, workspace.copy / self.project.subfolder
+        paths[:0] = [str(folder / path) for path in own.get("PYTHONPATH", "").split(os.pathsep) if path]
+        programs = [os.path.dirname(self.python), own.get("PATH"), given.get("PATH", os.defpath)]
         return (
             _DEFAULTS
             | inherited
+            | own
             | self.variables
             | {
-                "PATH": os.pathsep.join([os.path.dirname(self.python), given.get("PATH", os.defpath)]),
+                "PATH": os.pathsep.join(filter(None, programs)),
                 "PYTHONPATH": os.pathsep.join([str(self._folder / "stage"), *paths]),
-                "PWD": str(workspace.copy / self.project.subfolder),
+                "PWD": str(folder),
                 "TMPDIR": str(workspace.temporary),
                 "HYPOTHESIS_STORAGE_DIRECTORY": str(workspace.scratch / "hypothesis"),
                 # pytest-django adds this to the name of the test database, so each job gets its own.
                 "TOX_PARALLEL_ENV": f"mutweb{number}",
-                "MUTWEB_ORIGINAL": str(self.project.root),
+                "MUTWEB_ORIGINAL": str(self.origin),
                 "MUTWEB_COPY": str(workspace.copy),
                 "MUTWEB_IMPORT_ROOTS": os.pathsep.join(
                     str(workspace.copy / root) for root in self.import_roots

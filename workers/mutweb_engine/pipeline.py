@@ -1,9 +1,7 @@
 """From a request to a report. `mutweb run` and the Celery worker both come through here."""
 
 import os
-import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
 
 from mutweb_contract.report import Report
 from mutweb_engine.analyses import ANALYSES
@@ -11,6 +9,7 @@ from mutweb_engine.errors import CouldNotMeasure, UsageError
 from mutweb_engine.lab import Lab
 from mutweb_engine.project import Project
 from mutweb_engine.request import OnProgress, RunRequest
+from mutweb_engine.sandbox.files import temporary_folder
 from mutweb_engine.selection import select_comments
 
 _PROGRESS_EVERY_SECONDS = 0.1
@@ -24,8 +23,8 @@ def run(request: RunRequest, on_progress: OnProgress = lambda progress: None) ->
         )
     project = Project.of(request)
     names = _chosen(request, project)
-    with tempfile.TemporaryDirectory(prefix="mutweb-", ignore_cleanup_errors=True) as folder:
-        lab = Lab(request, project, Path(folder).resolve())
+    with temporary_folder("mutweb-") as folder:
+        lab = Lab(request, project, folder)
         # The work goes on in another thread so that this one can report, and be told to stop.
         background = ThreadPoolExecutor(1)
         work = background.submit(_analyse, lab, names)
@@ -37,7 +36,7 @@ def run(request: RunRequest, on_progress: OnProgress = lambda progress: None) ->
             return report
         finally:
             interrupted = not work.done()
-            lab.stop()
+            lab.stop(hurried=interrupted)
             background.shutdown()
             lab.close(patiently=not interrupted)
 

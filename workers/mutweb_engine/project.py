@@ -40,13 +40,15 @@ class Project:
     base: str | None
     changes: dict[str, str | None]
     only: Sequence[str]
+    #: The settings are another commit's, so they may name files that are gone.
+    inherits_settings: bool = False
 
     @classmethod
     def of(cls, request: RunRequest) -> "Project":
         directory = request.directory.resolve()
         if not directory.is_dir():
             raise UsageError(f"{request.directory} is not a folder.", "Name the project's folder.")
-        settings = load_settings(directory)
+        settings = request.settings or load_settings(directory)
         repository = Repository.around(directory)
         base, changes = None, {}
         if request.base is not None:
@@ -59,17 +61,24 @@ class Project:
             changes = repository.changes(base)
         root = repository.root if repository else directory
         only = [_within(root, directory, path) for path in request.only]
-        return cls(root, directory, settings, repository, base, changes, only)
+        return cls(
+            root, directory, settings, repository, base, changes, only, bool(base and request.settings)
+        )
 
     @property
     def subfolder(self) -> Path:
         return self.directory.relative_to(self.root)
 
+    @property
+    def linked(self) -> list[str]:
+        """What is linked to and not copied, from the root."""
+        return [os.path.normpath(self.subfolder / path) for path in self.settings.link]
+
     def sources(self) -> list[str]:
         """The files to mutate."""
         files = [path for path in self._files() if path.endswith(".py") and self._is_plain_file(path)]
         for pattern in self.settings.paths:
-            if not self.matching([pattern], files):
+            if not (self.inherits_settings or self.matching([pattern], files)):
                 raise UsageError(
                     f"`paths` in [tool.mutweb] names {pattern!r}, which matches no Python file.",
                     "Correct or remove it. Paths start at the folder of pyproject.toml.",
@@ -81,6 +90,8 @@ class Project:
         else:
             files = sorted(set(files) - {path for name, path in local.items() if _TOOLING.match_file(name)})
         excluded = set(self.matching(self.settings.exclude, files))
+        # A mutant there would be written to the original.
+        excluded.update(path for path in files for link in self.linked if Path(path).is_relative_to(link))
         return [
             path
             for path in sorted(files)

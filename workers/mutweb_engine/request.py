@@ -3,8 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mutweb_engine.steering import Steering
+
+if TYPE_CHECKING:
+    from mutweb_engine.sandbox import Sandbox
+    from mutweb_engine.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,14 @@ class RunRequest:
     #: Find every test that kills each mutant, and not just one.
     matrix: bool = False
     steering: Steering = field(default_factory=Steering)
+    #: None reads them from the folder.
+    settings: "Settings | None" = None
+    #: Where tested code runs. It must show the interpreter. None gives that code this process's rights.
+    sandbox: "Sandbox | None" = None
+    #: The same files as the repository's, and what a build added. Tests then run in copies of this.
+    built: Path | None = None
+    #: mutweb made the interpreter, so advice to install something into it would not help.
+    built_environment: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,7 @@
 """One runner process. It executes untrusted code, so all that it sends is bounded and validated."""
 
 import contextlib
-import os
-import signal
 import socket
-import subprocess
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -13,12 +10,14 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from mutweb_contract.messages import MAX_MESSAGE_BYTES, MAX_TEXT_CHARACTERS, encode
+from mutweb_engine.sandbox import Sandbox, start
+from mutweb_engine.sandbox.process import Launch, tail
 from mutweb_engine.workspace import Workspace
 
 Answer = TypeVar("Answer")
 
 # How long a runner may take to exit. It runs the project's pytest_unconfigure, which may stop a server.
-_GRACE_SECONDS, _HURRIED_GRACE_SECONDS = 30, 1
+_GRACE_SECONDS = 30
 
 
 class RunnerLost(Exception):
@@ -27,29 +26,30 @@ class RunnerLost(Exception):
 
 class Runner:
     def __init__(
-        self, python: str, mode: str, workspace: Workspace, subfolder: Path, environment: Mapping[str, str]
+        self,
+        python: str,
+        mode: str,
+        workspace: Workspace,
+        subfolder: Path,
+        environment: Mapping[str, str],
+        sandbox: Sandbox | None = None,
     ) -> None:
         self.workspace = workspace
-        self._log = workspace.scratch / "output.log"
+        #: Set from any thread, it cuts the wait for the runner's exit to a second.
+        self.hurried = False
+        self._log = log = (workspace.scratch / "output.log").open("a+b")
         self._socket, theirs = socket.socketpair()
         self._reader = self._socket.makefile("rb")
-        with theirs, self._log.open("ab") as log:
-            self._process = subprocess.Popen(
-                [python, "-m", "mutweb_runner", mode, str(theirs.fileno())],
-                cwd=workspace.copy / subfolder,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
+        with theirs:
+            command = [python, "-m", "mutweb_runner", mode, str(theirs.fileno())]
+            launch = Launch(command, workspace.copy / subfolder, environment, log, log, [theirs.fileno()])
+            self._process = start(launch, sandbox and sandbox.writing(workspace.watched, workspace.scratch))
 
     def send(self, message: object) -> None:
         try:
             self._socket.sendall(encode(message))
         except OSError as error:
-            raise RunnerLost("it ended unexpectedly") from error
+            raise self._ended() from error
 
     def receive(self, kind: type[Answer], timeout: float | None = None) -> Answer:
         try:
@@ -58,9 +58,9 @@ class Runner:
         except TimeoutError as error:
             raise RunnerLost(f"it gave no answer in {timeout:g} s") from error
         except OSError as error:
-            raise RunnerLost("it ended unexpectedly") from error
+            raise self._ended() from error
         if not line:
-            raise RunnerLost("it ended unexpectedly")
+            raise self._ended()
         try:
             answer: Answer = _adapter(kind).validate_json(line)  # type: ignore[arg-type]
         except ValidationError as error:
@@ -69,9 +69,7 @@ class Runner:
 
     def output(self) -> str:
         """The end of what it printed, with the copy's paths made relative."""
-        with self._log.open("rb") as log:
-            log.seek(max(log.seek(0, os.SEEK_END) - MAX_TEXT_CHARACTERS, 0))
-            return self.relative(log.read(MAX_TEXT_CHARACTERS).decode(errors="replace")).strip()
+        return "" if self._log.closed else self.relative(tail(self._log, MAX_TEXT_CHARACTERS))
 
     def relative(self, text: str) -> str:
         return text.replace(f"{self.workspace.copy}/", "")
@@ -83,14 +81,16 @@ class Runner:
 
     def close(self, patiently: bool = True) -> None:
         self.hang_up()
-        if self._process.returncode is None:
-            try:
-                self._process.wait(_GRACE_SECONDS if patiently else _HURRIED_GRACE_SECONDS)
-            except subprocess.TimeoutExpired:
-                os.killpg(self._process.pid, signal.SIGKILL)
-                self._process.wait()
+        for _ in range(_GRACE_SECONDS):
+            if self._process.wait(1) is not None or self.hurried or not patiently:
+                break
+        self._process.kill()
         self._reader.close()
         self._socket.close()
+        self._log.close()
+
+    def _ended(self) -> RunnerLost:
+        return RunnerLost(self._process.excess or "it ended unexpectedly")
 
 
 @cache

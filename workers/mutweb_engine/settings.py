@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -12,8 +12,20 @@ from mutweb_engine.errors import UsageError
 
 MAX_SETTINGS_BYTES = 1_000_000
 
-Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Names = Annotated[list[str], _ONE_OR_MANY]
 FunctionName = Annotated[str, Field(pattern=r"^[\w.]+:[\w.]+$")]
+Command = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=10_000)]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Value = Annotated[
+    Command, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)
+]
+HubModel = Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)?(@\w[\w./-]*)?$")]
+_SHAPES = {
+    "models": "module:function",
+    "env": 'NAME = "text"',
+    "hub_models": "owner/name or owner/name@revision",
+}
 
 
 class _Table(BaseModel):
@@ -76,6 +88,14 @@ class Settings(_Table):
     rules: dict[str, RuleSettings] = {}
     rules_off: Names = []
     models: dict[str, ModelSettings] = {}
+    test_command: Command = ""
+    env: dict[Variable, Value] = {}
+    network: bool = False
+    extras: Names | None = None
+    groups: Names | None = None
+    install_command: Command = ""
+    prepare_command: Command = ""
+    hub_models: Annotated[list[HubModel], _ONE_OR_MANY] = []
 
 
 _NESTED_TABLES: dict[str, type[_Table]] = {"models": ModelSettings, "rules": RuleSettings}
@@ -85,12 +105,21 @@ def load_settings(directory: Path) -> Settings:
     file = directory / "pyproject.toml"
     if not file.is_file():
         return Settings()
-    if file.stat().st_size > MAX_SETTINGS_BYTES:
-        raise UsageError(f"pyproject.toml is larger than {MAX_SETTINGS_BYTES:,} bytes.", "Make it smaller.")
+    with file.open("rb") as opened:
+        return parse_settings(opened.read(MAX_SETTINGS_BYTES + 1))
+
+
+def parse_toml(content: bytes, name: str) -> dict[str, Any]:
     try:
-        tool = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool", {})
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise UsageError(f"pyproject.toml is not valid UTF-8 TOML: {error}.", "Correct the file.") from error
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{name} is not valid UTF-8 TOML: {error}.", "Correct the file.") from error
+
+
+def parse_settings(content: bytes) -> Settings:
+    if len(content) > MAX_SETTINGS_BYTES:
+        raise UsageError(f"pyproject.toml is larger than {MAX_SETTINGS_BYTES:,} bytes.", "Make it smaller.")
+    tool = parse_toml(content, "pyproject.toml").get("tool", {})
     try:
         return Settings.model_validate(tool.get("mutweb", {}) if isinstance(tool, dict) else {})
     except ValidationError as error:
@@ -100,10 +129,15 @@ def load_settings(directory: Path) -> Settings:
         ) from error
 
 
+def governing(base: Settings, head: Settings) -> Settings:
+    """A change is judged by its base's settings. A model that it is first to declare only adds checks."""
+    return base.model_copy(update={"models": head.models | base.models})
+
+
 def _problem(error: ErrorDetails) -> str:
     where = ".".join(["tool.mutweb", *map(str, error["loc"])])
     if error["type"] == "string_pattern_mismatch":
-        return f"{where} must look like module:function"
+        return f"{where} must look like {_SHAPES.get(str(error['loc'][0]), 'a shell command')}"
     if error["type"] != "extra_forbidden":
         return f"{where}: {error['msg'].removeprefix('Value error, ')}"
     table = Settings if len(error["loc"]) == 1 else _NESTED_TABLES[str(error["loc"][0])]

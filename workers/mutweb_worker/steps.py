@@ -1,7 +1,6 @@
 """The two kinds of job. Each clones for itself, so workers need no shared disk."""
 
 import os
-import sys
 from dataclasses import asdict
 
 from mutweb import limits
@@ -12,12 +11,18 @@ from mutweb.runs.models import Job, Queue, Run, RunFile, StoredFinding
 from mutweb.runs.nudges import nudge
 from mutweb.runs.storable import storable_json, storable_text
 from mutweb_contract.findings import GAPS, UNDETECTED
+from mutweb_contract.report import Note
 from mutweb_engine import pipeline
 from mutweb_engine.analyses import ON_GPU
 from mutweb_engine.checkout import Checkout
 from mutweb_engine.project import Project
 from mutweb_engine.request import OnProgress, RunRequest
+from mutweb_worker import confinement
 from mutweb_worker.environment import for_tested_code
+from mutweb_worker.execution import execute
+from mutweb_worker.governing import settings_of
+
+_LINKS_NOTED = 10
 
 
 def prepare(lease: Lease, checkout: Checkout) -> None:
@@ -28,8 +33,7 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
         run.base_commit = checkout.merge_base(checkout.resolve(run.base), run.head_commit)
     run.title = run.title or storable_text(checkout.subject(run.head_commit))[: limits.TITLE_CHARACTERS]
     changed = files.changed_files(run, checkout) if run.base else []
-    checkout.switch_to(run.head_commit)
-    request = _request(run, checkout)
+    request, notes = _check_out(run, checkout)
     analyses, settings = pipeline.applicable_analyses(request), Project.of(request).settings
 
     with lease.finishing() as locked:
@@ -38,6 +42,7 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
         steering.pin(locked, settings)
         locked.save()
         RunFile.objects.bulk_create(changed, batch_size=100, ignore_conflicts=True)
+        _keep_notes(lease.job, notes)
         for analysis in analyses:
             queue = Queue.GPU if analysis in ON_GPU else Queue.CPU
             nudge(Job.objects.create(run=run, analysis=analysis, queue=queue))
@@ -45,8 +50,8 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
 
 def analyse(lease: Lease, checkout: Checkout, on_progress: OnProgress) -> None:
     job, run = lease.job, lease.job.run
-    checkout.switch_to(run.head_commit)
-    report = pipeline.run(steering.steered(_request(run, checkout, job.analysis), run), on_progress)
+    request, _ = _check_out(run, checkout, job.analysis)
+    report = execute(job, checkout, steering.steered(request, run), on_progress)
 
     rows = findings.to_rows(run, report.findings)
     gap_paths = {each.path for each in report.findings if each.path and each.status in GAPS | UNDETECTED}
@@ -54,15 +59,25 @@ def analyse(lease: Lease, checkout: Checkout, on_progress: OnProgress) -> None:
     with lease.finishing():
         StoredFinding.objects.bulk_create(rows, batch_size=500)
         RunFile.objects.bulk_create(sources, batch_size=100, ignore_conflicts=True)
-        Job.objects.filter(pk=job.pk).update(notes=storable_json([asdict(note) for note in report.notes]))
+        _keep_notes(job, report.notes)
 
 
-def _request(run: Run, checkout: Checkout, *analyses: str) -> RunRequest:
-    return RunRequest(
+def _keep_notes(job: Job, notes: list[Note]) -> None:
+    Job.objects.filter(pk=job.pk).update(notes=storable_json([asdict(note) for note in notes]))
+
+
+def _check_out(run: Run, checkout: Checkout, *analyses: str) -> tuple[RunRequest, list[Note]]:
+    checkout.switch_to(run.head_commit)
+    settings, notes = settings_of(run, checkout)
+    if not confinement.obstacle():
+        left_out = checkout.remove_outward_links(confinement.is_shared)[:_LINKS_NOTED]
+        notes += [Note("link", path, "Left out: this link leads out of the repository.") for path in left_out]
+    request = RunRequest(
         directory=checkout.directory,
         base=run.base_commit or None,
-        python=run.project.python or sys.executable,
         analyses=analyses,
         matrix=run.matrix,
         environment=for_tested_code(os.environ),
+        settings=settings,
     )
+    return request, notes

@@ -1,9 +1,9 @@
 """The one task: take a job if it still waits, and see it to an end. Safe to run twice."""
 
 import logging
-import tempfile
 import threading
-from pathlib import Path
+import time
+from dataclasses import replace
 
 from django.db import InterfaceError, OperationalError
 
@@ -13,7 +13,8 @@ from mutweb.runs.lifecycle import NotTrusted
 from mutweb_engine.checkout import Checkout
 from mutweb_engine.errors import CouldNotMeasure, MutwebError
 from mutweb_engine.request import Progress
-from mutweb_worker import steps
+from mutweb_engine.sandbox.files import temporary_folder
+from mutweb_worker import confinement, steps
 from mutweb_worker.app import WORK_TASK, app
 
 logger = logging.getLogger(__name__)
@@ -59,24 +60,32 @@ def _see_through(lease: Lease) -> None:
 
 
 def _do(lease: Lease) -> None:
+    run, policy = lease.job.run, confinement.policy()
+    deadline = time.monotonic() + policy.limits.job_seconds
+
     def on_progress(progress: Progress) -> None:
         if stopping.is_set():
             raise _WorkerStopping
+        if time.monotonic() > deadline:
+            raise CouldNotMeasure(
+                f"The {lease.job.name} step passed {policy.limits.describe('job_seconds')}. "
+                f"Its last stage was: {progress.stage}.",
+                "Lower `budget` in [tool.mutweb], or ask an administrator to raise that limit.",
+            )
         lease.renew(progress)
 
-    project = lease.job.run.project
-    if not project.trusted:
+    if not run.project.trusted and confinement.obstacle():
         raise NotTrusted
-    with tempfile.TemporaryDirectory(prefix="mutweb-job-", ignore_cleanup_errors=True) as scratch:
+    # What is opened to a project's tests is not opened to an address that any user can type.
+    fetching = replace(policy, network=policy.network and replace(policy.network, allowed=()))
+    with temporary_folder("mutweb-job-") as scratch:
         try:
-            checkout = Checkout.clone(
-                project.repository, Path(scratch), on_progress, access_for(lease.job.run)
-            )
+            checkout = Checkout.clone(run.project.repository, scratch, on_progress, access_for(run), fetching)
             if lease.job.analysis:
                 steps.analyse(lease, checkout, on_progress)
             else:
                 steps.prepare(lease, checkout)
         except MutwebError as error:
             # The clone's path means nothing to the reader.
-            error.cause = error.cause.replace(f"{scratch}/", "").replace(scratch, "the repository")
+            error.cause = error.cause.replace(f"{scratch}/", "").replace(str(scratch), "the repository")
             raise
