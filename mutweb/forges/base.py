@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from mutweb.forges.errors import Refused, Unavailable
+from mutweb.forges.errors import Refused, Unreadable
 from mutweb.forges.http import Api
 from mutweb.forges.models import Connection, PullRequest, Role
 from mutweb.forges.records import CommitStatus, Event, LineComment, Opinion, Person, PullState, Remark
@@ -130,7 +130,7 @@ def shaped(shape: type[Shape], answer: object) -> Shape:
     try:
         return shape.model_validate(answer)
     except ValidationError as error:
-        raise Unavailable(f"its answer is malformed ({first_fault(error)})") from None
+        raise Unreadable(first_fault(error)) from None
 
 
 def first_fault(error: ValidationError) -> str:

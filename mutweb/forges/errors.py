@@ -21,6 +21,11 @@ class RateLimited(Unavailable):
         super().__init__("its rate limit was reached", wait_seconds)
 
 
+class Unreadable(Unavailable):
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"its answer is malformed ({fault})")
+
+
 class Lagging(ForgeError):
     """No fault: the forge's API and its webhooks disagree for a few seconds after a push."""
 

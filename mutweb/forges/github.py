@@ -6,8 +6,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from mutweb.forges import fields, github_app
+from mutweb.forges.errors import Refused
 from mutweb.forges.github_style import THUMBS, GitHubStyle
-from mutweb.forges.records import LineComment, Opinion, Remark
+from mutweb.forges.records import LineComment, Opinion, PullState, Remark
 from mutweb.projects import encryption
 
 
@@ -53,6 +54,14 @@ class GitHub(GitHubStyle):
 
     def headers(self) -> dict[str, str]:
         return github_app.headers(self.token)
+
+    def pull_state(self, number: int) -> PullState:
+        try:
+            return super().pull_state(number)
+        except Refused:
+            # Every visit starts here, so this is where an App's revoked token shows.
+            github_app.forget_token(self.connection)
+            raise
 
     def line_remarks(self, number: int) -> list[Remark]:
         found = self.read_all(_ReviewComment, f"{self.repo}/pulls/{number}/comments")

@@ -27,13 +27,21 @@ def headers(token: str) -> dict[str, str]:
 
 
 def installation_token(connection: Connection, api: Api) -> str:
-    key = (connection.pk, connection.installation_id, connection.encrypted_private_key)
+    key = _key(connection)
     token, ends_at = _tokens.get(key, ("", 0.0))
     if time.time() > ends_at - _SPARE_SECONDS:
         grant = _ask(connection, api)
         token = grant.token
         _tokens[key] = token, grant.expires_at.timestamp() if grant.expires_at else 0.0
     return token
+
+
+def forget_token(connection: Connection) -> None:
+    _tokens.pop(_key(connection), None)
+
+
+def _key(connection: Connection) -> tuple[object, ...]:
+    return connection.pk, connection.installation_id, connection.encrypted_private_key
 
 
 def _ask(connection: Connection, api: Api) -> _Grant:

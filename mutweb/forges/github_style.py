@@ -67,7 +67,7 @@ class _PullHook(BaseModel):
 
 
 class _CommentHook(BaseModel):
-    subject: _Numbered = Field(validation_alias=AliasChoices("pull_request", "issue"))
+    subject: _Numbered = Field(validation_alias=AliasChoices("issue", "pull_request"))
 
 
 class GitHubStyle(Forge):

@@ -46,6 +46,10 @@ class _DiffRefs(BaseModel):
     head_sha: str | None = None
 
 
+class _Diffed(BaseModel):
+    diff_refs: _DiffRefs | None = None
+
+
 class _Numbered(BaseModel):
     iid: fields.Number
 
@@ -59,7 +63,6 @@ class _MergeRequest(_Numbered):
     source_project_id: int | None = None
     target_project_id: int | None = None
     updated_at: fields.Moment = None
-    diff_refs: _DiffRefs | None = None
     action: fields.Text = ""
     oldrev: fields.Text = ""
 
@@ -152,7 +155,7 @@ class GitLab(Forge):
         return Role.WRITER if level >= _DEVELOPER else Role.READER
 
     def post_review(self, number: int, commit: str, body: str, comments: Sequence[LineComment]) -> None:
-        refs = self.read(_MergeRequest, self._request(number)).diff_refs
+        refs = self.read(_Diffed, self._request(number)).diff_refs
         if not refs or refs.head_sha != commit:
             raise Lagging
         for comment in comments:

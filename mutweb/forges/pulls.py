@@ -42,15 +42,14 @@ def hear(connection: Connection, event: PullChanged) -> None:
 
 
 @transaction.atomic
-def compare(seen: PullRequest, state: PullState) -> PullRequest:
+def compare(seen: PullRequest, state: PullState | None) -> PullRequest:
     """Take the API's word where it is newer, which mends webhooks that were lost or came out of order."""
     pull = _lock(seen)
     if _essence(pull) != _essence(seen):
         return pull  # A webhook came while the API was being read.
-    order = _order(pull, state)
-    if order > 0 and _essence(state) != _essence(pull):
+    if state and _order(pull, state) > 0 and _essence(state) != _essence(pull):
         _adopt(pull, state)
-    elif order == 0 and _was_superseded(pull, state.head):
+    elif state and _order(pull, state) == 0 and _was_superseded(pull, state.head):
         _adopt(pull, replace(state, is_open=pull.is_open, is_draft=pull.is_draft))
     else:
         _settle(pull)

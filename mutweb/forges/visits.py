@@ -11,9 +11,10 @@ from django.utils import timezone
 from mutweb import limits
 from mutweb.forges import listening, publishing, pulls, schedule, statuses
 from mutweb.forges.base import Forge
-from mutweb.forges.errors import UNAVAILABLE, ForgeError, Lagging, RateLimited, Refused
+from mutweb.forges.errors import UNAVAILABLE, ForgeError, Lagging, RateLimited, Refused, Unreadable
 from mutweb.forges.kinds import forge_of
 from mutweb.forges.models import Connection, PullRequest
+from mutweb.forges.records import PullState
 from mutweb.forges.schedule import Hold
 from mutweb.runs.leases import LeaseLost
 from mutweb.runs.models import State
@@ -47,13 +48,13 @@ def visit(hold: Hold) -> None:
 
 
 def _reconcile(forge: Forge, pull: PullRequest) -> PullRequest:
-    state = forge.pull_state(pull.number)
+    state = _present_state(forge, pull)
     pull = pulls.compare(pull, state)
     if pull.waits_for == "approval" and (member := listening.approver(forge, pull)):
         pull = pulls.approve(pull, member.login or member.id)
     if _could_not_fetch(pull):
         pull = pulls.run_again(pull)
-    if pull.is_open and state.head != pull.head:
+    if pull.is_open and state and state.head != pull.head:
         raise Lagging
     steps: list[Callable[[Forge, PullRequest], None]] = [listening.collect_votes]
     if not pull.connection.silent:
@@ -68,6 +69,18 @@ def _reconcile(forge: Forge, pull: PullRequest) -> PullRequest:
     if refusals:
         raise refusals[0]
     return pull
+
+
+def _present_state(forge: Forge, pull: PullRequest) -> PullState | None:
+    """None leaves the webhooks' word standing. A repository out of reach fails the next request."""
+    try:
+        return forge.pull_state(pull.number)
+    except Unreadable:
+        return None
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+        return None
 
 
 def _publish(forge: Forge, pull: PullRequest) -> None:

@@ -23,7 +23,7 @@ def line_comment(comment: Comment) -> str:
 
 
 def review(comments: int) -> str:
-    return f"mutweb found {markdown.counted(comments, 'place')} where a fault could get past the tests."
+    return f"mutweb tried faults against the tests, and has {markdown.counted(comments, 'comment')}."
 
 
 def description(finding: StoredFinding) -> str:

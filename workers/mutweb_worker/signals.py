@@ -27,7 +27,7 @@ def _sweep_until_stopped() -> None:
 
 
 def _on_ready(**_: object) -> None:
-    logger.info("The worker is ready. It has no sandbox, so it runs only administrators' projects.")
+    logger.info("The worker is ready.")
     threading.Thread(target=_sweep_until_stopped, name="sweeper", daemon=True).start()
     visitors.start(stopping)
 

@@ -200,6 +200,9 @@ def test_an_app_finds_its_installation_and_keeps_its_token(github, mutant, app_k
     github.visit()
     assert len(github.forge.inline) == 1 and Connection.objects.get().encrypted_token == ""
     assert [path for _, path in github.forge.requests].count("/api/v3/app/installations/9/access_tokens") == 1
+    github.forge.token = "ghs_after_the_first_was_revoked"
+    github.visit()
+    assert "401" in github.pull.problem
     Project.objects.update(repository=f"{github.forge.url}/acme/shop.git")
     assert git_authorization() == basic("x-access-token", github.forge.token)
 

@@ -85,6 +85,9 @@ def test_a_forks_pull_request_from_approval_to_merge(story):
         "reader", "POST", f"{REPO}/pulls", head="reader:shipping", base="main", title="Ship large orders free"
     )
     wait_for(lambda: "waits for approval" in story.status(head).get("description", ""), "the request")
+    # What a request to post a review leaves behind when it fails halfway.
+    left = {"path": "shop.py", "new_position": 7, "body": "<!-- mutweb 0 0 -->"}
+    call("bot", "POST", f"{REPO}/pulls/1/reviews", event="PENDING", body="Half", comments=[left])
     call("reader", "POST", f"{REPO}/issues/1/comments", body="mutweb approve")
     call("writer", "POST", f"{REPO}/issues/1/comments", body="mutweb approve")
     story.measured(head)

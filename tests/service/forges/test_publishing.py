@@ -290,3 +290,23 @@ def test_a_large_review_and_summary_stay_within_the_limits(github, mutant):
     assert [len(review["comments"]) for review in github.forge.reviews] == [50, 10]
     [summary] = github.forge.summaries
     assert len(summary.body) <= limits.COMMENT_CHARACTERS and "did not fit" in summary.body
+
+
+def test_webhooks_are_believed_when_the_pull_request_cannot_be_read(github, mutant):
+    def hide(method, path):
+        if path.endswith("/pulls/7"):
+            raise Refusal(404)
+
+    github.forge.before = hide
+    publish(github, [mutant()])
+    assert (len(github.forge.inline), github.pull.problem) == (1, "")
+    github.forge.before = refuse(404)
+    github.visit()
+    assert "the repository's name" in github.pull.problem
+
+
+def test_a_forge_that_takes_no_connection(scene, mutant):
+    scene.forge.stop()
+    publish(scene, [mutant()])
+    assert (scene.states, "cannot be reached" in scene.pull.problem) == (["done"], True)
+    assert scene.pull.due_at is not None
