@@ -1,13 +1,11 @@
 """The lines that a run's change adds."""
 
-import re
 from functools import cached_property
 
 from unidiff.patch import PatchSet
 
 from mutweb.runs.models import Run, RunFile, StoredFinding
-
-_PRAGMA = re.compile(r"#.*?\bpragma\s*:?\s*no[\s_-]*(mutate|cover)\b", re.IGNORECASE)
+from mutweb_engine.suppression.pragmas import PRAGMA_COMMENT
 
 
 class Change:
@@ -34,7 +32,7 @@ class Change:
             for path, file in sorted(self.files.items())
             if path.endswith(".py") and "pragma" in file.hunks.lower()
             for number, text in self._added_to(file).items()
-            if (found := _PRAGMA.search(text))
+            if (found := PRAGMA_COMMENT.search(text))
         ]
 
     def _added_to(self, file: RunFile) -> dict[int, str]:

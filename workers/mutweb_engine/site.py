@@ -10,6 +10,7 @@ from mutweb_engine.syntax import children, is_a, statements_in
 
 # Types and imports are declarations that tests cannot be expected to check.
 _NEVER_ENTERED = (cst.Annotation, cst.TypeAlias, cst.TypeParameters, cst.Import, cst.ImportFrom)
+_NEARBY = 80
 _MUTABLE = (cst.BaseExpression, cst.BaseSmallStatement, cst.Arg, cst.Slice)
 _STATEMENTS = (
     cst.BaseSmallStatement,
@@ -85,9 +86,9 @@ class Site:
         return self.tree.text(self.span())
 
     def text_before(self) -> str:
-        """From the start of its line."""
+        """From the start of its line, or the end of that if it is very long."""
         source, start = self.tree.source, self.span().start
-        return source.text[source.line_starts[source.line_at(start) - 1] : start]
+        return source.text[max(source.line_starts[source.line_at(start) - 1], start - _NEARBY) : start]
 
     def code(self, node: cst.BaseExpression) -> str:
         return self.tree.text(self.tree.outer_span(node))

@@ -9,7 +9,7 @@ from mutweb_engine.site import Site, sites_under
 from mutweb_engine.syntax import targets_of
 
 # With any of these, a variable can be read where its name does not appear.
-_UNSEEN_READS = re.compile(r"\b(global|nonlocal|(locals|vars|eval|exec|_getframe|currentframe)\s*\(\s*)")
+_UNSEEN_READS = re.compile(r"\b((global|nonlocal) |(locals|vars|eval|exec|_getframe|currentframe) *\()")
 
 
 class Variables:

@@ -50,11 +50,7 @@ class Findings:
         if verdict.status is Status.SURVIVED:
             shown = verdict.covered_by[:_TESTS_SHOWN]
             finding.evidence.append(evidence.tests("Tests that ran it", shown, len(verdict.covered_by)))
-            finding.measures["appeal"] = mutant.appeal
-            if pattern := mutant.pattern:
-                finding.status, finding.rule = pattern.status, pattern.name
-                if pattern.status is not Status.SURVIVED:
-                    finding.reason = pattern.explanation if pattern.is_advice else str(pattern)
+            label_survivor(finding, mutant)
         return finding
 
     def survival_chances(self, mutants: Sequence[Mutant]) -> dict[Mutant, float]:
@@ -68,6 +64,14 @@ class Findings:
             m: self.of(m, Verdict(Status.SKIPPED, covered_by=tests)) for m, tests in covering.items() if tests
         }
         return dict(zip(unjudged, self._predict(list(unjudged.values())), strict=False)) if unjudged else {}
+
+
+def label_survivor(finding: Finding, mutant: Mutant) -> None:
+    finding.measures["appeal"] = mutant.appeal
+    if pattern := mutant.pattern:
+        finding.status, finding.rule = pattern.status, pattern.name
+        if pattern.status is not Status.SURVIVED:
+            finding.reason = pattern.explanation if pattern.is_advice else str(pattern)
 
 
 def rank_down_inert_expressions(findings: Collection[Finding]) -> None:

@@ -11,7 +11,7 @@ from mutweb_engine.source import Tree
 
 PRAGMA = Rule("pragma", "The code is marked `# pragma: no mutate` or `# pragma: no cover`.")
 
-_PRAGMA = re.compile(r"#.*?\bpragma\s*:?\s*no[\s_-]*(mutate|cover)\b", re.IGNORECASE)
+PRAGMA_COMMENT = re.compile(r"#[^#\n]*?\bpragma[\s:]*no[\s_-]*(mutate|cover)\b", re.IGNORECASE)
 
 
 class Pragmas(cst.CSTVisitor):
@@ -19,14 +19,14 @@ class Pragmas(cst.CSTVisitor):
         self._tree = tree
         self._marked: set[int] = set()
         self._within: set[int] = set()
-        if _PRAGMA.search(tree.source.text):
+        if PRAGMA_COMMENT.search(tree.source.text):
             tree.module.visit(self)
 
     def cover(self, lines: range) -> bool:
         return lines[0] in self._within or not self._marked.isdisjoint(lines)
 
     def visit_Comment(self, node: cst.Comment) -> None:
-        if _PRAGMA.search(node.value):
+        if PRAGMA_COMMENT.search(node.value):
             self._marked.add(self._tree.line(node))
 
     def on_leave(self, original_node: cst.CSTNode) -> None:
