@@ -5,10 +5,25 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 
 from benchmarks.figures import chart
-from benchmarks.simulation import DAYS, FIXED, MUTWEB, TASTES_CHANGE_ON, Day, Policy, share, simulate
+from benchmarks.simulation import (
+    CHANGES_A_DAY,
+    DAYS,
+    FIXED,
+    MUTWEB,
+    TASTES_CHANGE_ON,
+    Day,
+    Policy,
+    share,
+    simulate,
+)
 
 SEEDS = range(30)
-POLICIES = [FIXED, MUTWEB, Policy("No exploration", exploration=0), Policy("No fading", fades=False)]
+POLICIES = [
+    FIXED,
+    MUTWEB,
+    Policy("No exploration", exploration=0),
+    Policy("No fading", half_life_days=math.inf),
+]
 _PERIODS = [(0, 30), (150, 180), (180, 210), (240, 270), (330, 360)]
 _DAYS_A_POINT = 10
 
@@ -31,6 +46,9 @@ def main() -> None:
             f"Days {start + 1} to {end}: gain {_interval(gains)}, ahead in {sum(gain > 0 for gain in gains)} "
             f"of {len(gains)} seeds; operators disliked at first make {' against '.join(forgiven)}"
         )
+    for policy in (MUTWEB, FIXED):
+        shown = fmean(day.shown for year in results[policy] for day in year) / CHANGES_A_DAY
+        print(f"{policy.name}: {shown:.2f} comments a change")
     _plot(results)
 
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from mutweb.review.estimate import EXPLORATION, Estimate, Signal
+from mutweb.review.estimate import EXPLORATION, HALF_LIFE_DAYS, Estimate, Signal
 from mutweb_contract.findings import Finding, Status
 from mutweb_engine.contexts import CONTEXTS
 from mutweb_engine.operators import CODE_OPERATORS
@@ -30,7 +30,7 @@ class Policy:
     name: str
     learns: bool = True
     exploration: float = EXPLORATION
-    fades: bool = True
+    half_life_days: float = HALF_LIFE_DAYS
 
 
 FIXED = Policy("Fixed selection", learns=False)
@@ -62,7 +62,9 @@ def simulate(policy: Policy, seed: int) -> list[Day]:
     votes: list[tuple[int, Signal]] = []
     days = [Day() for _ in range(DAYS)]
     for today, day in enumerate(days):
-        estimate = Estimate(replace(vote, age_days=(today - cast) * policy.fades) for cast, vote in votes)
+        estimate = Estimate(
+            (replace(vote, age_days=today - cast) for cast, vote in votes), policy.half_life_days
+        )
         for change in range(CHANGES_A_DAY):
             survivors = list(_survivors(world, kinds))
             findings = [finding for finding, _ in survivors]

@@ -22,6 +22,8 @@ QUIET_FIX_VOTES = 0.5
 PERSON_CAP = 8
 #: The share of the posterior's spread that a draw uses. All of it would let noise outweigh a few votes.
 EXPLORATION = 0.5
+#: A silenced operator is not explored for this long after a rejection, lest the votes seem unheard.
+REST_DAYS = 7
 _LEAST_WEIGHT = 0.05
 
 
@@ -68,14 +70,19 @@ class Belief:
 
 
 class Estimate:
-    def __init__(self, signals: Iterable[Signal]) -> None:
+    def __init__(self, signals: Iterable[Signal], half_life_days: float = HALF_LIFE_DAYS) -> None:
         grouped: defaultdict[tuple[str, Ring], list[Signal]] = defaultdict(list)
+        self._rejected_days_ago: dict[str, float] = {}
         for signal in signals:
             grouped[signal.operator, signal.ring].append(signal)
+            if signal.ring is Ring.PROJECT and not signal.useful:
+                newest = self._rejected_days_ago.get(signal.operator, math.inf)
+                self._rejected_days_ago[signal.operator] = min(newest, signal.age_days)
         #: By operator: the votes that each ring, context and opinion is worth.
         self._worth: dict[str, defaultdict[tuple[Ring, str | None, bool], float]] = {}
         for (operator, ring), group in grouped.items():
-            worth = _capped(group, list(map(_faded, group)), lambda signal: signal.person, PERSON_CAP)
+            worth = [_faded(signal, half_life_days) for signal in group]
+            worth = _capped(group, worth, lambda signal: signal.person, PERSON_CAP)
             worth = _capped(group, worth, lambda signal: signal.source, ring.value)
             totals = self._worth.setdefault(operator, defaultdict(float))
             for signal, votes in zip(group, worth, strict=True):
@@ -101,15 +108,17 @@ class Estimate:
         for operator, beliefs in self._beliefs.items():
             # The luck depends on the seed alone, so one more vote moves a draw only as it moves the belief.
             luck = random.Random(f"{seed}/{operator}").gauss(0, exploration)
-            rejected_here = any(
-                ring is Ring.PROJECT and not useful for ring, _, useful in self._worth[operator]
-            )
             for context, belief in beliefs.items():
-                # Selection shows nothing under its lowest weight. Neither luck nor strangers may cause that.
-                least = _LEAST_WEIGHT if rejected_here and belief.weight < LOWEST_WEIGHT else LOWEST_WEIGHT
+                least, most = self._bounds(operator, belief)
                 drawn = 2 * (belief.mean + luck * belief.spread)
-                weights[weight_key(operator, context)] = round(min(max(drawn, least), 2), 4)
+                weights[weight_key(operator, context)] = round(max(min(drawn, most), least), 4)
         return weights
+
+    def _bounds(self, operator: str, belief: Belief) -> tuple[float, float]:
+        """Selection shows nothing under its lowest weight. Neither luck nor strangers may cause that."""
+        if operator not in self._rejected_days_ago or belief.weight >= LOWEST_WEIGHT:
+            return LOWEST_WEIGHT, 2
+        return _LEAST_WEIGHT, belief.weight if self._rejected_days_ago[operator] < REST_DAYS else 2
 
     @cached_property
     def _beliefs(self) -> dict[str, dict[str | None, Belief]]:
@@ -121,9 +130,9 @@ class Estimate:
         }
 
 
-def _faded(signal: Signal) -> float:
+def _faded(signal: Signal, half_life_days: float) -> float:
     votes = QUIET_FIX_VOTES if signal.person is None else 1
-    return votes * math.pow(0.5, signal.age_days / HALF_LIFE_DAYS)
+    return votes * math.pow(0.5, signal.age_days / half_life_days)
 
 
 def _capped(

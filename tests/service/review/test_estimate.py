@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import simulation
-from mutweb.review.estimate import HALF_LIFE_DAYS, PERSON_CAP, Estimate, Ring, Signal
+from mutweb.review.estimate import HALF_LIFE_DAYS, PERSON_CAP, REST_DAYS, Estimate, Ring, Signal
 from mutweb.review.weights import weight
 from mutweb_engine.selection import LOWEST_WEIGHT
 
@@ -74,13 +74,14 @@ def test_draws_repeat_for_a_seed_and_vary_around_the_mean():
     assert Estimate([]).draw("a") == {}
 
 
-def test_only_a_projects_own_rejections_silence_an_operator_and_never_on_every_change():
+def test_only_a_projects_own_rejections_silence_an_operator_and_after_a_rest_it_is_tried_again():
     def silenced(signals):
         return sum(Estimate(signals).draw(str(seed))["constant"] < LOWEST_WEIGHT for seed in range(100))
 
     crowd = [Signal("constant", None, False, team, 0, Ring.INSTALLATION, team) for team in range(50)]
     assert silenced(crowd) == silenced(rejections(3)) == 0
-    assert 50 < silenced(rejections(10, person=1)) < 95
+    assert silenced(rejections(10, person=1)) == 100
+    assert 50 < silenced(rejections(10, person=1, age_days=REST_DAYS)) < 95
 
 
 @seeded
