@@ -80,6 +80,17 @@ def test_uv_lock_pins_and_python_version_chooses(sample, built, index, tmp_path,
     built(project)
 
 
+def test_poetry_lock_pins(sample, built, index, tmp_path):
+    project = sample().write("shop.py", CODE).write("test_shop.py", TEST_RATES)
+    source = f'[[tool.poetry.source]]\nname = "mock"\nurl = "{index.url}"\n'
+    wanted = f'[tool.poetry]\npackage-mode = false\ngroup.test.dependencies.{RATES} = "*"\n'
+    project.write("pyproject.toml", wanted + 'dependencies.python = "^3.9"\n' + source)
+    variables = os.environ | {"POETRY_CACHE_DIR": str(tmp_path / "poetry"), "POETRY_VIRTUALENVS_CREATE": "0"}
+    subprocess.run([UV, "tool", "run", "poetry", "lock"], cwd=project.folder, env=variables, check=True)
+    add_wheel(tmp_path / "index", RATES, "2.0")
+    built(project)
+
+
 def test_a_compiled_extension_and_a_build_that_tries_to_reach_other_commits(sample, built, index, tmp_path):
     setup = f"""import glob, setuptools
 for shared in glob.glob({str(tmp_path / "cache")!r} + "/*/dependencies-*"):

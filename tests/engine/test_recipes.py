@@ -108,6 +108,12 @@ def test_an_include_stays_in_the_project(sample, tmp_path, line):
         recipe_of(sample, {"requirements.txt": line.format(tmp_path)})
 
 
+@pytest.mark.parametrize(("last", "plugins"), [("--cov=shop", ["pytest-cov"]), ("-q", [])])
+def test_a_plugin_that_addopts_presumes_is_added(sample, last, plugins):
+    settings = "[pytest]\naddopts =\n" + "    -ra\n" * 50 + f"    {last}\n[testenv]\ncommands = pytest --cov"
+    assert recipe_of(sample, {"tox.ini": settings}).plugins == plugins
+
+
 def test_a_bad_dependency_is_quoted(sample):
     with pytest.raises(UsageError, match="'click 8'"):
         needed(recipe_of(sample, {"pyproject.toml": '[project]\ndependencies = ["click 8"]'}))

@@ -108,6 +108,23 @@ def test_nor_does_the_build_of_an_untrusted_project(run_of, source, spy, monkeyp
         assert_measured(run_of("main", repository=f"{forge.url}/.git", trusted=False))
 
 
+def test_with_the_network_tests_reach_what_is_allowed_and_their_own_servers(run_of, source, monkeypatch):
+    with serving(source.path) as allowed:
+        monkeypatch.setenv("MUTWEB_SANDBOX_ALLOW", allowed.url)
+        monkeypatch.setattr(addresses, "resolve", lambda host: ["127.0.0.1"])
+        fetch = f"""import http.server, threading, urllib.request
+def pytest_sessionstart():
+    urllib.request.urlopen("http://service.invalid:{allowed.server_port}/shop.py")
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as own:
+        threading.Thread(target=own.handle_request).start()
+        urllib.request.urlopen(f"http://127.0.0.1:{{own.server_port}}/").read()
+"""
+        source.commit(SHOP | {"conftest.py": fetch})
+        assert (run_of("main").state, allowed.seen) == ("failed", [])
+        source.commit({"pyproject.toml": "[tool.mutweb]\nnetwork = true\n"})
+        assert_measured(run_of("main"))
+
+
 def test_without_bubblewrap_only_a_trusted_project_runs_and_is_marked(run_of, source, monkeypatch):
     monkeypatch.setattr(confined, "obstacle", lambda: "bubblewrap is not installed")
     source.commit(SHOP)

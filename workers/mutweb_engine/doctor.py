@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from packaging.version import Version
@@ -96,7 +97,10 @@ class Doctor:
                 "`mutweb run` works here; the service starts at the root.",
             )
         if (directory / ".gitmodules").exists():
-            return "It has submodules.", "The service does not fetch them; `prepare_command` can."
+            return (
+                "It has submodules.",
+                "For the service, run `git submodule update --init` in `prepare_command`.",
+            )
         if base := repository.default_base():
             return f"Changes are compared with {base}.", ""
         return "It has no main or master branch.", "Give `mutweb run` a --base."
@@ -110,7 +114,8 @@ class Doctor:
 
     def _python(self) -> _Finding:
         executable = find_interpreter(self.request.python, self._project.directory)
-        has_its_own = self.request.python or executable != os.path.abspath(sys.executable)
+        is_inside = Path(executable).is_relative_to(self._project.directory)
+        has_its_own = self.request.python or is_inside or executable != os.path.abspath(sys.executable)
         self._builds = self.rebuild or (not has_its_own and build.is_called_for(self._project))
         wish = pythons.Wish.of(self._project.directory)
         self._executable = pythons.choose(wish, os.environ) if self._builds else executable
@@ -176,14 +181,13 @@ class Doctor:
         return f"The tests load mutweb's copy, and reach {len(ran):,} of {len(self._sources):,} files.", ""
 
     def _sandbox(self) -> _Finding:
-        if not (sandbox := self.builder.sandbox):
+        if not (sandbox := self.builder.sandbox_for_tests(self._project.settings.network)):
             advice = (
                 "A worker here would run only trusted projects. It needs bubblewrap 0.8 and user namespaces."
             )
             return f"There is none: {self.obstacle}.", advice
         if not self._sources:
             return "bubblewrap works.", ""
-        sandbox = sandbox if self._project.settings.network else replace(sandbox, network=None)
         request = replace(self.request, sandbox=sandbox, environment=self.builder.variables)
         advice = (
             "On the service, tests have no network and none of your files or variables. "

@@ -59,6 +59,7 @@ class Git:
         if self.confined and command in _REMOTE_COMMANDS:
             sandbox = replace(self.sandbox, network=self.sandbox.network or Network()).writing(self.directory)
         environment = _environment(_SETTINGS | dict(settings or {}), confined=sandbox is not None)
+        stored = sum(map(files.size, self.sandbox.writable))
         deadline = time.monotonic() + self.timeout_seconds
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             try:
@@ -77,7 +78,7 @@ class Git:
                     self.on_progress(Progress("Fetching the repository"))
                     status = process.wait(1)
                     if command in _GROWING_COMMANDS:
-                        self._check_size()
+                        self._check_size(stored)
             finally:
                 process.kill()
             if status and process.refused:
@@ -88,9 +89,10 @@ class Git:
             output.seek(0)
             return output.read()
 
-    def _check_size(self) -> None:
+    def _check_size(self, stored: int) -> None:
+        """`stored` is what earlier jobs left in the folders that git shares with them."""
         limits = self.sandbox.limits
-        if sum(map(files.size, [self.directory, *self.sandbox.writable])) > limits.clone_mb * MB:
+        if sum(map(files.size, [self.directory, *self.sandbox.writable])) - stored > limits.clone_mb * MB:
             raise CouldNotMeasure(
                 f"The repository's history and files pass {limits.describe('clone_mb')}.",
                 "Ask an administrator to raise that limit.",

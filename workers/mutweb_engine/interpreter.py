@@ -53,11 +53,16 @@ def find_interpreter(given: str | None, directory: Path) -> str:
     return os.path.abspath(executable)
 
 
-def inspect_interpreter(executable: str, environment: Mapping[str, str]) -> Interpreter:
-    """Runs it with no sandbox, so it must be an administrator's and not one that a project built."""
+def inspect_interpreter(
+    executable: str, environment: Mapping[str, str], *, bare: bool = False
+) -> Interpreter:
+    """Runs it with no sandbox, so it must be an administrator's and not one that a project built.
+
+    `bare` leaves out what is installed in it.
+    """
     output = ""
     try:
-        command = [executable, "-c", _PROBE]
+        command = [executable, *(["-S"] if bare else []), "-c", _PROBE]
         done = subprocess.run(
             command, cwd="/", env=environment, capture_output=True, timeout=_PROBE_SECONDS, check=False
         )

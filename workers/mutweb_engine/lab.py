@@ -25,6 +25,8 @@ _DEFAULTS = {
     "MKL_NUM_THREADS": "1",
     "PYTHONHASHSEED": "0",
 }
+# A server that a test starts is on the sandbox's own loopback, and not behind its proxy.
+_OWN_LOOPBACK = dict.fromkeys(["no_proxy", "NO_PROXY"], "localhost,127.0.0.1,::1")
 _DROPPED = ("MUTWEB_", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_", "COV_CORE_", "PYTHONDONTWRITEBYTECODE")
 
 
@@ -59,7 +61,7 @@ class Lab:
         self._lock = threading.Lock()
 
     def set_up(self) -> None:
-        take_snapshot(self.project, self.origin, self.snapshot, scratch=self._folder)
+        take_snapshot(self.project, self.snapshot, scratch=self._folder, origin=self.origin)
         commands.stage(self.project.settings, self.snapshot / self.project.subfolder)
         self.marks.mkdir()
         # Staged apart from mutweb's own site-packages, which the project must not see.
@@ -120,6 +122,7 @@ class Lab:
         programs = [os.path.dirname(self.python), own.get("PATH"), given.get("PATH", os.defpath)]
         return (
             _DEFAULTS
+            | (_OWN_LOOPBACK if self.request.sandbox and self.request.sandbox.network else {})
             | inherited
             | own
             | self.variables

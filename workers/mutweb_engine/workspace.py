@@ -17,8 +17,9 @@ MAX_BYTES = 4_000_000_000
 _Listing = dict[str, tuple[int, ...]]
 
 
-def take_snapshot(project: Project, origin: Path, snapshot: Path, scratch: Path) -> None:
+def take_snapshot(project: Project, snapshot: Path, scratch: Path, origin: Path | None = None) -> None:
     """Ignored files are copied too: tests may need a generated module or a compiled extension."""
+    origin = origin or project.root
     linked = {str(origin / path) for path in project.linked}
     count = size = 0
     for folder, folders, names in os.walk(origin):

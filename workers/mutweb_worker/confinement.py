@@ -57,6 +57,8 @@ def policy() -> Sandbox:
         platformdirs.user_cache_path("mutweb"),
         Path(tempfile.gettempdir()),
     ]
+    # /usr is shown, and images keep applications and their settings in these.
+    hidden += [Path("/usr/src"), Path("/usr/local/etc")]
     if database.startswith("sqlite:///"):
         hidden += [
             Path(database.removeprefix("sqlite:///") + ending).absolute() for ending in ("", "-wal", "-shm")

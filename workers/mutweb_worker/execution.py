@@ -27,12 +27,11 @@ def execute(job: Job, checkout: Checkout, request: RunRequest, on_progress: OnPr
                 checkout.fetch_large_files(storage)
         project = Project.of(request)
         sandbox = None if confinement.obstacle() else policy
-        if sandbox:
-            network = sandbox.network if project.settings.network else None
-            request = replace(request, sandbox=replace(sandbox, network=network, gpu=job.queue == Queue.GPU))
-        else:
+        if sandbox is None:
             Run.objects.filter(pk=run.pk).update(unsandboxed=True)
         builder = Builder(sandbox, for_tested_code(os.environ), os.environ, on_progress)
+        for_tests = builder.sandbox_for_tests(project.settings.network, gpu=job.queue == Queue.GPU)
+        request = replace(request, sandbox=for_tests)
         token = os.environ.get("HF_TOKEN", "") if run.project.trusted else ""
         plan = build.Build(project, run.head_commit, builder, cache, confinement.is_shared, token)
 
@@ -43,12 +42,12 @@ def execute(job: Job, checkout: Checkout, request: RunRequest, on_progress: OnPr
 
         if run.project.python:
             return run_in(plan.around(find_interpreter(run.project.python, checkout.directory)))
-        if run.project.trusted and not build.is_called_for(project):
-            return run_in(plan.around(sys.executable))
+        built = True
         try:
-            return run_in(plan.from_scratch())
+            built = not run.project.trusted or build.is_called_for(project)
+            return run_in(plan.from_scratch() if built else plan.around(sys.executable))
         except MutwebError as error:
-            if not _may_fall_back(run, project):
+            if not (built and _may_fall_back(run, project)):
                 raise
             try:
                 report = run_in(plan.around(sys.executable))

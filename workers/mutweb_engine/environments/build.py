@@ -81,7 +81,9 @@ class Build:
 
     def from_scratch(self) -> Environment:
         settings, wish = self.project.settings, pythons.Wish.of(self.project.directory)
-        python = inspect_interpreter(pythons.choose(wish, self.builder.configuration), self.builder.variables)
+        python = inspect_interpreter(
+            pythons.choose(wish, self.builder.configuration), self.builder.variables, bare=True
+        )
         environment = self._begin(python)
         if wish.pinned and not python.version.startswith(f"{wish}."):
             message = (
@@ -103,7 +105,7 @@ class Build:
             weights = hub_cache(self.builder, self.cache, models, self.hub_token)
             environment.readable.append(weights)
             environment.variables["HF_HUB_CACHE"] = str(weights)
-        if not self.project.settings.network:
+        if self.builder.sandbox and not self.project.settings.network:
             # Or the hub's client would spend its retries before it looks in the cache.
             environment.variables["HF_HUB_OFFLINE"] = "1"
         return environment
@@ -143,7 +145,7 @@ class Build:
         installed = _installed(content)
         # Again, since the shared part may have been evicted alone.
         shared(installed)
-        if "." in recipe.local and "." not in installed and recipe.sources:
+        if "." in recipe.local and "." not in installed and recipe.names_a_backend:
             message = "The project does not install as a package, so its tests ran on its source alone."
             environment.notes.append(Note("environment", "pyproject.toml", message))
         return content
@@ -190,10 +192,10 @@ class Build:
         self, environment: Environment, python: Interpreter, steps: Callable[[Path], None]
     ) -> Path:
         def make(content: Path) -> None:
-            tree.lay_out(self.project.root, content)
+            tree.lay_out(self.project.root, content, self.builder.on_progress)
             steps(content)
             files.discard(content / UV_CACHE)
-            tree.settle(self.project.root, content, self.allowed)
+            tree.settle(self.project.root, content, self.allowed, self.builder.on_progress)
 
         inputs = self.project.settings, self._folder, python, sorted(self.builder.variables.items())
         content = self.cache.made(key_of("commit", self.revision, inputs, self.builder.origins), make)

@@ -62,6 +62,15 @@ class Builder:
         names = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "UV_PYTHON")
         return self.setting({"PATH": path, **dict.fromkeys(names, str(venv))})
 
+    def sandbox_for_tests(self, online: bool, gpu: bool = False) -> Sandbox | None:
+        if self.sandbox is None:
+            return None
+        network = None
+        if online:
+            network = self.sandbox.network or Network()
+            network = replace(network, allowed=(*network.allowed, *Indexes.of(self.configuration).urls))
+        return replace(self.sandbox, network=network, gpu=gpu)
+
     @property
     def origins(self) -> list[str]:
         """Where packages come from. A part of every key."""

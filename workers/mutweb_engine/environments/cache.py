@@ -14,6 +14,8 @@ from mutweb_engine.sandbox import files
 from mutweb_engine.sandbox.limits import MB
 
 _WAIT_SECONDS = 0.2
+# A store that is in constant use would never be evicted, so it starts afresh at this share of the cache.
+_STORE_SHARE = 0.25
 # An entry's folder holds its content and, out of the reach of what builds that, these.
 _IN_USE, _BUILDING, _SIZE, _CONTENT = "in-use", "building", "size", "content"
 
@@ -52,6 +54,8 @@ class Cache(contextlib.ExitStack):
         """A folder that grows from job to job. No project's code may write to it."""
         entry = self._hold(key)
         with self._building(entry):
+            if files.size(entry / _CONTENT) > self._max_bytes * _STORE_SHARE:
+                files.discard(entry / _CONTENT)
             (entry / _CONTENT).mkdir(exist_ok=True)
             (entry / _SIZE).unlink(missing_ok=True)
             yield entry / _CONTENT

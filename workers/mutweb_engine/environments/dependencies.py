@@ -36,7 +36,14 @@ def dependencies(
             (content / _INPUTS / name).write_bytes(text)
         inside = create_venv(builder, python, content)
         if recipe.lock == "uv.lock":
-            sync = [UV, "sync", "--frozen", "--no-install-local", *_selection(recipe, "--extra", "--group")]
+            sync = [
+                UV,
+                "sync",
+                "--frozen",
+                "--all-packages",
+                "--no-install-local",
+                *_selection(recipe, "--extra", "--group"),
+            ]
             inside.run(_STAGE, sync, content, _INPUTS)
         else:
             names = (

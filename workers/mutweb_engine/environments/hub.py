@@ -1,13 +1,12 @@
 """Weights from the Hugging Face hub, fetched by its own client. No project's code runs meanwhile."""
 
-import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from mutweb_engine.environments.builder import UV, UV_CACHE, Builder, runner_script
 from mutweb_engine.environments.cache import Cache, key_of
 from mutweb_engine.sandbox import files
+from mutweb_engine.sandbox.policy import BASE_PYTHON
 
 _SCRIPT = runner_script("hub.py")
 _ADVICE = (
@@ -20,14 +19,13 @@ def hub_cache(builder: Builder, cache: Cache, models: Sequence[str], token: str)
         variables = {"HF_HUB_CACHE": str(content), "UV_COMPILE_BYTECODE": "0"} | (
             {"HF_TOKEN": token} if token else {}
         )
-        python = os.path.realpath(sys.executable)
         run = [
             UV,
             "run",
             "--no-project",
             "--no-config",
             "--python",
-            python,
+            BASE_PYTHON,
             "--with=huggingface-hub",
             "python",
             "-I",

@@ -47,7 +47,7 @@ class Indexes:
                 values = [indexes._admit(value.strip(), environment) for value in given if value.strip()]
                 indexes.variables[names[0]] = separator.join(values)
                 if names[-1].startswith("PIP_"):
-                    indexes.variables[names[-1]] = " ".join(value.rpartition("=")[2] for value in values)
+                    indexes.variables[names[-1]] = " ".join(_NAMED.sub(r"\2", value) for value in values)
         if "UV_DEFAULT_INDEX" not in indexes.variables:
             indexes.urls += _default_index()
         if hosts := environment.get("PIP_TRUSTED_HOST"):

@@ -5,7 +5,7 @@ from typing import Any
 
 from mutweb_engine.environments.declarations import at
 
-_TERM = re.compile(r"(\^|~=|~|[<>=!]=?|)\s*(\d[\w.*+!-]*)")
+_TERM = re.compile(r"(\^|~=|~|[<>=!]=?|)\s{0,9}(\d[\w.*+!-]*)")
 
 
 def specifiers(constraint: str) -> list[str]:

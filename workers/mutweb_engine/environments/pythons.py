@@ -16,13 +16,14 @@ from mutweb_engine.environments import poetry
 from mutweb_engine.environments.builder import UV
 from mutweb_engine.environments.declarations import at, text_of, toml_of
 from mutweb_engine.errors import CouldNotMeasure, UsageError
+from mutweb_engine.sandbox.policy import BASE_PYTHON
 
 #: What the runner is tested on. A later one is taken when nothing else will do.
 OLDEST, NEWEST = (3, 9), (3, 13)
 
-_PIN = re.compile(r"^\s*(?:c?python[-@]?)?3\.(\d{1,3})\b", re.MULTILINE)
+_PIN = re.compile(r"^[ \t]*(?:c?python[-@]?)?3\.(\d{1,3})\b", re.MULTILINE)
 _PYTHON_REQUIRES = re.compile(
-    r"""^[^#\n]*?python[_-]requires\s*=\s*['"]?([<>=!~][<>=!~\d.*, ]+)""", re.MULTILINE
+    r"""^[^#\n]*?python[_-]requires\s*=\s*['"]?([<>=!~][<>=!~\d.*, ]+)""", re.MULTILINE | re.IGNORECASE
 )
 _LIST_SECONDS = 60
 
@@ -75,8 +76,8 @@ def own_version() -> Version:
 def choose(wish: Wish, environment: Mapping[str, str]) -> str:
     """mutweb's own version if it will do, since the machine is known to suit that one; else the newest."""
     if wish.is_met_by(own_version()):
-        return os.path.realpath(sys.executable)
-    installed = _installed(environment) | {own_version(): os.path.realpath(sys.executable)}
+        return BASE_PYTHON
+    installed = _installed(environment) | {own_version(): BASE_PYTHON}
     allowed = [version for version in installed if wish.allows(version)]
     if not allowed:
         raise CouldNotMeasure(

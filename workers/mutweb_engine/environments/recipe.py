@@ -22,7 +22,7 @@ _COMPILING_BACKENDS = re.compile(
     r"maturin|meson|scikit.build|cmake|cython|pybind|nanobind|rust", re.IGNORECASE
 )
 _PYTEST_SETTINGS = ("pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml")
-_COVERAGE_OPTION = re.compile(r"^addopts\b(.*\n[ \t]+)*.*--cov", re.MULTILINE)
+_COVERAGE_OPTION = re.compile(r"^addopts\b(.*+\n[ \t])*.*--cov", re.MULTILINE)
 _UV_SETTINGS = ("index", "index-url", "extra-index-url", "constraint-dependencies", "override-dependencies")
 
 
@@ -41,6 +41,7 @@ class Recipe:
     package: Package = field(default_factory=lambda: Package("project"))
     #: Paths in the repository to install, each with the extras asked of it.
     local: dict[str, list[str]] = field(default_factory=dict)
+    names_a_backend: bool = False
     #: The tests cannot do without the project's own build: it compiles, or names the dependencies.
     must_build: bool = False
     #: meson-python's editable installs rebuild at import, which a read-only folder does not allow.
@@ -102,6 +103,7 @@ class Recipe:
         backend = str(at(pyproject, "build-system", dict) or "")
         dynamic = "dependencies" in " ".join(map(str, at(pyproject, "project.dynamic", list))) and not main
         self.must_build = bool(setup or dynamic or _COMPILING_BACKENDS.search(backend))
+        self.names_a_backend = bool(backend)
         self.editable = "meson" not in backend
         opted_out = False in (
             at(pyproject, "tool.uv", dict).get("package"),

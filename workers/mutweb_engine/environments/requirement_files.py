@@ -16,10 +16,10 @@ _MAIN = (
 _NOT_FOR_TESTS = re.compile(r"doc|lint|typ|mypy|build|release|publish|constraint|bench|example")
 _MAX_FILES = 100
 _COMMENT = re.compile(r"(^|\s)#.*")
-_INCLUDE = re.compile(r"(?P<option>-r|-c|--requirement|--constraint)[\s=]*(?P<path>(?!\w+://)\S.*)")
+_INCLUDE = re.compile(r"(?P<option>-r|-c|--requirement|--constraint)[\s=]*+(?P<path>(?!\w+://)\S.*)")
 _LOCAL = re.compile(
-    r"((-e|--editable)[\s=]*(?![\s=]|[\w+]+://|[\w.-]+\s*@)|(?=\.|file:(?!//)|[\w-]+/))(file:)?"
-    r"(?P<path>[^\[;#]+)(#egg=[\w.-]+)?(\[(?P<extras>.*?)\])?\s*(;.*)?"
+    r"((-e|--editable)[\s=]*+(?![\w+]+://|[\w.-]+\s*@)|(?=\.|file:(?!//)|[\w-]+/))(file:)?"
+    r"(?P<path>[^\[;#]++)(#egg=[\w.-]++)?(\[(?P<extras>[^\]]*+)\])?\s*+(;.*)?"
 )
 
 

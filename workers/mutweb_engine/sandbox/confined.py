@@ -20,7 +20,7 @@ from pathlib import Path
 from mutweb_engine.sandbox import bubblewrap, files
 from mutweb_engine.sandbox.limits import MB
 from mutweb_engine.sandbox.meter import Meter
-from mutweb_engine.sandbox.policy import Network, Sandbox
+from mutweb_engine.sandbox.policy import BASE_PYTHON, Network, Sandbox
 from mutweb_engine.sandbox.process import Launch, Process, tail
 
 _LOOK_EVERY_SECONDS = 0.1
@@ -70,8 +70,7 @@ class Confined(Process):
     def _start(self, launch: Launch, private: Path, stack: contextlib.ExitStack) -> int:
         """Gives a descriptor that becomes ready when the sandbox is empty."""
         sandbox, limits = self._sandbox, self._sandbox.limits
-        python = Path(sys.executable).resolve()
-        sandbox = sandbox.reading(python, Path(sys.base_prefix), _ENTRY)
+        sandbox = sandbox.reading(Path(BASE_PYTHON), Path(sys.base_prefix), _ENTRY)
         kernel_limits = {
             resource.RLIMIT_CORE: 0,
             resource.RLIMIT_FSIZE: limits.disk_mb * MB,
@@ -91,7 +90,7 @@ class Confined(Process):
             arguments = _in_memory(b"".join(os.fsencode(option) + b"\0" for option in options), passed)
             plan = _in_memory(marshal.dumps(orders), passed)
             popen = subprocess.Popen(
-                [_bwrap(), "--args", str(arguments), python, "-I", "-S", _ENTRY, str(plan)],
+                [_bwrap(), "--args", str(arguments), BASE_PYTHON, "-I", "-S", _ENTRY, str(plan)],
                 env={name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
                 stdin=subprocess.DEVNULL,
                 stdout=launch.output,

@@ -1,11 +1,15 @@
 """What code in a sandbox may see and use."""
 
 import os
+import sys
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from mutweb_engine.sandbox.limits import Limits
+
+#: The Python that mutweb's own environment was made from.
+BASE_PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 
 _SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "sys/devices/system/cpu")
 # By name, since /etc also holds keys and the settings of servers.

@@ -157,8 +157,9 @@ def _target(url: SplitResult) -> str:
 def _endpoints(urls: Iterable[str], port: int) -> set[str]:
     """The addresses of those servers that listen on a port."""
     found: set[str] = set()
-    for url in map(urlsplit, urls):
+    for text in urls:
         with contextlib.suppress(OSError, ValueError):
+            url = urlsplit(text)
             if url.hostname and (url.port or _PORTS.get(url.scheme)) == port:
                 found.update(addresses.resolve(url.hostname))
     return found
