@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark verdicts
+.PHONY: demo test lint benchmark verdicts usefulness learning prediction
 
 demo: .venv/installed
 	$(BIN)/mutweb serve --demo --data-dir .demo
@@ -21,6 +21,9 @@ benchmark: .venv/installed
 
 verdicts: .venv/installed
 	$(BIN)/python -m benchmarks.verdicts
+
+usefulness learning prediction: .venv/installed-dev
+	$(BIN)/python -m benchmarks.$@
 
 $(BIN)/pip:
 	.ci/system-packages git

@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.subjects import MUTWEB, WORK, Subject
+from benchmarks.subjects import MUTWEB, WORK, Subject, environment_with
 from mutweb_contract.findings import Finding
 
 REPORTS = WORK / "releases"
@@ -50,20 +50,11 @@ PACKAGES = [
 
 def _collect(subject: Subject, report: Path) -> None:
     print(f"Running mutweb on {subject}", file=sys.stderr)
-    options = ["--all", "--jobs", "1", "--python", str(_python()), "--json", "-"]
+    python = environment_with(_TEST_REQUIREMENTS, REPORTS / "venv")
+    options = ["--all", "--jobs", "1", "--python", str(python), "--json", "-"]
     with tempfile.TemporaryDirectory() as scratch:
         command = [MUTWEB, "run", str(subject.unpack(Path(scratch))), *options]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(done.stderr)
     report.write_text(done.stdout)
-
-
-def _python() -> Path:
-    environment = REPORTS / "venv"
-    installed = environment / "installed.txt"
-    if not installed.exists() or installed.read_text().split() != _TEST_REQUIREMENTS:
-        subprocess.run([sys.executable, "-m", "venv", "--clear", environment], check=True)
-        subprocess.run([environment / "bin" / "pip", "install", "--quiet", *_TEST_REQUIREMENTS], check=True)
-        installed.write_text("\n".join(_TEST_REQUIREMENTS))
-    return environment / "bin" / "python"

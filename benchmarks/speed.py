@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from benchmarks.subjects import MUTWEB, Subject, chosen, project_python
+from benchmarks.subjects import MUTWEB, Subject, chosen, project_python, turn_rules_off
 
 JOBS = "2"
 _JUDGED = ("killed", "timeout", "survived")
@@ -40,6 +40,7 @@ def _timed(command: list[str], folder: Path) -> float:
 
 
 def mutweb(subject: Subject, folder: Path, python: Path) -> Timing:
+    turn_rules_off(folder)
     options = ["--all", "--only", subject.source, "--jobs", JOBS, "--no-cache", "--python", str(python)]
     seconds = _timed([MUTWEB, "run", ".", *options, "--json", "report.json"], folder)
     findings = json.loads((folder / "report.json").read_text())["findings"]

@@ -1,11 +1,13 @@
 """The packages that mutweb is measured on, and an interpreter that can run their tests."""
 
-import shutil
 import subprocess
 import sys
 import tarfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from mutweb_engine.catalog import RULES
 
 WORK = Path(__file__).parent / ".work"
 MUTWEB = str(Path(sys.executable).with_name("mutweb"))
@@ -27,15 +29,18 @@ class Subject:
 
     def unpack(self, destination: Path) -> Path:
         """A new copy of the source distribution, with no cache of any kind."""
-        folder = f"{self.name}-{self.version}"
-        archive = WORK / f"{folder}.tar.gz"
-        if not archive.exists():
+        if not (archive := self._archive()):
             options = ["--quiet", "--no-deps", "--no-binary", self.name, "--dest", str(WORK)]
             requirement = f"{self.name}=={self.version}"
             subprocess.run([sys.executable, "-m", "pip", "download", *options, requirement], check=True)
+            archive = self._archive()
         with tarfile.open(archive) as files:
             files.extractall(destination, filter="data")
-        return destination / folder
+            return destination / files.getnames()[0].partition("/")[0]
+
+    def _archive(self) -> Path | None:
+        name = f"{self.name}-{self.version}.tar.gz"
+        return next((file for file in WORK.glob("*.tar.gz") if file.name.lower() == name), None)
 
 
 SUBJECTS = [
@@ -53,13 +58,21 @@ def chosen(names: list[str]) -> list[Subject]:
     return [subject for subject in SUBJECTS if not names or subject.name in names]
 
 
+def turn_rules_off(folder: Path, keep: Sequence[str] = ("pragma", "logging", "metadata")) -> None:
+    """Most rules spare costly survivors, which would flatter mutweb beside a tool that has none."""
+    with (folder / "pyproject.toml").open("a") as settings:
+        settings.write(f"\n[tool.mutweb]\nrules_off = {[name for name in RULES if name not in keep]}\n")
+
+
 def project_python() -> Path:
     """Both tools run the tests in this one environment."""
-    environment = WORK / "venv"
-    installed = environment / "installed.txt"
-    if not installed.exists() or installed.read_text().split() != _TOOLS:
-        shutil.rmtree(environment, ignore_errors=True)
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        subprocess.run([environment / "bin" / "pip", "install", "--quiet", *_TOOLS], check=True)
-        installed.write_text("\n".join(_TOOLS))
-    return environment / "bin" / "python"
+    return environment_with(_TOOLS, WORK / "venv")
+
+
+def environment_with(requirements: list[str], folder: Path) -> Path:
+    installed = folder / "installed.txt"
+    if not installed.exists() or installed.read_text().split() != requirements:
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", *requirements], check=True)
+        installed.write_text("\n".join(requirements))
+    return folder / "bin" / "python"

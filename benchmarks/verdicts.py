@@ -7,7 +7,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.subjects import MUTWEB, chosen, project_python
+from benchmarks.subjects import MUTWEB, chosen, project_python, turn_rules_off
 
 _COLUMNS = ("killed", "timeout", "survived", "no_coverage", "equivalent")
 
@@ -20,6 +20,7 @@ def main() -> None:
     for subject in chosen(sys.argv[1:]):
         with tempfile.TemporaryDirectory() as scratch:
             folder = subject.unpack(Path(scratch))
+            turn_rules_off(folder)
             command = [
                 MUTWEB,
                 "run",

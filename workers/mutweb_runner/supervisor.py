@@ -47,7 +47,8 @@ class _Clock:
 
 def supervise(pid: int, trial: Trial, journal: JournalReader, engine: Channel) -> bytes:
     """Waits for the trial in process `pid`, with SIGCHLD blocked, and gives its encoded TrialResult."""
-    clock, waits = _Clock(), None
+    clock = _Clock()
+    waits: list[bytes] | None = None
     stopped_by, exit_status, peak_memory = None, None, 0
     while stopped_by is None:
         signal.sigtimedwait([signal.SIGCHLD], _LOOK_EVERY_SECONDS)

@@ -41,7 +41,8 @@ def run(lab: Lab) -> Report:
         lab.progress = Progress("Running the tests without mutants")
         with ThreadPoolExecutor(1) as background:
             parsing = background.submit(_make_mutants, lab, {path: changed[path] for path in sources})
-            profile = Baseline(jobs[0], sources).measure()
+            # A whole project is sure to need a second job, and a core is idle during the plain runs.
+            profile = Baseline(jobs[0], sources, [] if lab.project.base else jobs[1:2]).measure()
             mutants, unreadable = parsing.result()
         unreadable |= dict.fromkeys(profile.test_files.intersection(sources), "pytest collects tests from it")
         mutants = [mutant for mutant in mutants if mutant.path not in profile.test_files]

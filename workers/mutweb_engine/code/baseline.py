@@ -25,7 +25,9 @@ _Series = tuple[list[TrialResult], Callable[[], TrialResult]]
 
 
 class Baseline:
-    def __init__(self, job: Job, sources: Sequence[str]) -> None:
+    def __init__(self, job: Job, sources: Sequence[str], waiting: Sequence[Job] = ()) -> None:
+        """The `waiting` jobs are started as soon as it is known how."""
+        self._waiting = waiting
         self._suite = job.suite
         self._job = job
         self._sources = sources
@@ -47,6 +49,9 @@ class Baseline:
         # The canary will need one of these, and it can start while the plain runs go on.
         unloaded = (road for road in roads if road != "swap" and not traced.survey.loaded_before.get(road))
         self._job.start(next(unloaded))
+        if not any(step.trace and step.trace.outside for step in traced.steps):
+            for job in self._waiting:
+                job.start(roads[0])
         for _ in range(_MAX_ROUNDS):
             plain = self._plain_runs(roads[0])
             if plain is None:
@@ -81,7 +86,8 @@ class Baseline:
         functions = {function_of(test) for test in differing if "[" in test} - set(self._suite.merged)
         if functions:
             self._suite.merged += sorted(functions)
-            self._job.close(wait=True)
+            for job in [self._job, *self._waiting]:
+                job.close(wait=True)
         return bool(functions)
 
     def _plain_runs(self, road: Road) -> list[_Series] | None:

@@ -1,0 +1,128 @@
+"""Real changes, each from one release of a package to a later one, and mutweb's reports on them."""
+
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from benchmarks.subjects import MUTWEB, WORK, Subject, environment_with, turn_rules_off
+from mutweb_contract.findings import Finding, Status
+from mutweb_engine.code.findings import label_survivor, rank_down_inert_expressions
+from mutweb_engine.mutants import mutants_of
+from mutweb_engine.selection import select_comments
+from mutweb_engine.settings import Settings
+from mutweb_engine.source import Source
+
+FOLDER = WORK / "changes"
+_TEST_REQUIREMENTS = [
+    *("pytest==8.3.5", "pytest-cov==7.1.0", "cryptography==44.0.3", "freezegun==1.5.5", "markupsafe==3.0.2"),
+    *("pytz==2025.2", "simplejson==3.20.1", "tornado==6.4.2", "trio==0.30.0", "typeguard==4.4.2"),
+    *("pyyaml==6.0.2", "text-unidecode==1.3", "tzdata==2025.2", "wcwidth==0.2.13"),
+]
+
+
+@dataclass(frozen=True)
+class Change:
+    package: str
+    earlier: str
+    later: str
+
+    def __str__(self) -> str:
+        return f"{self.package}-{self.earlier}-{self.later}"
+
+    @property
+    def repository(self) -> Path:
+        """The later release, with the earlier one as its parent commit."""
+        folder = FOLDER / str(self)
+        if not folder.exists():
+            history = FOLDER / f"{self}.git"
+            for version in (self.earlier, self.later):
+                shutil.rmtree(folder, ignore_errors=True)
+                Subject(self.package, version, source="").unpack(FOLDER).rename(folder)
+                git = ["git", "--git-dir", str(history), "--work-tree", "."]
+                identity = ["-c", "user.name=mutweb", "-c", "user.email=benchmarks@mutweb.invalid"]
+                for command in (["init"], ["add", "--all", "--force"], [*identity, "commit", "-m", version]):
+                    subprocess.run([*git, *command], cwd=folder, check=True, capture_output=True)
+            history.rename(folder / ".git")
+            subprocess.run(["git", "config", "--unset", "core.worktree"], cwd=folder, check=True)
+        return folder
+
+    def without_rules(self) -> list[Finding]:
+        """Only the project's own pragmas set mutants aside."""
+        report = FOLDER / f"{self}-no-rules.json"
+        if not report.exists():
+            self._run(report)
+        return [Finding.from_json(each) for each in json.loads(report.read_text())["findings"]]
+
+    def with_rules(self) -> list[Finding]:
+        """The same verdicts under the default settings. No rule changes a verdict, so none is run again."""
+        findings = self.without_rules()
+        sources = (
+            Source(path, (self.repository / path).read_bytes())
+            for path in {one.path or "" for one in findings}
+        )
+        mutants = {mutant.id: mutant for source in sources for mutant in mutants_of(source)}
+        for finding in findings:
+            mutant = mutants[finding.id]
+            finding.gap = mutant.gap
+            if mutant.rule:
+                finding.status, finding.rule = Status.SUPPRESSED, mutant.rule
+            elif finding.status is Status.SURVIVED:
+                label_survivor(finding, mutant)
+        rank_down_inert_expressions(findings)
+        select_comments(findings, {}, Settings().max_comments)
+        return findings
+
+    def _run(self, report: Path) -> None:
+        print(f"Running mutweb for {report.name}", file=sys.stderr)
+        python = environment_with(_TEST_REQUIREMENTS, FOLDER / "venv")
+        turn_rules_off(self.repository, keep=["pragma"])
+        command = [MUTWEB, "run", ".", "--base", "HEAD~1", "--python", str(python), "--json", str(report)]
+        try:
+            done = subprocess.run(command, cwd=self.repository, capture_output=True, text=True, check=False)
+        finally:
+            for undo in (["checkout", "."], ["clean", "--force"]):
+                subprocess.run(["git", *undo], cwd=self.repository, check=True, capture_output=True)
+        if done.returncode:
+            sys.exit(done.stderr)
+
+
+def _between(releases: dict[str, str]) -> list[Change]:
+    return [Change(name, *pair) for name, versions in releases.items() for pair in pairwise(versions.split())]
+
+
+#: The rules were written with these in sight.
+DEVELOPMENT = _between(
+    {
+        "cachetools": "5.3.0 5.5.2 6.2.1",
+        "h11": "0.12.0 0.14.0 0.16.0",
+        "isodate": "0.6.1 0.7.2",
+        "itsdangerous": "1.1.0 2.0.1 2.2.0",
+        "parse": "1.15.0 1.19.0 1.20.2",
+        "schedule": "1.1.0 1.2.2",
+        "schema": "0.7.5 0.7.7",
+        "semver": "2.9.0 2.13.0 3.0.4",
+        "toolz": "0.10.0 0.12.0 1.0.0",
+    }
+)
+#: Chosen before mutweb was run on any of them.
+HELD_OUT = _between(
+    {
+        "boltons": "23.0.0 24.0.0 25.0.0",
+        "click": "8.1.3 8.1.8",
+        "jinja2": "3.1.2 3.1.6",
+        "marshmallow": "3.19.0 3.22.0 3.26.1",
+        "mistune": "3.0.2 3.1.3",
+        "pathspec": "0.10.3 0.11.2 0.12.1",
+        "pyjwt": "2.6.0 2.8.0 2.10.1",
+        "sqlparse": "0.4.2 0.4.4 0.5.3",
+        "tabulate": "0.8.10 0.9.0",
+        "tenacity": "8.2.3 9.1.2",
+        "tomlkit": "0.11.8 0.12.5 0.13.3",
+        "voluptuous": "0.13.1 0.14.2 0.15.2",
+        "xmltodict": "0.13.0 0.14.2 1.0.2",
+    }
+)
