@@ -195,6 +195,19 @@ def test_a_child_process_sees_the_mutant_and_its_lines_count(sample):
     assert project.status("return value // 7") == "no_coverage"
 
 
+def test_a_child_that_runs_a_script_by_its_path_is_traced(sample):
+    script = "def unused():\n    return 7\nprint(len(__name__) * 2)\n"
+    test = """import subprocess, sys
+def test_script():
+    assert subprocess.check_output([sys.executable, "tool.py"]) == b"16\\n"
+"""
+    project = sample().write("tool.py", script).write("test_tool.py", test).run()
+    assert (project.status("print(len(__name__) * 3)"), project.status("return 8")) == (
+        "killed",
+        "no_coverage",
+    )
+
+
 def test_mutants_of_one_size_within_one_second_are_not_taken_from_a_stale_cache(sample):
     project = sample("same_second").run(jobs=1)
     mutants = ["ONE = 1 != 1", "TWO = 2 != 2", "THREE = 3 != 3", "FOUR = 4 != 4"]

@@ -51,11 +51,11 @@ def _analyse(lab: Lab, names: list[str]) -> Report:
         lab.set_up()
     for name in names:
         part = ANALYSES[name].run(lab)
-        limit = lab.project.settings.max_comments if lab.project.base else None
-        select_comments(part.findings, lab.request.weights, limit)
         report.findings += part.findings
         report.notes += part.notes
         report.verification = part.verification or report.verification
+    limit = lab.project.settings.max_comments if lab.project.base else None
+    select_comments(report.findings, lab.request.weights, limit, lab.request.steering)
     return report
 
 

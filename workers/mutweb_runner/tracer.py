@@ -166,8 +166,9 @@ class Tracer:
             if args[2] & (os.O_WRONLY | os.O_RDWR):
                 self._on_write(args[0])
             elif isinstance(args[0], (str, os.PathLike)) and str(args[0]).endswith(".py"):
-                reader = sys._getframe(1).f_code.co_filename
-                if not any(part in reader for part in _INCIDENTAL_READERS):
+                # With no frame, the interpreter is opening the script that it is to run.
+                reader = sys._getframe().f_back
+                if reader and not any(part in reader.f_code.co_filename for part in _INCIDENTAL_READERS):
                     self._record_whole_file(str(args[0]))
         elif event in _FILE_CHANGES:
             relative_to_descriptor = event != "os.truncate" and isinstance(args[-1], int) and args[-1] >= 0
