@@ -19,7 +19,7 @@ def access_for(run: Run) -> Access:
         with forge_of(connection) as forge:
             if not authorization and _origin(project.repository) == _origin(forge.web_url):
                 authorization = forge.git_authorization()
-        # By head and not by series, so that Run again on a run's page finds a fork's commit too.
+        # By head and not by series, so that a run that was asked for by hand finds a fork's commit too.
         forks = connection.pulls.filter(from_fork=True, head=run.head).exclude(approved_by="")
         refs = [forge.head_ref.format(pull.number) for pull in forks]
     return Access(authorization, refs, public_only=not project.trusted)

@@ -5,7 +5,8 @@ class ForgesConfig(AppConfig):
     name = "mutweb.forges"
 
     def ready(self) -> None:
-        from mutweb.forges.pulls import wake_for_run
-        from mutweb.runs.signals import run_ended
+        from mutweb.forges.pulls import claim, wake_for_run
+        from mutweb.runs.signals import run_ended, run_requested
 
+        run_requested.connect(claim)
         run_ended.connect(wake_for_run)

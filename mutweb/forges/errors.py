@@ -1,5 +1,8 @@
 """What can go wrong in talking to a forge."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from mutweb_engine.errors import CouldNotMeasure
 
 UNAVAILABLE = "The forge is not available"
@@ -41,6 +44,16 @@ class Refused(ForgeError):
     @property
     def blames_content(self) -> bool:
         return self.status in (400, 422)
+
+
+@contextmanager
+def unless_missing() -> Iterator[None]:
+    """Carry on after a 404."""
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
 
 
 def _advice(status: int) -> str:

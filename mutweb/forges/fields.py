@@ -40,11 +40,15 @@ class User(BaseModel):
 class Authored(BaseModel):
     user: User | None = Field(None, validation_alias=AliasChoices("user", "author"))
     created_at: Moment = None
+    author_association: Text = ""
 
     @property
     def person(self) -> Person | None:
+        if not self.user:
+            return None
+        is_called_member = self.author_association in ("OWNER", "MEMBER", "COLLABORATOR")
         # By id, since a name can be given up and taken by someone else.
-        return Person(str(self.user.id or self.user.login), self.user.login) if self.user else None
+        return Person(str(self.user.id or self.user.login), self.user.login, is_called_member)
 
 
 class Note(Authored, Identified):
@@ -59,7 +63,6 @@ class Reaction(Authored):
 
 
 class Repository(BaseModel):
-    id: int | None = None
     full_name: Text = Field(default="", validation_alias=AliasChoices("full_name", "path_with_namespace"))
     default_branch: Text = ""
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 from urllib.parse import quote
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from mutweb.forges import fields
 from mutweb.forges.base import STATUS_NAME, Forge, shaped
@@ -51,7 +51,7 @@ class _Numbered(BaseModel):
     number: fields.Number
 
 
-class _Pull(_Numbered):
+class _Pull(BaseModel):
     title: fields.Text = ""
     state: fields.Text = "open"
     draft: bool | None = None
@@ -62,6 +62,9 @@ class _Pull(_Numbered):
 
 class _PullHook(BaseModel):
     action: str
+    number: fields.Number = Field(
+        validation_alias=AliasChoices(AliasPath("pull_request", "number"), "number")
+    )
     pull_request: _Pull
     before: fields.Text = ""
 
@@ -92,13 +95,14 @@ class GitHubStyle(Forge):
         if name == "pull_request":
             hook = _PullHook.model_validate(payload)
             action = _ACTIONS.get(hook.action)
-            return PullChanged(self._state(hook.pull_request), action, hook.before) if action else None
+            state = self._state(hook.number, hook.pull_request)
+            return PullChanged(state, action, hook.before) if action else None
         if name == "issue_comment" or name.startswith("pull_request_"):
             return PullDiscussed(_CommentHook.model_validate(payload).subject.number)
         return None
 
     def pull_state(self, number: int) -> PullState:
-        return self._state(self.read(_Pull, f"{self.repo}/pulls/{number}"))
+        return self._state(number, self.read(_Pull, f"{self.repo}/pulls/{number}"))
 
     def general_remarks(self, number: int) -> list[Remark]:
         return [note.remark() for note in self.read_all(fields.Note, f"{self.repo}/issues/{number}/comments")]
@@ -120,6 +124,8 @@ class GitHubStyle(Forge):
         permission = (self.look_up(f"{collaborator}/permission") or {}).get("permission")
         if permission in ("owner", "admin", "maintain", "write"):
             return Role.WRITER
+        if permission is None and person.is_called_member:
+            return Role.READER
         # Everyone has "read" on a public repository, so that alone makes no member.
         listed = permission != "none" and self.look_up(collaborator) is not None
         return Role.READER if listed else Role.OUTSIDER
@@ -128,10 +134,10 @@ class GitHubStyle(Forge):
         found = [each for each in self.read_all(fields.Reaction, path) if each.content in THUMBS]
         return [Opinion(each.person, THUMBS[each.content], each.created_at) for each in found]
 
-    def _state(self, pull: _Pull) -> PullState:
+    def _state(self, number: int, pull: _Pull) -> PullState:
         titled_draft = pull.title.upper().startswith(self.draft_prefixes)
         return PullState(
-            number=pull.number,
+            number=number,
             title=pull.title,
             head=pull.head.sha,
             base=pull.base.ref,

@@ -12,7 +12,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from mutweb.forges import fields
 from mutweb.forges.base import STATUS_NAME, Forge, shaped
-from mutweb.forges.errors import Lagging, Refused
+from mutweb.forges.errors import Lagging, Refused, unless_missing
 from mutweb.forges.models import PullRequest, Role
 from mutweb.forges.records import (
     CommitStatus,
@@ -88,7 +88,7 @@ class _NoteHook(BaseModel):
 
 
 class _Discussion(BaseModel):
-    id: str
+    id: str = Field(coerce_numbers_to_str=True)
     notes: list[fields.Note] = []
 
 
@@ -166,7 +166,10 @@ class GitLab(Forge):
 
     def edit_line_comment(self, number: int, remark: Remark, body: str) -> None:
         thread = f"{self._request(number)}/discussions/{quote(remark.thread, safe='')}"
-        self.call("PUT", f"{thread}/notes/{remark.id}", {"body": body})
+        with unless_missing():
+            self.call("PUT", f"{thread}/notes/{remark.id}", {"body": body})
+            return
+        self.edit_general(number, remark.id, body)
 
     def post_general(self, number: int, body: str) -> int:
         return shaped(

@@ -9,10 +9,14 @@ from typing import Any
 import httpx
 
 from mutweb import limits
+from mutweb.forges.deadline import Deadline
 from mutweb.forges.errors import ForgeError, RateLimited, Refused, Unavailable
 from mutweb_engine.addresses import public_addresses
 
 _LONGEST_PAUSE_SECONDS = 3600
+_VISIT_SECONDS = 600
+#: A compressed answer could grow past any limit in one step.
+_HEADERS = {"User-Agent": "mutweb", "Accept-Encoding": "identity"}
 #: The least that a forge puts on a full page when it does not say that there is another.
 _SMALLEST_PAGE = 20
 
@@ -23,6 +27,7 @@ class _Answer:
     headers: httpx.Headers
     #: None unless it is JSON.
     body: Any
+    size: int
 
 
 class Api:
@@ -34,13 +39,16 @@ class Api:
         self._public_only = public_only
         self._before_request = before_request
         self._address = ""
+        self._deadline = Deadline()
+        self._ends_at = time.monotonic() + _VISIT_SECONDS
         # A proxy from the environment would do its own routing, past the check of the address.
         self._client = httpx.Client(
-            timeout=limits.FORGE_ANSWER_SECONDS, trust_env=not public_only, headers={"User-Agent": "mutweb"}
+            timeout=limits.FORGE_ANSWER_SECONDS, trust_env=not public_only, headers=_HEADERS
         )
 
     def close(self) -> None:
         self._client.close()
+        self._deadline.close()
 
     def call(self, method: str, path: str, headers: Mapping[str, str], body: object = None) -> Any:
         return self._request(method, path, headers, body).body
@@ -48,9 +56,12 @@ class Api:
     def pages(self, path: str, headers: Mapping[str, str], size: str) -> list[Any]:
         """A whole list or an error, since a part would hide comments that were already posted."""
         items: dict[str, Any] = {}
+        room = limits.FORGE_ANSWER_BYTES
         for page in range(1, limits.FORGE_PAGES_PER_LIST + 1):
             # By number and not by the Link header's URL, which could name another host.
             answer = self._request("GET", f"{path}?{size}&page={page}", headers, None)
+            if (room := room - answer.size) < 0:
+                raise Unavailable(f"its answer to GET {path} is too long")
             batch = answer.body or []
             if not isinstance(batch, list) or not all(isinstance(item, dict) for item in batch):
                 raise Unavailable(f"its answer to GET {path} is not a list")
@@ -76,35 +87,40 @@ class Api:
             raise RateLimited(pause)
         request = f"{method} {path.partition('?')[0]}"
         if answer.status >= 500 or answer.status == 408:
-            raise Unavailable(f"it answered {answer.status} to {request}")
+            wait = _time_to_land(method) if answer.status == 504 else 0
+            raise Unavailable(f"it answered {answer.status} to {request}", wait)
         raise Refused(request, answer.status, message)
 
     def _send(self, method: str, url: httpx.URL, headers: Mapping[str, str], body: object) -> _Answer:
         self._before_request()
-        deadline = time.monotonic() + limits.FORGE_ANSWER_SECONDS
+        if time.monotonic() > self._ends_at:
+            raise Unavailable("its answers are too slow")
         content = bytearray()
         try:
-            with self._client.stream(
-                method,
-                self._checked(url),
-                headers={**headers, "Host": url.netloc.decode()},
-                json=body,
-                extensions={"sni_hostname": url.raw_host.decode()},
-            ) as response:
-                for chunk in response.iter_bytes():
+            with (
+                self._deadline.within(limits.FORGE_ANSWER_SECONDS),
+                self._client.stream(
+                    method,
+                    self._checked(url),
+                    headers={**headers, "Host": url.netloc.decode()},
+                    json=body,
+                    extensions={"sni_hostname": url.raw_host.decode(), "trace": self._deadline.trace},
+                ) as response,
+            ):
+                for chunk in response.iter_raw():
                     content += chunk
-                    if len(content) > limits.FORGE_ANSWER_BYTES or time.monotonic() > deadline:
-                        raise Unavailable("its answer is too long or too slow")
-        except httpx.ReadTimeout:
-            # It may yet carry out a write, and the next try has to see that.
-            wait = 0 if method == "GET" else 2 * limits.FORGE_ANSWER_SECONDS
-            raise Unavailable("it did not answer in time", wait) from None
+                    if len(content) > limits.FORGE_ANSWER_BYTES:
+                        raise Unavailable("its answer is too long")
+        except (TimeoutError, httpx.ReadTimeout):
+            raise Unavailable("it did not answer in time", _time_to_land(method)) from None
         except httpx.ConnectError as error:
             raise Unavailable(f"{url.host} cannot be reached ({error})") from None
         except (httpx.HTTPError, OSError) as error:
             # The error's own text can quote a header.
             raise Unavailable(f"the request to {url.host} ended in {type(error).__name__}") from None
-        return _Answer(response.status_code, response.headers, _parsed(response, bytes(content)))
+        return _Answer(
+            response.status_code, response.headers, _parsed(response, bytes(content)), len(content)
+        )
 
     def _checked(self, url: httpx.URL) -> httpx.URL:
         if not self._public_only:
@@ -112,6 +128,11 @@ class Api:
         # IPv4 first, since many hosts that can look up an IPv6 address have no route to one.
         self._address = self._address or min(public_addresses(url.host), key=lambda each: ":" in each)
         return url.copy_with(host=self._address)
+
+
+def _time_to_land(method: str) -> float:
+    """The forge may yet carry out a write that timed out, and the next try has to see that."""
+    return 0 if method == "GET" else 2 * limits.FORGE_ANSWER_SECONDS
 
 
 def _parsed(response: httpx.Response, content: bytes) -> Any:

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from mutweb.forges import accounts, publishing
 from mutweb.forges.base import Forge
+from mutweb.forges.errors import unless_missing
 from mutweb.forges.models import Comment, PullRequest, Role
 from mutweb.forges.records import Opinion, Person, Remark
 from mutweb.review import votes
@@ -28,15 +29,17 @@ def collect_votes(forge: Forge, pull: PullRequest) -> None:
     comments = list(pull.comments.filter(posted=True).select_related("finding__run"))
     remarks = forge.line_remarks(pull.number) if comments else []
     for comment, remark in publishing.locate(pull, comments, remarks).items():
-        opinions = _replies(remark, remarks)
-        if remark.may_have_reactions:
-            opinions += forge.reactions(pull.number, remark)
+        # With no list of reactions, as of a comment that was just deleted, no vote is taken back.
+        opinions = [Opinion(Person(who, ""), Choice(choice), None) for who, choice in comment.votes.items()]
+        with unless_missing():
+            opinions = forge.reactions(pull.number, remark) if remark.may_have_reactions else []
+        opinions += _replies(remark, remarks)
         opinions.sort(key=lambda opinion: opinion.at.timestamp() if opinion.at else 0)
-        latest = {opinion.author: opinion.choice for opinion in opinions if opinion.author}
+        latest = {one.author.id: (one.author, one.choice) for one in opinions if one.author}
         # A vote that was counted stays when its voter leaves.
         counted = {
             person: choice
-            for person, choice in latest.items()
+            for person, choice in latest.values()
             if comment.votes.get(person.id) == choice or accounts.role_of(forge, person) != Role.OUTSIDER
         }
         if {person.id: choice for person, choice in counted.items()} != comment.votes:

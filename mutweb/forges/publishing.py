@@ -67,8 +67,7 @@ def _comments_after(pull: PullRequest, run: Run) -> list[Comment]:
 
 
 def _post(forge: Forge, pull: PullRequest, run: Run, change: Change, comments: Sequence[Comment]) -> None:
-    if not PullRequest.objects.filter(pk=pull.pk, run=run).exists():
-        raise Lagging
+    _check_unchanged(pull)
     placed = [_placed(comment, change) for comment in comments]
     try:
         forge.post_review(pull.number, run.head, wording.review(len(placed)), placed)
@@ -86,6 +85,12 @@ def _post(forge: Forge, pull: PullRequest, run: Run, change: Change, comments: S
         for comment in comments:
             comment.posted = True
             comment.save()
+
+
+def _check_unchanged(pull: PullRequest) -> None:
+    """A push or a close may have come during this visit."""
+    if not PullRequest.objects.filter(pk=pull.pk, run=pull.run_id, is_open=pull.is_open).exists():
+        raise Lagging
 
 
 def _placed(comment: Comment, change: Change) -> LineComment:
@@ -111,14 +116,18 @@ def _sum_up(forge: Forge, pull: PullRequest, body: str, worth_posting: bool) -> 
         try:
             forge.edit_general(pull.number, pull.summary_id, body)
         except Refused as refusal:
-            if refusal.status != 404:
+            # A 404 alone does not prove that it was deleted.
+            if refusal.status != 404 or pull.summary_id in {
+                one.id for one in forge.general_remarks(pull.number)
+            }:
                 raise
             pull.summary_id = None
-    if pull.summary_id is None and worth_posting:
+    if pull.summary_id is None and worth_posting and pull.is_open:
+        _check_unchanged(pull)
         pull.summary_sent = True
         pull.save(update_fields=["summary_id", "summary_sent"])
         pull.summary_id = forge.post_general(pull.number, body)
-    pull.summary_digest = _digest(body)
+    pull.summary_digest = "" if pull.summary_id is None else _digest(body)
     pull.save(update_fields=["summary_id", "summary_digest"])
 
 

@@ -14,6 +14,9 @@ from mutweb.runs import lifecycle
 from mutweb.runs.models import Run, State
 from mutweb.runs.storable import storable_text
 
+#: How long the API and the webhooks may disagree before the API is believed: about 9 seconds of retries.
+_VISITS_IN_DOUBT = 3
+
 
 def wake(pulls: QuerySet[PullRequest]) -> int:
     """Have a worker visit them now."""
@@ -47,12 +50,12 @@ def compare(seen: PullRequest, state: PullState | None) -> PullRequest:
     pull = _lock(seen)
     if _essence(pull) != _essence(seen):
         return pull  # A webhook came while the API was being read.
-    if state and _order(pull, state) > 0 and _essence(state) != _essence(pull):
-        _adopt(pull, state)
-    elif state and _order(pull, state) == 0 and _was_superseded(pull, state.head):
-        _adopt(pull, replace(state, is_open=pull.is_open, is_draft=pull.is_draft))
-    else:
+    if not state or not _api_leads(pull, state):
         _settle(pull)
+    elif _order(pull, state) > 0:
+        _adopt(pull, state)
+    else:
+        _adopt(pull, replace(state, is_open=pull.is_open, is_draft=pull.is_draft))
     return pull
 
 
@@ -76,6 +79,17 @@ def run_again(seen: PullRequest) -> PullRequest:
         _settle(pull)
         wake(PullRequest.objects.filter(pk=pull.pk))
     return pull
+
+
+def claim(run: Run, **_: object) -> None:
+    """A run that was asked for by hand takes the place of a pull request's failed run of the same change."""
+    same = PullRequest.objects.filter(connection=run.project_id, head=run.head, base=run.base, is_open=True)
+    if pull := next((each for each in same.select_for_update() if each.can_run_again), None):
+        run.series, run.title = pull.series, run.title or pull.title
+        run.save()
+        pull.run = run
+        pull.save()
+        wake(same)
 
 
 @transaction.atomic
@@ -105,24 +119,37 @@ def _was_superseded(pull: PullRequest, head: str) -> bool:
     return head != pull.head and pull.runs().filter(head=head).exists()
 
 
+def _api_leads(pull: PullRequest, state: PullState) -> bool:
+    order = _order(pull, state)
+    if state.head == pull.head or not pull.is_open:
+        return order > 0 and _essence(state) != _essence(pull)
+    # The API can lag, and can name a fork's commit before the base repository has a ref to fetch it by.
+    is_sure = order > 0 and not (pull.from_fork or _was_superseded(pull, state.head))
+    return is_sure or pull.failures >= _VISITS_IN_DOUBT
+
+
 def _is_late(pull: PullRequest, state: PullState, event: PullChanged) -> bool:
+    # One that follows on from what is known needs no clock. If it is late after all, the API will say so.
+    follows = event.before == pull.head if pull.is_open else event.action == "reopened"
+    if follows:
+        return False
     if order := _order(pull, state):
         return order < 0
-    if not pull.is_open:
-        return event.action != "reopened"
-    return event.action != "closed" and event.before != pull.head and _was_superseded(pull, state.head)
+    return not pull.is_open or (event.action != "closed" and _was_superseded(pull, state.head))
 
 
 def _adopt(pull: PullRequest, state: PullState) -> None:
     if pull.run and (pull.head, pull.base) != (state.head, state.base):
         lifecycle.cancel(pull.run.pk, "A newer push to the pull request took its place.")
         pull.run = None
-    elif pull.run and pull.run.state == State.FAILED and state.is_open and not pull.is_open:
-        pull.run = None
+    elif pull.run and state.is_open and not pull.is_open:
+        pull.published_run = None  # Nothing new was posted while it was closed.
+        if pull.run.state == State.FAILED:
+            pull.run = None
     pull.head, pull.base, pull.is_open, pull.is_draft = state.head, state.base, state.is_open, state.is_draft
     pull.title = storable_text(state.title)[: limits.TITLE_CHARACTERS]
     pull.from_fork |= state.from_fork and state.is_open
-    pull.changed_at = state.at or pull.changed_at
+    pull.changed_at, pull.failures = state.at or pull.changed_at, 0
     _settle(pull)
 
 

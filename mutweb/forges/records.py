@@ -1,6 +1,6 @@
 """What passes between mutweb and a forge, in words that all three share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -50,6 +50,8 @@ Event = PullChanged | PullDiscussed | DefaultBranchPushed
 class Person:
     id: str
     login: str
+    #: GitHub says so with each comment, even to a token that may not ask about collaborators.
+    is_called_member: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError
@@ -11,7 +12,15 @@ from django.utils import timezone
 from mutweb import limits
 from mutweb.forges import listening, publishing, pulls, schedule, statuses
 from mutweb.forges.base import Forge
-from mutweb.forges.errors import UNAVAILABLE, ForgeError, Lagging, RateLimited, Refused, Unreadable
+from mutweb.forges.errors import (
+    UNAVAILABLE,
+    ForgeError,
+    Lagging,
+    RateLimited,
+    Refused,
+    Unreadable,
+    unless_missing,
+)
 from mutweb.forges.kinds import forge_of
 from mutweb.forges.models import Connection, PullRequest
 from mutweb.forges.records import PullState
@@ -73,14 +82,9 @@ def _reconcile(forge: Forge, pull: PullRequest) -> PullRequest:
 
 def _present_state(forge: Forge, pull: PullRequest) -> PullState | None:
     """None leaves the webhooks' word standing. A repository out of reach fails the next request."""
-    try:
+    with suppress(Unreadable), unless_missing():
         return forge.pull_state(pull.number)
-    except Unreadable:
-        return None
-    except Refused as refusal:
-        if refusal.status != 404:
-            raise
-        return None
+    return None
 
 
 def _publish(forge: Forge, pull: PullRequest) -> None:

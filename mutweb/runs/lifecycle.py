@@ -10,7 +10,7 @@ from mutweb.runs import findings
 from mutweb.runs.models import UNFINISHED, Job, Run, State
 from mutweb.runs.models import UNSANDBOXED_WARNING as UNSANDBOXED_WARNING
 from mutweb.runs.nudges import nudge
-from mutweb.runs.signals import run_concluding, run_ended
+from mutweb.runs.signals import run_concluding, run_ended, run_requested
 from mutweb.runs.storable import storable_text
 from mutweb_engine.errors import MutwebError, UsageError
 
@@ -48,6 +48,8 @@ def submit(
     run = Run.objects.create(
         project=project, submitted_by=user, head=head, base=base, title=title, series=series, matrix=matrix
     )
+    if user:
+        run_requested.send(Run, run=run)
     nudge(Job.objects.create(run=run))
     return run
 

@@ -2,6 +2,9 @@
 
 from django.dispatch import Signal
 
+#: In the transaction that makes it: a user asked for it, and no worker has seen it yet.
+run_requested = Signal()
+
 #: In the run's transaction: its last job has ended, and its findings are stored but not yet shown.
 run_concluding = Signal()
 

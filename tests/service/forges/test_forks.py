@@ -66,3 +66,14 @@ def test_approval_and_options_on_the_page(github, pages, pages_as, outsider, cli
     pages.post(page, {"threshold": "80", "silent": "on"})
     forge = github.api.get(github.route).json()["forge"]
     assert (forge["threshold"], forge["silent"], forge["drafts"]) == (80, True, False)
+
+
+def test_a_forks_push_waits_for_its_webhook_since_the_ref_comes_late(scene):
+    scene.open(fork=True)
+    scene.api.post(f"{scene.route}pulls/7/approve/")
+    scene.push(deliver=False)
+    scene.visit()
+    assert scene.states == ["queued"]
+    for _ in range(3):
+        scene.visit()
+    assert scene.states == ["cancelled", "queued"]

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from mutweb import limits
 from mutweb.forges import markers
+from mutweb.forges.github import GitHub
 from mutweb.forges.models import Connection, PullRequest
 from mutweb.forges.schedule import Hold
 from mutweb.forges.visits import visit
@@ -310,3 +311,45 @@ def test_a_forge_that_takes_no_connection(scene, mutant):
     publish(scene, [mutant()])
     assert (scene.states, "cannot be reached" in scene.pull.problem) == (["done"], True)
     assert scene.pull.due_at is not None
+
+
+def test_run_again_on_a_runs_page_stays_with_its_pull_request(github, mutant, pages):
+    def run_again(run):
+        return pages.post(github.project.get_absolute_url(), {"head": run.head, "base": run.base})
+
+    github.open_with_file()
+    replaced = github.pull.run
+    github.push()
+    lifecycle.fail(github.pull.run, CouldNotMeasure("No test ran.", "Add one."))
+    run_again(replaced)
+    assert github.pull.run.state == "failed"
+    assert run_again(github.pull.run).url == github.pull.run.get_absolute_url()
+    assert (github.pull.run.series, github.pull.run.title) == ("pull/7", "Ship free")
+    github.finish([mutant()])
+    github.visit()
+    assert (len(github.forge.inline), github.forge.statuses[-1]["state"]) == (1, "success")
+
+
+def test_a_pull_request_closed_before_its_comments_gets_them_when_reopened(scene, mutant):
+    scene.open_with_file()
+    scene.finish([mutant()])
+    scene.change("closed", state="closed")
+    scene.visit()
+    assert scene.forge.comments == []
+    scene.change("reopened", state="open")
+    scene.visit()
+    assert (len(scene.forge.inline), len(scene.forge.summaries), scene.states) == (1, 1, ["done"])
+
+
+@pytest.mark.parametrize("moved_on", [{"run": None}, {"is_open": False}])
+@pytest.mark.parametrize("line", [2, 99])
+def test_a_push_or_a_close_during_a_visit_stops_its_posts(github, mutant, monkeypatch, moved_on, line):
+    line_remarks = GitHub.line_remarks
+
+    def move_on(forge, number):
+        PullRequest.objects.update(**moved_on)
+        return line_remarks(forge, number)
+
+    monkeypatch.setattr(GitHub, "line_remarks", move_on)
+    publish(github, [mutant(line)])
+    assert github.forge.comments == []

@@ -141,7 +141,8 @@ def test_the_api_settles_pushes_in_one_second_and_a_lost_webhook(scene):
     scene.forge.head = scene.forge.repository.commit({})
     scene.send(*scene.forge.pull_hook("pushed", before=A))
     scene.send(*first)
-    scene.visit()
+    for _ in range(4):
+        scene.visit()
     assert (scene.pull.run.head, scene.pull.run.state) == (scene.forge.head, "queued")
     scene.push(deliver=False)
     scene.visit()
