@@ -101,6 +101,9 @@ class ConnectionSerializer(serializers.ModelSerializer[Connection]):
 
     def store(self, project: Project, site_url: str) -> None:
         connection = self.instance or Connection(project=project, site_url=site_url)
+        if self.instance and self.moves(self.validated_data):
+            # In another repository the same numbers are other people's pull requests.
+            connection.pulls.update(approved_by="")
         for name, value in self.validated_data.items():
             if name in _SECRETS:
                 setattr(connection, f"encrypted_{name}", encryption.encrypt(value))

@@ -44,6 +44,17 @@ def test_approval_by_the_api(github, api, api_as, outsider, client):
     assert github.states == ["queued"]
 
 
+def test_approvals_lapse_when_the_project_moves_to_another_repository(github, api, api_as, administrator):
+    github.open(fork=True)
+    api.post(f"{github.route}pulls/7/approve/")
+    for change, approved_by in [
+        ({"silent": True}, "ada"),
+        ({"repository": "acme/other", "token": "new"}, ""),
+    ]:
+        assert api_as(administrator).patch(github.route, {"forge": change}).status_code == 200
+        assert github.pull.approved_by == approved_by
+
+
 def test_approval_and_options_on_the_page(github, pages, pages_as, outsider, client):
     github.open(fork=True)
     project = github.project.get_absolute_url()
