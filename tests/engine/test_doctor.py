@@ -52,6 +52,17 @@ def test_it_stops_at_the_first_failure_and_says_what_to_change(
     assert said in done.stderr
 
 
+def test_a_model_that_needs_a_file_which_the_sandbox_lacks(sample, tmp_path):
+    project, outside = sample("classifier"), tmp_path / "labels"
+    outside.touch()
+    project.write("nearest.py", f"open({str(outside)!r})\n" + (project.folder / "nearest.py").read_text())
+    declared = 'train = "nearest:Nearest", train_data = "nearest:animals", data = "nearest:animals"'
+    project.write("pyproject.toml", f'[tool.mutweb]\nexclude = "*.py"\nmodels.pets = {{{declared}}}\n')
+    done = doctor(project, "--python", sys.executable)
+    assert (done.returncode, done.steps["Models"]) == (0, "warning")
+    assert "Only in the sandbox: pets" in done.stdout
+
+
 def test_a_model_that_does_not_load(sample):
     declared = '[tool.mutweb.models.net]\nload = "missing:load"\ndata = "missing:data"\n'
     done = doctor(sample().write("pyproject.toml", declared))

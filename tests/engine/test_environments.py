@@ -1,11 +1,14 @@
 """Real builds in the sandbox. pytest and build tools come from the usual index, the rest from a mock."""
 
+import contextlib
 import os
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from mutweb_engine import pipeline
@@ -78,6 +81,34 @@ def test_uv_lock_pins_and_python_version_chooses(sample, built, index, tmp_path,
     subprocess.run(lock, cwd=project.folder, check=True, capture_output=True)
     add_wheel(tmp_path / "index", RATES, "2.0")
     built(project)
+
+
+def test_a_workspace_members_test_group_though_the_project_pins_another_uv(sample, built, index):
+    root = '[tool.uv]\nworkspace.members = ["packages/*"]\n'
+    member = f'[project]\nname = "shop"\nversion = "1"\n[dependency-groups]\ntest = ["{RATES}"]\n'
+    member += '[build-system]\nrequires = ["setuptools"]\n'
+    project = sample().write("pyproject.toml", root).write("packages/shop/pyproject.toml", member)
+    project.write("packages/shop/src/shop/__init__.py", CODE).write("test_shop.py", TEST_RATES)
+    lock = [UV, "lock", "--no-cache", "--default-index", index.url, "--python", sys.executable]
+    subprocess.run(lock, cwd=project.folder, check=True, capture_output=True)
+    built(project.write("pyproject.toml", root + 'required-version = "0.5.1"\n'))
+
+
+def test_a_projects_path_adds_to_the_builds(sample, built):
+    settings = '[tool.mutweb]\nenv.PATH = "bin"\nprepare_command = "fetch"\n'
+    project = sample().write("pyproject.toml", settings).write("bin/fetch", "#!/bin/sh\nmkdir data\n")
+    (project.folder / "bin/fetch").chmod(0o755)
+    assert (built(project, judge=False).built / "data").is_dir()
+
+
+def test_a_build_outside_any_sandbox_leaves_no_process(tmp_path):
+    builder = Builder(None, {"PATH": os.environ["PATH"]}, {}, lambda progress: None)
+    builder.run("Building", ["sh", "-c", "sleep 30 & echo $! > pid"], tmp_path)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        child, deadline = psutil.Process(int((tmp_path / "pid").read_text())), time.monotonic() + 10
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
 
 
 def test_poetry_lock_pins(sample, built, index, tmp_path):

@@ -98,7 +98,7 @@ def test_the_repositorys_own_code_is_kept_out_of_the_shared_build(sample):
     remote = "-e git+https://h.invalid/r#egg=r\nx @ https://h.invalid/x.whl\nsix==1 \\\n --hash=sha256:00\n"
     recipe = recipe_of(sample, {"requirements.txt": "\ufeff" + local + remote})
     assert recipe.local == {".": ["test", "cli"], "libs/one": [], "libs/two": []}
-    assert recipe.inputs["requirements.txt"].decode().split() == remote.replace("\\", "").split()
+    assert recipe.inputs["requirements.txt"].decode().split() == remote[3:].replace("\\", "").split()
 
 
 @pytest.mark.parametrize("line", ["-r ../outside.txt", "-c {}/outside.txt", "-r missing.txt"])
@@ -108,10 +108,26 @@ def test_an_include_stays_in_the_project(sample, tmp_path, line):
         recipe_of(sample, {"requirements.txt": line.format(tmp_path)})
 
 
-@pytest.mark.parametrize(("last", "plugins"), [("--cov=shop", ["pytest-cov"]), ("-q", [])])
+@pytest.mark.parametrize(
+    ("last", "plugins"),
+    [
+        ("--cov=shop", ["pytest-cov"]),
+        ("-n auto --timeout=30", ["pytest-timeout", "pytest-xdist"]),
+        ("-q --no-header --ignore=a-n", []),
+    ],
+)
 def test_a_plugin_that_addopts_presumes_is_added(sample, last, plugins):
     settings = "[pytest]\naddopts =\n" + "    -ra\n" * 50 + f"    {last}\n[testenv]\ncommands = pytest --cov"
     assert recipe_of(sample, {"tox.ini": settings}).plugins == plugins
+
+
+@pytest.mark.parametrize(
+    ("arguments", "must_build"),
+    [("", False), ("install_requires=['six']", True), ("ext_modules=modules", True)],
+)
+def test_only_a_setup_py_that_compiles_or_names_dependencies_must_build(sample, arguments, must_build):
+    recipe = recipe_of(sample, {"setup.py": f"setup({arguments})"})
+    assert (recipe.must_build, recipe.local, recipe.packaged_by) == (must_build, {".": []}, "setup.py")
 
 
 def test_a_bad_dependency_is_quoted(sample):

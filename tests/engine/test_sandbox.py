@@ -35,9 +35,9 @@ def sandbox():
     return Sandbox(readable=inspect_interpreter(sys.executable, {}).paths)
 
 
-def run(sandbox, code, **variables):
+def run(sandbox, code, python=sys.executable, **variables):
     with tempfile.TemporaryFile() as output:
-        process = start(Launch([sys.executable, "-c", code], Path("/"), variables, output, output), sandbox)
+        process = start(Launch([str(python), "-c", code], Path("/"), variables, output, output), sandbox)
         process.status = process.wait(60)
         process.kill()
         process.said = tail(output, 2000)
@@ -84,6 +84,20 @@ def test_only_its_own_folders_can_be_written(sandbox, tmp_path):
 def test_a_commands_variables_do_not_reach_bubblewrap_itself(sandbox):
     code = "import os; print(os.environ['OWN'], b'OWN' in open('/proc/1/environ', 'rb').read())"
     assert run(sandbox, code, OWN="given").said == "given False"
+
+
+def test_a_package_that_is_a_link_can_be_imported(bare_python, tmp_path):
+    (tmp_path / "elsewhere.py").write_text("print('found')")
+    (next(bare_python.parents[1].glob("lib/*/site-packages")) / "linked.py").symlink_to(
+        tmp_path / "elsewhere.py"
+    )
+    sandbox = Sandbox(readable=inspect_interpreter(str(bare_python), {}).paths)
+    assert run(sandbox, "import linked", python=bare_python).said == "found"
+
+
+def test_tar_unpacks_another_users_files(sandbox):
+    script = "cd /tmp; touch f; tar cf a.tar --owner=1234 --group=1234 f; tar xf a.tar && echo unpacked"
+    assert run(sandbox, f"import os; os.system({script!r})").said == "unpacked"
 
 
 def test_a_daemon_ends_with_its_sandbox(sandbox):

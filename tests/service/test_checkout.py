@@ -10,7 +10,7 @@ import pytest
 
 from mutweb_engine import addresses
 from mutweb_engine import checkout as checkout_module
-from mutweb_engine.checkout import Access, Checkout
+from mutweb_engine.checkout import Access, Checkout, without_credentials
 from mutweb_engine.errors import CouldNotMeasure, UsageError
 from mutweb_engine.repository import Repository as WorkTree
 from mutweb_engine.sandbox import Sandbox
@@ -83,11 +83,20 @@ def test_a_folder_that_is_no_repository(tmp_path):
         clone(tmp_path / "plain", tmp_path)
 
 
-def test_a_password_stays_out_of_the_error(tmp_path):
+@pytest.mark.parametrize("password", ["hunter2", "a@hunter2", "a/hunter2"])
+def test_a_password_stays_out_of_the_error(tmp_path, password):
     with pytest.raises(UsageError) as error:
-        clone(f"http://me:hunter2@127.0.0.1:{free_port()}/shop.git", tmp_path)
+        clone(f"http://me:{password}@127.0.0.1:{free_port()}/shop.git", tmp_path)
     assert "127.0.0.1" in error.value.cause
     assert "hunter2" not in error.value.cause + error.value.output
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["ssh://git@h.invalid:22/r", "https://h.invalid:8/@team/r", "http://[::1]:8/@r", "git@h.invalid:r"],
+)
+def test_an_address_without_a_password_is_shown_whole(address):
+    assert without_credentials(address) == address
 
 
 def test_a_silent_server_times_out(tmp_path, monkeypatch):
@@ -249,6 +258,7 @@ def test_a_clone_past_its_limit(tmp_path):
 
 WEIGHTS = b"\0the weights"
 OID = hashlib.sha256(WEIGHTS).hexdigest()
+POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{OID}\nsize {len(WEIGHTS)}\n"
 
 
 class LargeFiles(Files):
@@ -267,14 +277,32 @@ class LargeFiles(Files):
         return self.wfile.write(json.dumps({"objects": [found]}).encode())
 
 
+class Overloaded(Files):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_error(500)
+
+
+def test_a_failed_fetch_of_large_files_leaves_the_token_in_no_log(tmp_path):
+    source, storage = Repository(tmp_path / "source"), tmp_path / "storage"
+    source.commit({"net.pt": POINTER, ".gitattributes": "*.pt filter=lfs -text\n"})
+    source.git("update-server-info")
+    storage.mkdir()
+    with serving(source.path, "Basic s3cret", Overloaded) as forge:
+        checkout = clone_with(forge.url + "/.git", tmp_path, authorization="Basic s3cret")
+        checkout.switch_to("main")
+        with pytest.raises(CouldNotMeasure, match="git lfs failed"):
+            checkout.fetch_large_files(storage)
+    assert not [file for file in tmp_path.rglob("*") if file.is_file() and b"s3cret" in file.read_bytes()]
+
+
 @pytest.mark.parametrize("public_only", [False, True])
 def test_large_files_come_once_and_from_the_repositorys_own_server(
     tmp_path, loopback_is_public, public_only, monkeypatch
 ):
     source = Repository(tmp_path / "source")
-    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{OID}\nsize {len(WEIGHTS)}\n"
     elsewhere = f"[lfs]\nurl = {(tmp_path / 'elsewhere').as_uri()}\n"
-    source.commit({"net.pt": pointer, ".gitattributes": "*.pt filter=lfs -text\n", ".lfsconfig": elsewhere})
+    source.commit({"net.pt": POINTER, ".gitattributes": "*.pt filter=lfs -text\n", ".lfsconfig": elsewhere})
     source.git("update-server-info")
     (source.path / "weights").write_bytes(WEIGHTS)
     (tmp_path / "storage").mkdir()

@@ -189,6 +189,16 @@ def test_a_project_from_before_the_sandbox_falls_back_on_the_workers_python(run_
     assert "the worker's own Python" in notes(run)
 
 
+def test_large_files_that_cannot_be_fetched_fail_only_a_run_that_misses_them(run_of, source):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 10\n"
+    source.commit(SHOP | {"logo.png": pointer, ".gitattributes": "*.png filter=lfs -text\n"})
+    run = run_of("main")
+    assert_measured(run)
+    assert "Git LFS: git lfs failed. The tests ran without its files." in notes(run)
+    source.commit({"test_logo.py": "def test_logo(): assert len(open('logo.png').read()) == 10\n"})
+    assert run_of("main").error_cause == "git lfs failed."
+
+
 def test_a_job_past_its_time(run_of, source, monkeypatch):
     monkeypatch.setenv("MUTWEB_MAX_JOB_SECONDS", "3")
     source.commit(SHOP | {"conftest.py": "import time\ntime.sleep(60)\n"})

@@ -46,6 +46,14 @@ def check_ref(ref: str) -> None:
         raise UsageError(f"{ref!r} is not a git ref.", "Give a branch, a tag or a commit.")
 
 
+class NoGitLfs(CouldNotMeasure):
+    def __init__(self) -> None:
+        super().__init__(
+            "The repository keeps files in Git LFS, and the worker has no git-lfs.",
+            "Ask an administrator to install it.",
+        )
+
+
 @dataclass(frozen=True)
 class Access:
     #: The value of an HTTP Authorization header, for the repository's own host.
@@ -169,10 +177,7 @@ class Checkout:
     def fetch_large_files(self, storage: Path) -> None:
         """Puts Git LFS files in place of their pointers. git-lfs checks what it stores against its hash."""
         if not shutil.which("git-lfs"):
-            raise CouldNotMeasure(
-                "The repository keeps files in Git LFS, and the worker has no git-lfs.",
-                "Ask an administrator to install it.",
-            )
+            raise NoGitLfs
         address = self.repository.rstrip("/")
         if address.startswith("http"):
             address = f"{address.removesuffix('.git')}.git/info/lfs"
@@ -185,7 +190,11 @@ class Checkout:
         self._git("config", "filter.lfs.clean", "git-lfs clean -- %f")
         self._git("config", "filter.lfs.process", "git-lfs filter-process")
         runner = replace(self._runner, sandbox=self._runner.sandbox.writing(storage))
-        runner.run("lfs", "pull", settings=settings | {"lfs.transfer.maxretries": "2"})
+        try:
+            runner.run("lfs", "pull", settings=settings | {"lfs.transfer.maxretries": "2"})
+        finally:
+            # After an error git-lfs writes its variables there, and one of them holds the token.
+            files.remove(storage, "logs")
 
     def file_at(self, commit: str, path: str, max_bytes: int) -> bytes | None:
         """A commit's file, if it has one there. Links are followed within the commit."""

@@ -10,7 +10,7 @@ from typing import Literal
 
 from packaging.version import Version
 
-from mutweb_contract.findings import Status
+from mutweb_contract.findings import Finding, Status
 from mutweb_contract.messages import EXIT
 from mutweb_engine import pipeline
 from mutweb_engine.analyses import ON_GPU
@@ -33,6 +33,10 @@ from mutweb_engine.runner import RunnerLost
 from mutweb_engine.sandbox.files import temporary_folder
 
 _TESTS_NAMED = 5
+_SANDBOX_ADVICE = (
+    "On the service, tests and models have no network and none of your files or variables. "
+    "See `network`, `env`, `prepare_command` and `hub_models` in docs/settings.md."
+)
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,9 @@ class Doctor:
     def _python(self) -> _Finding:
         executable = find_interpreter(self.request.python, self._project.directory)
         is_inside = Path(executable).is_relative_to(self._project.directory)
-        has_its_own = self.request.python or is_inside or executable != os.path.abspath(sys.executable)
+        has_its_own = (
+            self.request.python or is_inside or Path(executable).parent != Path(sys.executable).parent
+        )
         self._builds = self.rebuild or (not has_its_own and build.is_called_for(self._project))
         wish = pythons.Wish.of(self._project.directory)
         self._executable = pythons.choose(wish, os.environ) if self._builds else executable
@@ -181,41 +187,51 @@ class Doctor:
         return f"The tests load mutweb's copy, and reach {len(ran):,} of {len(self._sources):,} files.", ""
 
     def _sandbox(self) -> _Finding:
-        if not (sandbox := self.builder.sandbox_for_tests(self._project.settings.network)):
+        if not (request := self._confined()):
             advice = (
                 "A worker here would run only trusted projects. It needs bubblewrap 0.8 and user namespaces."
             )
             return f"There is none: {self.obstacle}.", advice
         if not self._sources:
             return "bubblewrap works.", ""
-        request = replace(self.request, sandbox=sandbox, environment=self.builder.variables)
-        advice = (
-            "On the service, tests have no network and none of your files or variables. "
-            "See `network`, `env`, `prepare_command` and `hub_models` in docs/settings.md."
-        )
         try:
-            confined = Baseline(self._start(self._made.applied_to(request)), self._sources).measure()
+            confined = Baseline(self._start(request), self._sources).measure()
         except CouldNotMeasure as error:
-            return " ".join([error.cause, *error.output.splitlines()[-1:]]), advice
+            return " ".join([error.cause, *error.output.splitlines()[-1:]]), _SANDBOX_ADVICE
         known = _unsound(self._profile)
         if lost := {test: why for test, why in _unsound(confined).items() if test not in known}:
-            return f"Only there: {_listed(lost)}", advice
+            return f"Only there: {_listed(lost)}", _SANDBOX_ADVICE
         return "The tests give the same results in it.", ""
 
     def _models(self) -> _Finding:
         models, analyses = self._project.settings.models, sorted(ON_GPU.intersection(self._analyses))
         if not analyses:
             return "No check applies to those declared." if models else "None is declared.", ""
-        request = replace(self._made.applied_to(self.request), analyses=analyses)
-        findings = pipeline.run(request, self.builder.on_progress).findings
-        for finding in findings:
-            if finding.status is Status.ERROR:
-                raise CouldNotMeasure(f"{finding.model}: {finding.reason}", "See docs/models.md.")
+        plain, confined = self._made.applied_to(self.request), self._confined()
+        try:
+            findings = self._check_models(confined or plain, analyses)
+        except CouldNotMeasure as error:
+            if not confined:
+                raise
+            self._check_models(plain, analyses)
+            return f"Only in the sandbox: {error.cause}", _SANDBOX_ADVICE
         if skipped := {
             f"{one.model}, {one.operator}": one.reason for one in findings if one.status is Status.SKIPPED
         }:
             return " ".join(f"{name}: {why}" for name, why in skipped.items()), "See docs/models.md."
         return f"{', '.join(models)}: every check ran.", ""
+
+    def _check_models(self, request: RunRequest, analyses: list[str]) -> list[Finding]:
+        findings = pipeline.run(replace(request, analyses=analyses), self.builder.on_progress).findings
+        for finding in findings:
+            if finding.status is Status.ERROR:
+                raise CouldNotMeasure(f"{finding.model}: {finding.reason}", "See docs/models.md.")
+        return findings
+
+    def _confined(self) -> RunRequest | None:
+        sandbox = self.builder.sandbox_for_tests(self._project.settings.network)
+        request = replace(self.request, sandbox=sandbox, environment=self.builder.variables)
+        return self._made.applied_to(request) if sandbox else None
 
     def _start(self, request: RunRequest) -> Job:
         lab = Lab(request, self._project, self._open.enter_context(temporary_folder("mutweb-")))

@@ -16,7 +16,10 @@ from mutweb_engine.sandbox.limits import MB
 from mutweb_engine.sandbox.policy import Network
 from mutweb_engine.sandbox.process import Launch, tail
 
-_CREDENTIALS = re.compile(r"(?<=http://)[^/@\s]+@|(?<=https://)[^/@\s]+@")
+# People paste a password unescaped, so it may hold "@" or "/". An ssh URL's bare user name is no secret.
+_CREDENTIALS = re.compile(
+    r"(?:(?<=http://)|(?<=https://))[^/\s]+@|(?<=://)[^/\s:\[]++:(?!\d*/)\S{1,2000}@", re.IGNORECASE
+)
 # Other GIT_ variables, such as GIT_DIR, would point git at some other repository.
 _KEPT_GIT_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH")
 _KEPT_IN_A_SANDBOX = ("PATH", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR")

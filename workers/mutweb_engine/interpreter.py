@@ -13,11 +13,14 @@ from mutweb_engine.errors import CouldNotMeasure, UsageError
 
 _PROBE_SECONDS = 60
 # An editable install that works through a finder is on no path entry, but its record names its folder.
+# An installed package may be a link. Those in a work tree are not followed: a commit can put them there.
 _PROBE = """
 import glob, json, os, sys
 from urllib.parse import unquote, urlsplit
 paths = [sys.executable, sys.prefix, sys.base_prefix, sys.base_exec_prefix] + sys.path[1:]
 for entry in sys.path[1:]:
+    if entry.endswith("-packages"):
+        paths += sorted(filter(os.path.islink, glob.glob(os.path.join(glob.escape(entry), "*"))))
     for name in glob.glob(os.path.join(glob.escape(entry), "*.dist-info", "direct_url.json")):
         with open(name, "rb") as file:
             record = json.load(file)

@@ -70,10 +70,7 @@ class Build:
         python = inspect_interpreter(executable, self.builder.variables)
         environment = self._begin(python)
         if self.project.settings.prepare_command:
-            path = os.pathsep.join(
-                [os.path.dirname(python.executable), self.builder.variables.get("PATH", os.defpath)]
-            )
-            builder = self._for_project(environment).setting({"PATH": path})
+            builder = self._for_project(environment).setting({"PATH": os.path.dirname(python.executable)})
             self._per_commit(
                 environment, python, lambda content: self._prepare(builder, content, environment)
             )
@@ -145,9 +142,9 @@ class Build:
         installed = _installed(content)
         # Again, since the shared part may have been evicted alone.
         shared(installed)
-        if "." in recipe.local and "." not in installed and recipe.names_a_backend:
+        if "." in recipe.local and "." not in installed and recipe.packaged_by:
             message = "The project does not install as a package, so its tests ran on its source alone."
-            environment.notes.append(Note("environment", "pyproject.toml", message))
+            environment.notes.append(Note("environment", recipe.packaged_by, message))
         return content
 
     def _install_own(self, builder: Builder, content: Path, recipe: Recipe) -> None:
@@ -158,8 +155,10 @@ class Build:
             )
             # Many an application has a [project] table and was never meant to be a package.
             with contextlib.suppress(*([] if recipe.must_build or path != "." else [BuildFailed])):
-                command = [UV, "pip", "install", "--no-deps", "--no-sources", *editable, target]
-                builder.run("Building the project", command, content, self._folder)
+                options = ["--no-deps", "--no-sources", *recipe.uv_options, *editable]
+                builder.run(
+                    "Building the project", [UV, "pip", "install", *options, target], content, self._folder
+                )
         self._ask(builder, content, "graft")
         self._ask(builder, content, "describe", content / _DESCRIPTION)
 

@@ -55,12 +55,13 @@ class Builder:
         return replace(self, sandbox=self.sandbox and self.sandbox.reading(*paths))
 
     def setting(self, variables: Mapping[str, str]) -> "Builder":
-        return replace(self, variables={**self.variables, **variables})
+        """A PATH comes before the present one, as it does for tests."""
+        path = filter(None, [variables.get("PATH"), self.variables.get("PATH", os.defpath)])
+        return replace(self, variables={**self.variables, **variables, "PATH": os.pathsep.join(path)})
 
     def inside(self, venv: Path) -> "Builder":
-        path = os.pathsep.join([str(venv / "bin"), self.variables.get("PATH", os.defpath)])
         names = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "UV_PYTHON")
-        return self.setting({"PATH": path, **dict.fromkeys(names, str(venv))})
+        return self.setting({"PATH": str(venv / "bin"), **dict.fromkeys(names, str(venv))})
 
     def sandbox_for_tests(self, online: bool, gpu: bool = False) -> Sandbox | None:
         if self.sandbox is None:

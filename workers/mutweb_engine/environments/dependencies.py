@@ -42,6 +42,7 @@ def dependencies(
                 "--frozen",
                 "--all-packages",
                 "--no-install-local",
+                *recipe.uv_options,
                 *_selection(recipe, "--extra", "--group"),
             ]
             inside.run(_STAGE, sync, content, _INPUTS)

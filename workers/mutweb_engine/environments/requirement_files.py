@@ -17,6 +17,8 @@ _NOT_FOR_TESTS = re.compile(r"doc|lint|typ|mypy|build|release|publish|constraint
 _MAX_FILES = 100
 _COMMENT = re.compile(r"(^|\s)#.*")
 _INCLUDE = re.compile(r"(?P<option>-r|-c|--requirement|--constraint)[\s=]*+(?P<path>(?!\w+://)\S.*)")
+# pip can make a repository's URL editable, and uv cannot.
+_EDITABLE_URL = re.compile(r"^(-e|--editable)[\s=]*+(?=([\w.-]++\s*+@\s*+)?git\+)")
 _LOCAL = re.compile(
     r"((-e|--editable)[\s=]*+(?![\w+]+://|[\w.-]+\s*@)|(?=\.|file:(?!//)|[\w-]+/))(file:)?"
     r"(?P<path>[^\[;#]++)(#egg=[\w.-]++)?(\[(?P<extras>[^\]]*+)\])?\s*+(;.*)?"
@@ -62,7 +64,7 @@ class RequirementFiles:
             )
         self.texts[name] = ""
         for written in re.sub(r"\\(\r\n|\r|\n)", " ", text_of(directory / name)).splitlines():
-            line = _COMMENT.sub("", written).strip()
+            line = _EDITABLE_URL.sub("", _COMMENT.sub("", written).strip())
             if local := _LOCAL.fullmatch(line):
                 extras = self.local.setdefault(os.path.normpath(local["path"].strip()), [])
                 extras += re.findall(r"[\w.-]+", local["extras"] or "")

@@ -25,6 +25,8 @@ def main() -> None:
     if proxy is not None:
         address = _open_proxy_port(proxy)
         environment |= dict.fromkeys(["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"], address)
+    if os.getuid() == 0:  # For root, tar fails unless it can give files their owners, who do not exist here.
+        environment.setdefault("TAR_OPTIONS", "--no-same-owner")
     for kind, wanted in limits.items():
         hard = resource.getrlimit(kind)[1]
         limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)

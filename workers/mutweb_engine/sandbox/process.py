@@ -27,6 +27,7 @@ class Process:
         self.excess = ""
         #: Private hosts that it asked the proxy for.
         self.refused: list[str] = []
+        self._killed = False
 
     def wait(self, seconds: float) -> int | None:
         """Its exit status, or None if it still runs."""
@@ -35,8 +36,11 @@ class Process:
         return None
 
     def kill(self) -> None:
-        if self._popen.returncode is None:
-            os.killpg(self._popen.pid, signal.SIGKILL)
+        """Its children may outlive it. Only once, since an empty group's number can be given to another."""
+        if not self._killed:
+            self._killed = True
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._popen.pid, signal.SIGKILL)
             self._popen.wait()
 
 
