@@ -283,3 +283,31 @@ def test_rules_change_no_id(module):
     ours, without = mutants_of(source), mutants_of(source, settings=Settings(rules_off=list(SAMPLES)))
     assert [(one.id, one.gap) for one in ours] == [(one.id, one.gap) for one in without]
     assert 0 < sum(bool(one.rule) for one in ours) < len(ours) / 2
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        '"""Do not edit the list while iterating."""\nSIZE = 3',
+        "# Helpers for auto-generated ids\nSIZE = 3",
+        "import torch\nself.model = m.to(self.device).eval(1)\nself.net = m.cuda()",
+        "import torch\nif a.device != b.device: stop()",
+        "def is_deprecated(v): return v.major < 3",
+        "if __package__ is None or n > 3: run(1)",
+        "print(x.step + 1, end=end)",
+        "if quiet: print(a + 1)\nelse: print(b + 1)",
+        "if result == Outcome.WIN: pay(1)",
+        "import typing\nAge = typing.Annotated[int, Field(gt=0)]",
+        "raise Redirect('/login')",
+        "def f(x0):\n" + "".join(f"  x{n + 1} = x{n} + 1\n" for n in range(300)) + "  return x300",
+        "y = 1 if a < 1 else 0x" + "f" * 5000,
+    ],
+    ids=lambda code: code[:30],
+)
+def test_real_logic_is_not_suppressed(code):
+    assert {rule for _, rule in rules_by_line(code)} == {None}
+
+
+def test_a_gap_outlasts_reformatting():
+    layouts = ["g(a,\n 1)", "g(a,  # why\n  1,\n)"]
+    assert len({mutant.gap for code in layouts for mutant in mutants_of(Source("a.py", code.encode()))}) == 1

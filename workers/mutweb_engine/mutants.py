@@ -1,5 +1,6 @@
 """Turns a source file into its mutants."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ from mutweb_engine.survivors.appeal import appeal_of
 from mutweb_engine.survivors.base import Change, Pattern
 from mutweb_engine.variables import Variables
 
+# Reformatting must not bring back a comment that was voted Not useful.
+_LAYOUT = re.compile(r" #.*|[\s,]")
 _HOLD_EXPRESSIONS = (
     *(cst.SimpleStatementLine, cst.SimpleStatementSuite, cst.BaseCompoundStatement),
     *(cst.Parameters, cst.MatchCase, cst.ExceptHandler, cst.ExceptStarHandler),
@@ -124,7 +127,7 @@ class _Maker:
         inside = takewhile(lambda outer: not isinstance(outer.node, _HOLD_EXPRESSIONS), site.outward())
         whole = list(inside)[-1]
         if whole.node not in self._gaps:
-            self._gaps[whole.node] = self._fingerprint(whole, "".join(whole.text().split()))
+            self._gaps[whole.node] = self._fingerprint(whole, _LAYOUT.sub("", whole.text()))
         return self._gaps[whole.node]
 
 

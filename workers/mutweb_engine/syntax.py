@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import fields
-from functools import cache
+from functools import cache, lru_cache
 
 import libcst as cst
 
@@ -55,6 +55,7 @@ def all_statements(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
             yield from all_statements(inner)
 
 
+@lru_cache(maxsize=16)
 def statements_in(block: cst.BaseSuite | cst.Module) -> list[cst.CSTNode]:
     """A block's own statements, each line taken apart at its semicolons."""
     lines = (line.body if isinstance(line, cst.SimpleStatementLine) else [line] for line in block.body)

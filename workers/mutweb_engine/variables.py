@@ -55,7 +55,7 @@ def _is_read(site: Site, name: str) -> bool:
     if site.node in (getattr(parent, part, None) for part in ("attr", "keyword", "name")):
         return False
     for outer in site.outward():
-        if isinstance(outer.node, cst.Call | cst.Yield | cst.Await | cst.Lambda):
+        if isinstance(outer.node, cst.Call | cst.Yield | cst.Await | cst.Lambda | cst.NamedExpr):
             return True
         if targets := targets_of(outer.node):
             return not all(isinstance(target, cst.Name) and target.value == name for target in targets)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from mutweb_contract.findings import Finding
-from mutweb_contract.messages import Road
+from mutweb_contract.messages import COLLECTION, Road
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.code.trials import run_trial
@@ -24,8 +24,9 @@ def all_killers(job: Job, profile: Profile, road: Road, mutant: Mutant) -> tuple
         stopped_in_a_test = result.unfinished in profile.position
         if result.unfinished and stopped_in_a_test:
             runaways.append(result.unfinished)
-        if not stopped_in_a_test or len(runaways) == MAX_RUNAWAYS:
-            return failed.union(runaways) & profile.position.keys(), not stopped_in_a_test
+        if not stopped_in_a_test or len(runaways) == MAX_RUNAWAYS or job.suite.lab.out_of_time():
+            is_whole = not stopped_in_a_test and COLLECTION not in {result.unfinished, *failed}
+            return failed.union(runaways) & profile.position.keys(), is_whole
 
 
 def mark_redundant(findings: Mapping[Mutant, Finding]) -> None:

@@ -38,6 +38,8 @@ SUPPRESSORS = [
 
 # Not `while`: the condition of `while not ready(): sleep(1)` decides when the program goes on.
 _COMPOUND = (cst.If, cst.For, cst.With, cst.Try)
+#: Of variables that each feed the next.
+_LONGEST_CHAIN = 10
 #: A variable may be computed with these and still be arid: they change nothing.
 _HARMLESS_CALLS = {
     *("len", "str", "repr", "int", "float", "round", "min", "max", "sum", "sorted", "format", "join"),
@@ -60,6 +62,7 @@ class Suppression:
             for kind in suppressor.kinds:
                 self._by_kind[kind].append(suppressor)
         self._known: dict[cst.CSTNode, Rule | None] = {}
+        self._chain = 0
 
     def rule(self, site: Site, lines: range) -> Rule | None:
         return PRAGMA if self._pragmas and self._pragmas.cover(lines) else self._around(site)
@@ -91,7 +94,9 @@ class Suppression:
         if type(node) in ASSIGNMENTS and (reads := self._variables.reads_of(site)):
             # A variable that only arid code reads, as a message or a start time often is.
             elsewhere = (read for read in reads if next(read.statements()).node is not node)
-            rule = _if_all(map(self._of_read, elsewhere))
+            self._chain += 1
+            rule = _if_all(map(self._of_read, elsewhere)) if self._chain < _LONGEST_CHAIN else None
+            self._chain -= 1
             calls = (inner for inner in walk(node) if isinstance(inner, cst.Call))
             return rule if rule and all(last_name(call) in _HARMLESS_CALLS for call in calls) else None
         return None

@@ -13,19 +13,20 @@ _METADATA = re.compile(
     r"|title|summary|description|url|uri|homepage|date|doc|docformat|module|qualname|tracebackhide)__"
 )
 _FLAGS = re.compile(
-    r".*\.(add_argument|add_argument_group|add_subparsers|add_parser|add_option|addoption)"
+    r".*\.(add_argument|add_\w+_group|add_subparsers|add_parser|add_option|addoption)"
     r"|argparse\.ArgumentParser|optparse\.OptionParser|(absl\.)?flags\.DEFINE_\w+"
     r"|click\.(\w*option|argument|command|group)|typer\.(Option|Argument|Typer)"
 )
-_TYPING = re.compile(r"(typing|typing_extensions)\.(?!cast$|get_|is_|assert_|NamedTuple)\w+")
+_TYPING = re.compile(r"(typing|typing_extensions)\.(?!cast$|get_|is_|assert_|NamedTuple|Annotated)\w+")
 _CAST = re.compile(r"(typing|typing_extensions)\.cast")
 _PLATFORM = re.compile(
     r"(sys\.(version_info|version|hexversion|platform|implementation|byteorder)|os\.name|platform\.\w+).*"
-    r"|.*\.(?:_?(IS_)?(PY_?\d\w*|PYPY|CPYTHON|WIN|WIN32|WINDOWS|MACOS|OSX|LINUX|POSIX))|[^.].*\.__version__.*"
+    r"|.*\.(?:_?(IS_)?(PY_?\d\w*|PYPY|CPYTHON|IS_WIN|WIN32|WINDOWS|MACOS|OSX|LINUX|POSIX))|[^.].*\.__version__.*"
 )
 _SYSTEM_MODULES = re.compile(r"sys|os|signal|socket|ssl|typing|builtins|\.__builtins__")
 _MAIN = re.compile(
-    r"""(not )?__package__.*|__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__"""
+    r"""(not )?__package__( is None| == \W\W)?"""
+    r"""|__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__"""
 )
 
 
@@ -85,7 +86,8 @@ def platform_guard(site: Site) -> bool:
 
 @rule("main-guard", "Tests import a module and do not run it as a script.", cst.If)
 def main_guard(site: Site) -> bool:
-    return isinstance(site.node, cst.If) and bool(_MAIN.fullmatch(site.code(site.node.test)))
+    node = site.node
+    return isinstance(node, cst.If) and not node.orelse and bool(_MAIN.fullmatch(site.code(node.test)))
 
 
 def _recasts(site: Site, assignment: cst.Assign, cast: cst.Call) -> bool:

@@ -6,12 +6,12 @@ import libcst as cst
 
 from mutweb_engine.site import Site
 from mutweb_engine.suppression.base import calls, keyword_of, rule
-from mutweb_engine.syntax import is_text
+from mutweb_engine.syntax import is_text, last_name, walk
 
-_LEVEL = "(trace|debug|info|success|warning|warn|error|exception|critical|fatal|log|isEnabledFor)"
+_LEVEL = "(trace|debug|info|success|warning|warn|error|exception|critical|fatal|log|isEnabledFor|setLevel)"
 _LOGGING = re.compile(
     r"(logging|loguru|structlog|absl\.logging|syslog)\..*|traceback\.print_\w+"
-    rf"|.*\.(?i:_*log|\w*logger(\(\))?|logging)\.{_LEVEL}|.*\.(get_logger|getLogger|_?log_(debug|info|warning|error))"
+    rf"|.*\.(?i:_*log|\w*logger(\(\))?|logging)(\.(getChild|bind|opt)\(\))?\.{_LEVEL}|.*\.(get_logger|getLogger|_?log_(debug|info|warning|error))"
 )
 _WARNINGS = re.compile(r"warnings\.\w+")
 _METRICS = re.compile(
@@ -26,7 +26,7 @@ _BAR_UPDATE = re.compile(
 )
 _PRINT = re.compile(r"\.print|pprint\.pprint|click\.(echo|secho)|sys\.stderr\.write|sys\.std(out|err)\.flush")
 _CHATTER = re.compile(
-    r"(?i)\.\.\.['\"]|\\r|stderr|flush|\b(epoch|step|iter\w*|elapsed|took|done|finished|debug|progress|warning)\b"
+    r"(?i)\.\.\.['\"]|\\r|\b(epoch|step|iter\w*|elapsed|took|done|finished|debug|progress|warning)\b"
     r"|['\"]\W*(load|sav|start|process|download|train|retry|connect|runn|skipp|writ|read|fetch|build)(ing|ed)\b"
 )
 _VERBOSITY = re.compile(r"(?i)verbos|debug|quiet|silent")
@@ -55,5 +55,19 @@ def progress(site: Site) -> bool:
         return calls(site.parent, _BAR) and (keyword_of(site) not in ("", "iterable") or is_text(node.value))
     if not calls(site, _PRINT):
         return calls(site, _BAR_UPDATE)
-    tests = (outer.node.test for outer in site.outward() if isinstance(outer.node, cst.If))
-    return bool(_CHATTER.search(site.text())) or any(_VERBOSITY.search(site.code(test)) for test in tests)
+    words = (
+        site.child(one).text()
+        for one in walk(node)
+        if type(one) in (cst.SimpleString, cst.FormattedStringText)
+    )
+    if (
+        "stderr" in site.text()
+        or last_name(node) == "flush"
+        or _CHATTER.search(" ".join(f"'{one}'" for one in words))
+    ):
+        return True
+    around = (outer.node for outer in site.outward())
+    return any(
+        isinstance(one, cst.If) and not one.orelse and _VERBOSITY.search(site.code(one.test))
+        for one in around
+    )

@@ -14,8 +14,9 @@ _GENERATED_PATH = re.compile(
     r"(^|/)(migrations/\d\w*|(alembic|migrations)/versions/.*|\w+_pb2(_grpc)?|_?vendor(ed)?/.*)\.py$"
 )
 _GENERATED_MARK = re.compile(
-    r"(?i)@generated|do not (edit|modify)|auto-?generated|automatically generated"
-    r"|^\W*((this )?(file|code|module) (is |was )?)?generated (by|from|with)"
+    r"@generated|DO NOT (EDIT|MODIFY)"
+    r"|(?i:^\W*((this )?(file|code|module) (is |was |has been )?)?"
+    r"(auto-?|automatically )?generated\b(?! \w+s\b))"
 )
 _HEADER_LINES = 10
 
@@ -37,7 +38,7 @@ def deprecation(site: Site) -> bool:
     retired = any(last_name(one.decorator).lower() in ("deprecated", "deprecate") for one in node.decorators)
     if retired or isinstance(node, cst.ClassDef):
         return retired
-    return bool(_DEPRECATES.search(node.name.value)) or _warns_of_removal(site, node.body)
+    return bool(_DEPRECATES.match(node.name.value.lstrip("_"))) or _warns_of_removal(site, node.body)
 
 
 @rule("generated", "Generated code, vendored code and migrations are tested where they are made.", cst.Module)

@@ -10,6 +10,8 @@ from mutweb_engine.syntax import is_text, last_name
 
 _EXCEPTION = re.compile(r"\w*(Error|Exception|Warning)")
 _MESSAGE = re.compile(r"(?i)\w*(msg|message|text|reason|template|hint)s?|_?err\w*")
+# As the address in `raise Redirect("/login")` is.
+_ONE_WORD = re.compile(r"""['"]\S*""")
 _REPR = re.compile(r"__(rich_)?repr(_\w+)?__|_repr_\w+_|extra_repr")
 _HELP = {"help", "help_text", "short_help", "metavar", "epilog", "usage", "doc", "verbose_name"}
 
@@ -23,7 +25,7 @@ def exception_message(site: Site) -> bool:
     assert site.parent
     callee = last_name(site.parent.node)
     makes_exception = (
-        isinstance(site.parent.parent_node, cst.Raise)
+        (isinstance(site.parent.parent_node, cst.Raise) and not _ONE_WORD.fullmatch(site.text()))
         or bool(_EXCEPTION.fullmatch(callee))
         or (callee == "__init__" and _in_exception_class(site))
     )

@@ -12,7 +12,8 @@ from mutweb_engine.survivors.base import Change, pattern
 from mutweb_engine.syntax import statements_in
 
 _EXITS = (cst.Return, cst.Raise, cst.Continue, cst.Break)
-_BOUND = re.compile(r"([\w.]+) *([<>]) *[-\w.]+")
+_BOUND = re.compile(r"([\w.]+) *([<>]) *([-\w.]+)")
+_REPEATED_OR_LATER = (cst.While, cst.For, cst.BaseComp, cst.Lambda, cst.FunctionDef)
 _EMPTY = cst.Module([])
 
 
@@ -26,8 +27,9 @@ def tie(change: Change) -> bool:
     comparison, site = change.moved_boundary, change.site
     if not comparison or len(comparison.comparisons) > 1:
         return False
-    decision = next(outer for outer in site.outward() if not _is_within_a_test(outer)).parent
-    branches = _branches(decision) if decision else None
+    test = next(outer for outer in site.outward() if not _is_within_a_test(outer))
+    decides = getattr(test.parent_node, "test", None) is test.node
+    branches = _branches(test.parent) if test.parent and decides else None
     if branches is None:
         return False
     try:
@@ -35,7 +37,7 @@ def tie(change: Change) -> bool:
         left, right = (ast.parse(f"({site.code(side)})", mode="eval").body for side in sides)
         tied = _Tied(*((right, left) if isinstance(left, ast.Constant) else (left, right)))
         one, other = ([tied.visit(_parsed(part)) for part in branch] for branch in branches)
-    except SyntaxError:  # Newer than this Python, or valid only where it stands.
+    except (SyntaxError, ValueError):  # Newer than this Python, or a number too long to print.
         return False
     return [ast.dump(part) for part in one if part] == [ast.dump(part) for part in other if part]
 
@@ -62,6 +64,8 @@ def excluded_boundary(change: Change) -> bool:
     equal = (cst.Equal, cst.LessThanEqual, cst.GreaterThanEqual)
     for inner in site.outward():
         outer, before = inner.parent_node, inner.previous_statement()
+        if isinstance(inner.node, _REPEATED_OR_LATER):
+            return False
         if isinstance(outer, cst.If | cst.IfExp):
             if inner.node is outer.orelse and compares(outer.test, *equal):
                 return True
@@ -93,7 +97,8 @@ def _branches(decision: Site) -> tuple[Sequence[cst.CSTNode], Sequence[cst.CSTNo
         return taken, statements_in(rest.body)
     if not isinstance(taken[-1], _EXITS):
         return taken, []
-    following = [one for one in decision.later_statements() if not _is_other_bound(one, node)]
+    nearest = decision.later_statements()[: len(taken) + 1]
+    following = [one for one in nearest if not _is_other_bound(one, node)]
     return taken, following[: len(taken)]
 
 
@@ -103,7 +108,10 @@ def _is_other_bound(statement: cst.CSTNode, first: cst.If) -> bool:
         return False
     one, other = (_BOUND.fullmatch(_EMPTY.code_for_node(each.test)) for each in (first, statement))
     is_clause = statement is first.orelse or not statement.orelse
-    return bool(is_clause and one and other and one[1] == other[1] and one[2] != other[2])
+    if not (is_clause and one and other and one[1] == other[1] and one[2] != other[2]):
+        return False
+    low, high = (one[3], other[3]) if one[2] == "<" else (other[3], one[3])
+    return not (low.isdigit() and high.isdigit()) or (len(low), low) <= (len(high), high)
 
 
 def _parsed(node: cst.CSTNode) -> ast.stmt:

@@ -8,7 +8,7 @@ from mutweb_contract.findings import Status
 from mutweb_engine.survivors.base import Change, pattern
 from mutweb_engine.syntax import last_name, statements_in, targets_of
 
-_CACHE = re.compile(r"(?i)(\b|_)(cached?|memo|memoi[sz]ed)s?(\b|_)")
+_CACHE = re.compile(r"(?i)(\b|_)((cache|memo)s?\b|(cached|memoi[sz]ed)(\b|_))")
 _UNREACHABLE = {"AssertionError", "NotImplementedError", "assert_never"}
 _INEXACT = re.compile(
     r"(?i)\b0?\.00\d|\de-\d|(\b|_)(eps|epsilon|[ar]?tol|tolerance|deadline|elapsed)\b"
@@ -34,7 +34,8 @@ def memoising(change: Change) -> bool:
     if isinstance(node, cst.If):
         looks_up = _CACHE.search(code(node.test)) and change.operator != "logical"
         return bool(looks_up) and isinstance(statements_in(node.body)[-1], cst.Return | cst.Assign)
-    stores = [target.value if isinstance(target, cst.Subscript) else target for target in targets_of(node)]
+    stores = [one.value for one in targets_of(node) if isinstance(one, cst.Subscript)]
+    stores += [one for one in targets_of(node) if "cached" in last_name(one)]
     resets = isinstance(node, cst.Assign) and code(node.value) in ("None", "{}", "[]")
     return (
         change.operator == "statement-removal"
@@ -77,7 +78,7 @@ def likely_default(change: Change) -> bool:
 
 @pattern(
     "arbitrary-value",
-    "One more or less makes no difference to a seed or to a large round number.",
+    "One more or less makes no difference to a seed, or to a large chunk or count of steps.",
     "constant",
     status=Status.SURVIVED,
 )
@@ -85,10 +86,10 @@ def arbitrary_value(change: Change) -> bool:
     if not isinstance(change.site.node, cst.Integer):
         return False
     seeds = re.search(r"(?i)(seed|random_state)\s*(:\s*int\s*)?[=(]\s*$", change.site.text_before())
-    names_a_limit = re.search(
-        r"(?i)(max|limit|size|chunk|block|iter)\w*\s*(:\s*int\s*)?=", change.site.text_before()
+    paces_work = re.search(
+        r"(?i)(chunk|block|batch|iter|steps)\w*\s*(:\s*int\s*)?=", change.site.text_before()
     )
-    return bool(seeds or (names_a_limit and _ROUND_SIZE.fullmatch(change.site.text().replace("_", ""))))
+    return bool(seeds or (paces_work and _ROUND_SIZE.fullmatch(change.site.text().replace("_", ""))))
 
 
 @pattern("prose", "It only changes a sentence for people to read.", status=Status.SURVIVED)

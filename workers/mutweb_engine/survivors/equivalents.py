@@ -1,5 +1,8 @@
 """Changes that leave a program's behaviour as it was, unless its objects are unusual."""
 
+import re
+from functools import lru_cache
+
 import libcst as cst
 
 from mutweb_contract.findings import Status
@@ -8,6 +11,7 @@ from mutweb_engine.survivors.base import Change, pattern
 from mutweb_engine.syntax import last_name, statements_in, walk
 
 _CONSTANTS = ("True", "False", "None")
+_LIMITED_SPLIT = re.compile(r"""\((None|b?(['"]).*\2|sep), *(maxsplit=)?[1-9]\)$""")
 _RESULT_IGNORED = {
     *("__init__", "__setitem__", "__delitem__", "__setattr__", "__delattr__", "__set__", "__delete__"),
     *("__setstate__", "__init_subclass__", "__set_name__", "__post_init__", "__del__"),
@@ -24,11 +28,11 @@ def dead_store(change: Change) -> bool:
     statement = change.statement
     if change.variables.reads_of(statement) != []:
         return False
-    effects = (cst.Call, cst.Await, cst.Yield, cst.NamedExpr)
+    # In a `try`, a look-up may be made only to see whether it raises.
+    if any(isinstance(outer.node, cst.Try | cst.With) for outer in statement.outward()):
+        return False
     # A name with a leading underscore is unused on purpose.
-    return not statement.text().startswith("_") and not any(
-        isinstance(n, effects) for n in walk(statement.node)
-    )
+    return not statement.text().startswith("_") and not _has_effects(statement.node)
 
 
 @pattern(
@@ -50,6 +54,7 @@ def default_argument(change: Change) -> bool:
         for function in site.tree.names.functions.get(last_name(call), [])
         for parameter in [*function.params.params, *function.params.kwonly_params]
         if parameter.name.value == argument.keyword.value
+        and _is_method(function) == isinstance(call.func, cst.Attribute)
     }
     return is_ours and is_literal and defaults == {site.code(argument.value)}
 
@@ -61,16 +66,20 @@ def default_argument(change: Change) -> bool:
     status=Status.EQUIVALENT,
 )
 def flag_loop(change: Change) -> bool:
-    loop = next(s.node for s in change.site.outward() if isinstance(s.node, cst.For | cst.While))
+    around = next((s for s in change.site.outward() if isinstance(s.node, cst.For | cst.While)), change.site)
+    loop = around.node
     if not isinstance(change.site.node, cst.Break) or not isinstance(loop, cst.For) or loop.orelse:
         return False
+    variables = {node.value for node in walk(loop.target) if isinstance(node, cst.Name)}
+    if any(last_name(node) in variables for later in around.later_statements() for node in walk(later)):
+        return False
     match statements_in(loop.body):
-        case [cst.If(orelse=None, body=body)]:
+        case [cst.If(orelse=None, body=body, test=test)] if not _has_effects(test):
             *before, last = statements_in(body)
             sets_flags = all(
                 isinstance(one, cst.Assign) and written(one.value) in _CONSTANTS for one in before
             )
-            return sets_flags and last is change.site.node
+            return bool(before) and sets_flags and last is change.site.node
     return False
 
 
@@ -86,9 +95,13 @@ def unused_split(change: Change) -> bool:
     call = argument.parent if argument and isinstance(argument.node, cst.Arg) else None
     if not (call and call.parent and isinstance(call.parent_node, cst.Subscript)):
         return False
-    is_count = isinstance(site.node, cst.Integer) or site.text().startswith("maxsplit")
+    is_count = (
+        argument
+        and _LIMITED_SPLIT.search(call.text())
+        and argument.node is getattr(call.node, "args", [None])[-1]
+    )
     end = {"split": "[0]", "rsplit": "[-1]"}.get(last_name(call.node))
-    return is_count and end is not None and call.parent.text().endswith(end)
+    return bool(is_count) and end is not None and call.parent.text().endswith(end)
 
 
 @pattern(
@@ -100,5 +113,13 @@ def unused_split(change: Change) -> bool:
 def no_result(change: Change) -> bool:
     node = change.site.node
     # Without `return super().__setitem__(...)` the call is gone too, and that is a real change.
-    has_effect = any(isinstance(inner, cst.Call) for inner in walk(node))
-    return change.function in _RESULT_IGNORED and isinstance(node, cst.Return) and not has_effect
+    return change.function in _RESULT_IGNORED and isinstance(node, cst.Return) and not _has_effects(node)
+
+
+@lru_cache(maxsize=16)
+def _has_effects(node: cst.CSTNode) -> bool:
+    return any(type(inner) in (cst.Call, cst.Await, cst.Yield, cst.NamedExpr) for inner in walk(node))
+
+
+def _is_method(function: cst.FunctionDef) -> bool:
+    return any(parameter.name.value in ("self", "cls") for parameter in function.params.params[:1])
