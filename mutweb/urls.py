@@ -7,10 +7,8 @@ from mutweb.api.webhooks import webhook
 urlpatterns = [
     path("healthz", health),
     path("api/v1/", include("mutweb.api.urls")),
-    path("api/v1/", include("mutweb.api.forge_urls")),
     path(f"{WEBHOOKS_PATH}<int:pk>/", webhook, name="webhook"),
     path("", include("mutweb.pages.urls")),
-    path("", include("mutweb.pages.forge_urls")),
 ]
 
 handler404 = "mutweb.pages.errors.not_found"

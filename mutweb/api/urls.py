@@ -1,6 +1,6 @@
 from django.urls import path
 
-from mutweb.api import findings, projects, review_urls, runs, teams
+from mutweb.api import findings, projects, pulls, rules, runs, teams
 
 urlpatterns = [
     path("teams/", teams.Teams.as_view()),
@@ -10,10 +10,13 @@ urlpatterns = [
     path("projects/", projects.Projects.as_view()),
     path("projects/<int:pk>/", projects.ProjectDetail.as_view()),
     path("projects/<int:pk>/operators/", projects.Operators.as_view()),
+    path("projects/<int:pk>/rules/", rules.Rules.as_view()),
+    path("projects/<int:pk>/pulls/", pulls.Pulls.as_view()),
+    path("projects/<int:pk>/pulls/<int:number>/approve/", pulls.Approval.as_view()),
+    path("projects/<int:pk>/pulls/<int:number>/rerun/", pulls.Rerun.as_view()),
     path("projects/<int:pk>/runs/", runs.Runs.as_view()),
     path("runs/<int:pk>/", runs.RunDetail.as_view()),
     path("runs/<int:pk>/report/", runs.RunReport.as_view()),
     path("findings/<int:key>/", findings.FindingDetail.as_view()),
     path("findings/<int:key>/feedback/", findings.Feedback.as_view()),
-    *review_urls.urlpatterns,
 ]

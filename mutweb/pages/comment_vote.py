@@ -8,11 +8,10 @@ from django.views.decorators.http import require_http_methods
 from mutweb.accounts.models import User
 from mutweb.forges.kinds import forge_of
 from mutweb.forges.models import Comment
+from mutweb.pages.vote import UNDO
 from mutweb.projects.models import Project
 from mutweb.review import votes
 from mutweb.review.models import Choice
-
-UNDO = "undo"
 
 
 @login_not_required

@@ -4,6 +4,7 @@ from collections import Counter
 
 from django.db.models import Count
 
+from mutweb.render.markdown import counted
 from mutweb.runs.models import Run
 from mutweb_contract.findings import DETECTED, GAPS, Status
 
@@ -38,15 +39,16 @@ class Counts:
 
 def headline(run: Run, counts: Counts) -> str:
     where = "this change" if run.base else "this project"
+    comments = counted(counts.comments, "comment")
     if counts.advice:
         also = "" if counts.advice == counts.comments else "a fault could get past the tests or "
-        return (
-            f"{_count(counts.comments, 'comment')} on {where}, where {also}some code seems to have no effect."
-        )
+        return f"{comments} on {where}, where {also}some code seems to have no effect."
     if counts.comments:
-        return f"{_count(counts.comments, 'comment')} on {where}, where a fault could get past the tests."
+        return f"{comments} on {where}, where a fault could get past the tests."
     if counts.other_survivors:
-        return f"No comments on {where}, though the tests let {_count(counts.other_survivors, 'fault')} pass."
+        return (
+            f"No comments on {where}, though the tests let {counted(counts.other_survivors, 'fault')} pass."
+        )
     if counts.uncovered:
         return f"No comments on {where}, but it has lines that no test runs: see them below."
     if any(counts.by_status[status] for status in (*DETECTED, Status.HELD)):
@@ -59,7 +61,3 @@ def headline(run: Run, counts: Counts) -> str:
     if run.base:
         return "Nothing was measured, since no changed line gave a mutant: to score it all, run with no base."
     return "Nothing was measured, since no code gave a mutant: check the paths under [tool.mutweb]."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -2,7 +2,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from mutweb.pages import home, operators, project, rules, run, run_parts, tokens, vote
+from mutweb.pages import comment_vote, forge, home, operators, project, rules, run, run_parts, tokens, vote
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -13,6 +13,10 @@ urlpatterns = [
     path("projects/<int:pk>/", project.project, name="project"),
     path("projects/<int:pk>/operators/", operators.operators, name="operators"),
     path("projects/<int:pk>/rules/", rules.project_rules, name="project-rules"),
+    path("projects/<int:pk>/forge/", forge.forge, name="forge"),
+    path("projects/<int:pk>/pulls/<int:number>/approve/", forge.approve, name="approve-pull"),
+    path("projects/<int:pk>/pulls/<int:number>/rerun/", forge.rerun, name="rerun-pull"),
+    path("comments/<int:pk>/", comment_vote.comment_vote, name="comment-vote"),
     path("rules/", rules.reference, name="rules"),
     path("runs/<int:pk>/", run.run, name="run"),
     path("runs/<int:pk>/progress/", run.progress, name="run-progress"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django import forms
 from django.db.models import Case, Q, QuerySet, When
 
+from mutweb.render.markdown import counted
 from mutweb.render.rows import Row, diff_rows, source_rows
 from mutweb.runs.findings import notes_of
 from mutweb.runs.models import Run, RunFile, StoredFinding
@@ -63,9 +64,7 @@ def _rows(file: RunFile) -> list[Row]:
 
 def _fates(statuses: Counter[Status]) -> str:
     counts = {fate: sum(statuses[status] for status in group) for fate, group in _FATES.items()}
-    *first, last = [
-        f"{count:,} mutant{'' if count == 1 else 's'} that {fate}" for fate, count in counts.items() if count
-    ]
+    *first, last = [f"{counted(count, 'mutant')} that {fate}" for fate, count in counts.items() if count]
     return f"This line has {', '.join(first)}{' and ' if first else ''}{last}."
 
 

@@ -66,7 +66,7 @@ def proposals(project: Project) -> list[Proposal]:
         Proposal(mute, len(case.places), fixes[mute], len(case.people), case.reasons[:_REASONS_SHOWN])
         for mute, case in cases.items()
         if len(case.places) >= max(_needed(mute), REJECTIONS_PER_FIX * fixes[mute])
-        and not any(_covers(rule, mute) for rule in accepted)
+        and not any(rule.matches(mute) for rule in accepted)
     ]
     return sorted(found, key=lambda each: (-each.rejections, str(each.mute)))[:MOST_PROPOSALS]
 
@@ -94,10 +94,6 @@ def _candidates(operator: str, context: str, callee: str) -> list[Mute]:
 
 def _needed(mute: Mute) -> int:
     return REJECTIONS if mute.context or mute.callee else 2 * REJECTIONS
-
-
-def _covers(wide: Mute, narrow: Mute) -> bool:
-    return all(wanted in (None, getattr(narrow, part)) for part, wanted in asdict(wide).items())
 
 
 def _columns(mute: Mute) -> dict[str, str]:

@@ -6,18 +6,25 @@ import pytest
 from django.test import Client
 
 from mutweb.api import urls as api_urls
+from mutweb.forges.models import Connection
 from mutweb.pages import urls as page_urls
 from tests.service.builders import HTMX, finished_run, mutant
 
 API_ROUTES = [f"/api/v1/{each.pattern}" for each in api_urls.urlpatterns]
-PAGE_ROUTES = [f"/{each.pattern}" for each in page_urls.urlpatterns if not each.name.startswith("sign-")]
-POST_ONLY = ("vote/", "revoke/")
+# These answer people who are not signed in, and have tests of their own.
+OPEN_PAGES = ("sign-in", "sign-out", "comment-vote")
+PAGE_ROUTES = [f"/{each.pattern}" for each in page_urls.urlpatterns if each.name not in OPEN_PAGES]
+POST_ONLY = ("vote/", "revoke/", "approve/", "rerun/")
 
 
 @pytest.fixture
 def fill(project, member, api):
     run = finished_run(project, [mutant()])
+    connection = Connection.objects.create(project=project, kind="gitea", url="https://forge.invalid")
+    # Routes name a pull request by its number.
+    pull = connection.pulls.create(pk=7, number=7)
     owned = {
+        "pulls": pull,
         "teams": project.team,
         "projects": project,
         "runs": run,
@@ -31,7 +38,7 @@ def fill(project, member, api):
 @pytest.mark.parametrize("route", API_ROUTES)
 def test_api_route(route, fill, api, api_as, outsider, client, pages):
     url = fill(route)
-    assert api.get(url).status_code == 200
+    assert api.get(url).status_code == (405 if route.endswith(POST_ONLY) else 200)
     assert api.put(url).status_code == 405
     assert client.get(url).status_code == 401
     assert client.get(url, headers={"Authorization": "Bearer wrong"}).status_code == 401

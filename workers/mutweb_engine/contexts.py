@@ -4,6 +4,7 @@ import libcst as cst
 
 from mutweb_engine.names import LOCAL
 from mutweb_engine.site import Site
+from mutweb_engine.syntax import targets_of
 
 CONTEXTS = {
     "condition": "The test of an `if`, a conditional expression, a filter or an assertion.",
@@ -58,7 +59,6 @@ def _of_statement(statement: Site) -> str:
         return "definition"
     if any(isinstance(outer.node, cst.ExceptHandler | cst.Finally) for outer in statement.outward()):
         return "handler"
-    if isinstance(node, cst.Assign | cst.AnnAssign | cst.AugAssign):
-        target = node.targets[0].target if isinstance(node, cst.Assign) else node.target
-        return "attribute" if isinstance(target, cst.Attribute | cst.Subscript) else "assignment"
+    if targets := targets_of(node):
+        return "attribute" if isinstance(targets[0], cst.Attribute | cst.Subscript) else "assignment"
     return "statement"

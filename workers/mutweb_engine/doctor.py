@@ -11,13 +11,11 @@ from typing import Literal
 from packaging.version import Version
 
 from mutweb_contract.findings import Finding, Status
-from mutweb_contract.messages import EXIT
 from mutweb_engine import pipeline
 from mutweb_engine.analyses import ON_GPU
 from mutweb_engine.code.baseline import Baseline
 from mutweb_engine.code.first_run import first_run
 from mutweb_engine.code.job import Job, Suite
-from mutweb_engine.code.profile import Profile
 from mutweb_engine.code.setup_checks import run_canary
 from mutweb_engine.environments import build, pythons
 from mutweb_engine.environments.builder import Builder
@@ -170,7 +168,7 @@ class Doctor:
             return "Not needed.", ""
         self._profile = Baseline(self._job, self._sources).measure()
         said = f"{len(self._profile.tests):,} can be trusted, and take {self._profile.suite_seconds:.1f} s."
-        if unsound := _unsound(self._profile):
+        if unsound := self._profile.left_out():
             return f"{said} {_listed(unsound)}", "These are left out of every verdict. Mend or deselect them."
         return said, ""
 
@@ -198,8 +196,8 @@ class Doctor:
             confined = Baseline(self._start(request), self._sources).measure()
         except CouldNotMeasure as error:
             return " ".join([error.cause, *error.output.splitlines()[-1:]]), _SANDBOX_ADVICE
-        known = _unsound(self._profile)
-        if lost := {test: why for test, why in _unsound(confined).items() if test not in known}:
+        known = self._profile.left_out()
+        if lost := {test: why for test, why in confined.left_out().items() if test not in known}:
             return f"Only there: {_listed(lost)}", _SANDBOX_ADVICE
         return "The tests give the same results in it.", ""
 
@@ -248,10 +246,6 @@ class Doctor:
             if not self._builds and "No module named" in error.output:
                 error.next_step += " Or let --build install what the project declares."
             raise
-
-
-def _unsound(profile: Profile) -> dict[str, str]:
-    return {test: why for test, why in (profile.excluded | dict(profile.tolerated)).items() if test != EXIT}
 
 
 def _listed(tests: dict[str, str]) -> str:

@@ -14,7 +14,8 @@ class Mute:
     context: str | None = None
     callee: str | None = None
 
-    def matches(self, finding: Finding) -> bool:
+    def matches(self, finding: "Finding | Mute") -> bool:
+        """Given another mute, whether this one hides all that it does."""
         return all(wanted in (None, getattr(finding, part)) for part, wanted in vars(self).items())
 
     def __str__(self) -> str:

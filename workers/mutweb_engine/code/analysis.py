@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from mutweb_contract.findings import Status
-from mutweb_contract.messages import EXIT
 from mutweb_contract.report import Note, Report
+from mutweb_engine.catalog import RULES
 from mutweb_engine.code.baseline import Baseline
 from mutweb_engine.code.bench import BATCH_SIZE, Bench
 from mutweb_engine.code.findings import Findings, rank_down_inert_expressions
@@ -19,9 +19,6 @@ from mutweb_engine.project import Project
 from mutweb_engine.request import Progress
 from mutweb_engine.settings import Settings
 from mutweb_engine.source import Source, Unreadable
-from mutweb_engine.suppression import SUPPRESSORS
-from mutweb_engine.suppression.pragmas import PRAGMA
-from mutweb_engine.survivors import PATTERNS
 
 
 def applies(project: Project) -> bool:
@@ -65,8 +62,7 @@ def run(lab: Lab) -> Report:
     ]
     notes += [
         Note("test-left-out", test, f"Left out of every verdict: it {why}.")
-        for test, why in (profile.excluded | dict(profile.tolerated)).items()
-        if test != EXIT
+        for test, why in profile.left_out().items()
     ]
     findings = {m: writer.of(m, bench.verdicts[m]) for m in mutants if m in bench.verdicts}
     rank_down_inert_expressions(findings.values())
@@ -80,12 +76,11 @@ def run(lab: Lab) -> Report:
 
 
 def _check_rule_names(settings: Settings) -> None:
-    known = [rule.name for rule in (PRAGMA, *SUPPRESSORS, *PATTERNS)]
     for name in settings.rules_off:
-        if name not in known:
+        if name not in RULES:
             raise UsageError(
                 f"`rules_off` in [tool.mutweb] names {name!r}, which is no rule.",
-                f"Choose from {', '.join(known)}.",
+                f"Choose from {', '.join(RULES)}.",
             )
 
 

@@ -7,14 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from mutweb_contract.messages import function_of
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.lab import Lab
-
-if TYPE_CHECKING:
-    from mutweb_engine.mutants import Mutant
+from mutweb_engine.mutants import Mutant
 
 #: Of more covering tests, an even sample is looked at.
 _MOST_TESTS = 40

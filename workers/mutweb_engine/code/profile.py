@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mutweb_contract.messages import COLLECTION, SHARED, Road, Step, function_of
+from mutweb_contract.messages import COLLECTION, EXIT, SHARED, Road, Step, function_of
 
 RED = "fails without any mutant"
 FLAKY = "is flaky: it passes and fails without any mutant"
@@ -99,6 +99,10 @@ class Profile:
             for road in self.roads
             if road != "swap" and not any(path in paths for path in self.loaded_before.get(road, ()))
         ]
+
+    def left_out(self) -> dict[str, str]:
+        """The tests that count in no verdict, and why."""
+        return {test: why for test, why in (self.excluded | dict(self.tolerated)).items() if test != EXIT}
 
     def runnable(self, tests: Iterable[str]) -> list[str]:
         return [test for test in tests if test not in self.excluded]
