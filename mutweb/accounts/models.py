@@ -8,6 +8,15 @@ class User(AbstractUser):
     """An administrator is a user with `is_superuser`."""
 
 
+class Role(models.TextChoices):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = "viewer"
+    MEMBER = "member"
+    MAINTAINER = "maintainer"
+    OWNER = "owner"
+
+
 class Team(models.Model):
     name = models.CharField(max_length=limits.NAME_CHARACTERS)
     members: "models.ManyToManyField[User, Membership]" = models.ManyToManyField(
@@ -30,6 +39,7 @@ class Team(models.Model):
 class Membership(models.Model):
     team = models.ForeignKey(Team, models.CASCADE)
     user = models.ForeignKey(User, models.CASCADE)
+    role = models.CharField(max_length=16, choices=Role, default=Role.MAINTAINER)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -50,3 +60,18 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class AuditEvent(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="audit_events")
+    #: A name and not a key, so that the record outlives the account.
+    actor = models.CharField(max_length=150)
+    action = models.CharField(max_length=64)
+    subject = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action} {self.subject}"

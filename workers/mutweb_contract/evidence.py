@@ -13,6 +13,11 @@ def diff(before: str, after: str, line: int) -> Block:
     return {"type": "diff", "before": before, "after": after, "line": line}
 
 
+def code(title: str, text: str) -> Block:
+    """Python source."""
+    return {"type": "code", "title": title, "text": text}
+
+
 def tests(title: str, node_ids: Sequence[str], total: int) -> Block:
     """The first few of `total` tests."""
     return {"type": "tests", "title": title, "tests": list(node_ids), "total": total}
