@@ -1,10 +1,14 @@
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+from django.urls import include, path
 
 from mutweb.pages import comment_vote, forge, home, operators, project, rules, run, run_parts, tokens, vote
 
 urlpatterns = [
+    path("", include("mutweb.pages.routes.teams")),
+    path("", include("mutweb.pages.routes.scores")),
+    path("", include("mutweb.pages.routes.models")),
+    path("", include("mutweb.pages.routes.exports")),
     path("", home.home, name="home"),
     path("sign-in/", LoginView.as_view(template_name="sign_in.html"), name="sign-in"),
     path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
