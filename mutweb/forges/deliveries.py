@@ -18,7 +18,7 @@ from mutweb.forges.kinds import forge_of
 from mutweb.forges.models import Connection
 from mutweb.forges.records import DefaultBranchPushed, Event, PullChanged, PullDiscussed
 from mutweb.runs import lifecycle
-from mutweb.runs.models import State
+from mutweb.runs.models import State, Trigger
 from mutweb.runs.storable import storable_text
 
 _REMEMBERED = timedelta(days=30)
@@ -97,5 +97,5 @@ def _score(connection: Connection, push: DefaultBranchPushed) -> None:
     # One that has started is left to end, or a busy branch would never get a score.
     for waiting in connection.pushes.filter(after=push.before, run__state=State.QUEUED).values_list("run"):
         lifecycle.cancel(waiting[0], "A newer push to the default branch took its place.")
-    run = lifecycle.submit(connection.project, None, push.after)
+    run = lifecycle.submit(connection.project, None, push.after, trigger=Trigger.MERGE)
     connection.pushes.create(before=push.before, after=push.after, run=run)

@@ -11,7 +11,7 @@ from mutweb import limits
 from mutweb.forges.models import Connection, PullRequest
 from mutweb.forges.records import PullChanged, PullState
 from mutweb.runs import lifecycle
-from mutweb.runs.models import Run, State
+from mutweb.runs.models import Run, State, Trigger
 from mutweb.runs.storable import storable_text
 
 #: How long the API and the webhooks may disagree before the API is believed: about 9 seconds of retries.
@@ -165,5 +165,13 @@ def _settle(pull: PullRequest) -> None:
         # With the project's queue full, the next visit tries again.
         with suppress(lifecycle.TooManyRuns):
             project = pull.connection.project
-            pull.run = lifecycle.submit(project, None, pull.head, pull.base, pull.title, series=pull.series)
+            pull.run = lifecycle.submit(
+                project,
+                None,
+                pull.head,
+                pull.base,
+                pull.title,
+                series=pull.series,
+                trigger=Trigger.PULL_REQUEST,
+            )
     pull.save()

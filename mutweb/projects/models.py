@@ -9,6 +9,12 @@ from mutweb.projects import credentials, encryption
 from mutweb_engine.checkout import without_credentials
 
 
+class Schedule(models.TextChoices):
+    OFF = "off"
+    DAILY = "daily"
+    WEEKLY = "weekly"
+
+
 class Project(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=limits.NAME_CHARACTERS)
@@ -19,6 +25,13 @@ class Project(models.Model):
     python = models.CharField(max_length=limits.ADDRESS_CHARACTERS, blank=True)
     #: Whether its code may run without a sandbox, and its addresses be private. An administrator decides.
     trusted = models.BooleanField(default=False)
+    #: The branch that scheduled and on-merge runs score; empty means the one that the remote's HEAD names.
+    default_branch = models.CharField(max_length=limits.REF_CHARACTERS, blank=True)
+    schedule = models.CharField(max_length=16, choices=Schedule, default=Schedule.OFF)
+    #: Whether each push to the default branch that a forge tells of is scored.
+    score_on_merge = models.BooleanField(default=True)
+    #: No run starts by itself while it is.
+    paused = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

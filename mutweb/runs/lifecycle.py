@@ -7,7 +7,7 @@ from mutweb import limits
 from mutweb.accounts.models import User
 from mutweb.projects.models import Project
 from mutweb.runs import findings
-from mutweb.runs.models import UNFINISHED, Job, Run, State
+from mutweb.runs.models import UNFINISHED, Job, Run, State, Trigger
 from mutweb.runs.models import UNSANDBOXED_WARNING as UNSANDBOXED_WARNING
 from mutweb.runs.nudges import nudge
 from mutweb.runs.signals import run_concluding, run_ended, run_requested
@@ -41,12 +41,22 @@ def submit(
     *,
     matrix: bool = False,
     series: str = "",
+    trigger: Trigger = Trigger.MANUAL,
+    pull_number: int | None = None,
 ) -> Run:
     if project.runs.filter(state__in=UNFINISHED).count() >= limits.UNFINISHED_RUNS_PER_PROJECT:
         raise TooManyRuns
     series = series or (f"{base}..{head}" if base else "")
     run = Run.objects.create(
-        project=project, submitted_by=user, head=head, base=base, title=title, series=series, matrix=matrix
+        project=project,
+        submitted_by=user,
+        head=head,
+        base=base,
+        title=title,
+        series=series,
+        matrix=matrix,
+        trigger=trigger,
+        pull_number=pull_number,
     )
     if user:
         run_requested.send(Run, run=run)

@@ -27,15 +27,28 @@ class Queue(models.TextChoices):
     GPU = "gpu"
 
 
+class Trigger(models.TextChoices):
+    MANUAL = "manual", "by hand"
+    PULL_REQUEST = "pull_request", "pull request"
+    MERGE = "merge", "merge"
+    SCHEDULE = "schedule", "schedule"
+    UPLOAD = "upload", "upload"
+
+
 class Run(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
     submitted_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    trigger = models.CharField(max_length=16, choices=Trigger, default=Trigger.MANUAL)
+    #: The pull request whose merge it scores.
+    pull_number = models.PositiveIntegerField(null=True)
     title = models.TextField(blank=True)
     head = models.CharField(max_length=limits.REF_CHARACTERS)
     #: Empty means the whole project.
     base = models.CharField(max_length=limits.REF_CHARACTERS, blank=True)
     #: Pinned once, with the weights, so that every shard and every retry judges the same thing.
     head_commit = models.CharField(max_length=64, blank=True)
+    #: The head commit's time, which orders a trend. Unknown until the commit is pinned.
+    committed_at = models.DateTimeField(null=True)
     #: The merge base.
     base_commit = models.CharField(max_length=64, blank=True)
     weights = models.JSONField(default=dict)
