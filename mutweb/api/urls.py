@@ -1,8 +1,12 @@
-from django.urls import path
+from django.urls import include, path
 
 from mutweb.api import findings, projects, pulls, rules, runs, teams
 
 urlpatterns = [
+    path("", include("mutweb.api.routes.teams")),
+    path("", include("mutweb.api.routes.scores")),
+    path("", include("mutweb.api.routes.review")),
+    path("", include("mutweb.api.routes.models")),
     path("teams/", teams.Teams.as_view()),
     path("teams/<int:pk>/", teams.TeamDetail.as_view()),
     path("teams/<int:pk>/members/", teams.Members.as_view()),

@@ -69,6 +69,11 @@ _OBJECTS_PER_COLLECTION = 100_000
     help="Find every test that kills each mutant, and mark redundant mutants. Slower.",
 )
 @click.option(
+    "--suggest",
+    is_flag=True,
+    help="Search for an input that exposes each survivor, and write a test from it.",
+)
+@click.option(
     "--no-cache",
     is_flag=True,
     expose_value=False,

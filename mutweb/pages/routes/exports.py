@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from mutweb.pages import exports
+
+urlpatterns = [
+    path("runs/<int:pk>/exports/<str:format>/", exports.export, name="run-export"),
+]

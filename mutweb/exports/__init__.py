@@ -1,0 +1,1 @@
+"""A run's result in other tools' formats. Nothing here needs a database."""
