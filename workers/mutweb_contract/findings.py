@@ -68,6 +68,12 @@ class Finding:
     redundant_to: list[str] = field(default_factory=list)
     #: What was known of a covered code mutant before it ran.
     features: dict[str, float | str] = field(default_factory=dict)
+    #: In words: an input on which the mutant differs from the original, and what each does.
+    difference: str | None = None
+    #: The new file that `suggested_test` was verified in, from the repository's root.
+    suggested_path: str | None = None
+    #: Why a survivor that was searched has no suggested test.
+    unsuggested: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "status": self.status.value}

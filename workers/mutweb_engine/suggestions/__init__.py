@@ -1,0 +1,1 @@
+"""Inputs that expose survivors, and tests made from them."""
