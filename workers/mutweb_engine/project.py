@@ -76,6 +76,10 @@ class Project:
 
     def sources(self) -> list[str]:
         """The files to mutate."""
+        return [path for path in self.mutable_files() if self.base is None or path in self.changes]
+
+    def mutable_files(self) -> list[str]:
+        """Changed or not."""
         files = [path for path in self._files() if path.endswith(".py") and self._is_plain_file(path)]
         for pattern in self.settings.paths:
             if not (self.inherits_settings or self.matching([pattern], files)):
@@ -92,11 +96,7 @@ class Project:
         excluded = set(self.matching(self.settings.exclude, files))
         # A mutant there would be written to the original.
         excluded.update(path for path in files for link in self.linked if Path(path).is_relative_to(link))
-        return [
-            path
-            for path in sorted(files)
-            if path not in excluded and self.is_selected(path) and (self.base is None or path in self.changes)
-        ]
+        return [path for path in sorted(files) if path not in excluded and self.is_selected(path)]
 
     def is_selected(self, path: str) -> bool:
         return any(Path(path).is_relative_to(part) for part in self.only or [str(self.subfolder)])

@@ -50,6 +50,8 @@ class ModelSettings(_Table):
     train_data: FunctionName | None = None
     relations: Names | None = None
     paths: Names | None = None
+    training_operators: Names | None = None
+    trainings: int = Field(default=20, ge=5, le=20)
 
     @model_validator(mode="after")
     def _gives_something_to_check(self) -> Self:
@@ -85,6 +87,8 @@ class Settings(_Table):
     test_timeout: float = Field(default=600, gt=0)
     max_comments: int = Field(default=7, ge=0)
     budget: float = Field(default=600, gt=0)
+    suggest_seconds: float = Field(default=5, ge=0, le=3600)
+    suggest_strategy: Literal["random", "art", "intensify", "diversify", "switch"] | None = None
     rules: dict[str, RuleSettings] = {}
     rules_off: Names = []
     models: dict[str, ModelSettings] = {}
