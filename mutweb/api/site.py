@@ -1,7 +1,1 @@
-from django.conf import settings
-from django.http import HttpRequest
-
-
-def site_url(request: HttpRequest) -> str:
-    """This server's address, with no final slash."""
-    return str(settings.PUBLIC_URL) or request.build_absolute_uri("/").removesuffix("/")
+from mutweb.connecting.site import site_url as site_url

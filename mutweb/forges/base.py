@@ -94,6 +94,10 @@ class Forge(ABC):
     def headers(self) -> dict[str, str]: ...
 
     @abstractmethod
+    def check_repository(self) -> None:
+        """Raises unless the token can read it."""
+
+    @abstractmethod
     def pull_state(self, number: int) -> PullState: ...
 
     @abstractmethod

@@ -101,6 +101,9 @@ class GitHubStyle(Forge):
             return PullDiscussed(_CommentHook.model_validate(payload).subject.number)
         return None
 
+    def check_repository(self) -> None:
+        self.read(fields.Identified, self.repo)
+
     def pull_state(self, number: int) -> PullState:
         return self._state(number, self.read(_Pull, f"{self.repo}/pulls/{number}"))
 

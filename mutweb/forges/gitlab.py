@@ -129,6 +129,9 @@ class GitLab(Forge):
     def headers(self) -> dict[str, str]:
         return {"PRIVATE-TOKEN": self.token}
 
+    def check_repository(self) -> None:
+        self.read(fields.Identified, self._project)
+
     def pull_state(self, number: int) -> PullState:
         return self.read(_MergeRequest, self._request(number)).pull_state()
 

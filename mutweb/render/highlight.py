@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from html import escape
 from itertools import takewhile
 from pathlib import PurePosixPath
@@ -69,11 +70,12 @@ def _pieces(text: str, path: str, marked: Span) -> Iterator[tuple[str, str, bool
     for _, token, value in lexer.get_tokens_unprocessed(text):
         start, end = (max(edge - position, 0) for edge in marked)
         css_class = _class_of(token)
-        yield value[:start], css_class, False
-        yield value[start:end], css_class, True
-        yield value[end:], css_class, False
+        for piece, is_marked in ((value[:start], False), (value[start:end], True), (value[end:], False)):
+            if piece:
+                yield piece, css_class, is_marked
         position += len(value)
 
 
+@cache
 def _class_of(token: _TokenType) -> str:
     return next((name for family, name in _CLASSES if is_token_subtype(token, family)), "")

@@ -31,7 +31,7 @@ _VARIABLES = {
     "GIT_LFS_SKIP_SMUDGE": "1",
     "SSH_ASKPASS_REQUIRE": "never",
 }
-_REMOTE_COMMANDS = ("clone", "fetch", "lfs")
+_REMOTE_COMMANDS = ("clone", "fetch", "lfs", "ls-remote")
 _GROWING_COMMANDS = (*_REMOTE_COMMANDS, "checkout")
 _MAX_ERROR_BYTES = 20_000
 

@@ -1,0 +1,1 @@
+"""Making a project: what the API and the guided form both check."""
