@@ -1,0 +1,32 @@
+"""The tests that a run suggests, as one patch."""
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from mutweb.runs import findings
+from mutweb.runs.models import Run, StoredFinding
+from mutweb_contract.findings import UNDETECTED, Finding
+from mutweb_engine.suggestions.patch import patch_of
+
+NONE_SUGGESTED = "This run suggests no test."
+WHERE_TO_LOOK = "A survivor's card says why it has none."
+
+
+def with_tests(run: Run) -> QuerySet[StoredFinding]:
+    undetected = run.findings.filter(status__in=[status.value for status in UNDETECTED])
+    return undetected.filter(detail__has_key="suggested_test").exclude(detail__suggested_test=None)
+
+
+def download(run: Run) -> HttpResponse | None:
+    rows = with_tests(run).defer("test_ids").order_by("path", "line", "id")
+    if not (patch := patch_of([_finding(row) for row in rows])):
+        return None
+    disposition = content_disposition_header(True, f"mutweb-run-{run.pk}.patch") or ""
+    return HttpResponse(patch, "text/x-diff; charset=utf-8", headers={"Content-Disposition": disposition})
+
+
+def _finding(row: StoredFinding) -> Finding:
+    # A patch needs no test ids, and there can be millions. This is never saved.
+    row.test_ids = {}
+    return Finding.from_json({name: value for name, value in findings.to_json(row).items() if name != "key"})
