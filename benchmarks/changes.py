@@ -21,6 +21,9 @@ _TEST_REQUIREMENTS = [
     *("pytest==8.3.5", "pytest-cov==7.1.0", "cryptography==44.0.3", "freezegun==1.5.5", "markupsafe==3.0.2"),
     *("pytz==2025.2", "simplejson==3.20.1", "tornado==6.4.2", "trio==0.30.0", "typeguard==4.4.2"),
     *("pyyaml==6.0.2", "text-unidecode==1.3", "tzdata==2025.2", "wcwidth==0.2.13"),
+    *("h11==0.14.0", "hypothesis==6.131.0", "nose2==0.15.1", "pytest-benchmark==5.1.0", "six==1.17.0"),
+    *("pytest-lazy-fixtures==1.1.2", "pytest-mock==3.14.0", "sortedcontainers==2.4.0", "whatever==0.7"),
+    *("lxml==5.4.0", "mock==5.2.0"),
 ]
 
 
@@ -80,7 +83,18 @@ class Change:
         print(f"Running mutweb for {report.name}", file=sys.stderr)
         python = environment_with(_TEST_REQUIREMENTS, FOLDER / "venv")
         turn_rules_off(self.repository, keep=["pragma"])
-        command = [MUTWEB, "run", ".", "--base", "HEAD~1", "--python", str(python), "--json", str(report)]
+        command = [
+            MUTWEB,
+            "run",
+            ".",
+            "--base",
+            "HEAD~1",
+            "--no-cache",
+            "--python",
+            str(python),
+            "--json",
+            str(report),
+        ]
         try:
             done = subprocess.run(command, cwd=self.repository, capture_output=True, text=True, check=False)
         finally:
@@ -94,35 +108,50 @@ def _between(releases: dict[str, str]) -> list[Change]:
     return [Change(name, *pair) for name, versions in releases.items() for pair in pairwise(versions.split())]
 
 
-#: The rules were written with these in sight.
+#: The rules and the search for inputs were written with these in sight.
 DEVELOPMENT = _between(
     {
+        "boltons": "23.0.0 24.0.0 25.0.0",
         "cachetools": "5.3.0 5.5.2 6.2.1",
+        "click": "8.1.3 8.1.8",
         "h11": "0.12.0 0.14.0 0.16.0",
         "isodate": "0.6.1 0.7.2",
         "itsdangerous": "1.1.0 2.0.1 2.2.0",
+        "jinja2": "3.1.2 3.1.6",
+        "marshmallow": "3.19.0 3.22.0 3.26.1",
+        "mistune": "3.0.2 3.1.3",
         "parse": "1.15.0 1.19.0 1.20.2",
+        "pathspec": "0.10.3 0.11.2 0.12.1",
+        "pyjwt": "2.6.0 2.8.0 2.10.1",
         "schedule": "1.1.0 1.2.2",
         "schema": "0.7.5 0.7.7",
         "semver": "2.9.0 2.13.0 3.0.4",
+        "sqlparse": "0.4.2 0.4.4 0.5.3",
+        "tabulate": "0.8.10 0.9.0",
+        "tenacity": "8.2.3 9.1.2",
+        "tomlkit": "0.11.8 0.12.5 0.13.3",
         "toolz": "0.10.0 0.12.0 1.0.0",
+        "voluptuous": "0.13.1 0.14.2 0.15.2",
+        "xmltodict": "0.13.0 0.14.2 1.0.2",
     }
 )
 #: Chosen before mutweb was run on any of them.
 HELD_OUT = _between(
     {
-        "boltons": "23.0.0 24.0.0 25.0.0",
-        "click": "8.1.3 8.1.8",
-        "jinja2": "3.1.2 3.1.6",
-        "marshmallow": "3.19.0 3.22.0 3.26.1",
-        "mistune": "3.0.2 3.1.3",
-        "pathspec": "0.10.3 0.11.2 0.12.1",
-        "pyjwt": "2.6.0 2.8.0 2.10.1",
-        "sqlparse": "0.4.2 0.4.4 0.5.3",
-        "tabulate": "0.8.10 0.9.0",
-        "tenacity": "8.2.3 9.1.2",
-        "tomlkit": "0.11.8 0.12.5 0.13.3",
-        "voluptuous": "0.13.1 0.14.2 0.15.2",
-        "xmltodict": "0.13.0 0.14.2 1.0.2",
+        "cssselect": "1.0.3 1.2.0 1.3.0",
+        "dacite": "1.6.0 1.9.2",
+        "dpath": "2.0.1 2.1.6 2.2.0",
+        "funcy": "1.14 1.17 2.0",
+        "humanize": "4.0.0 4.6.0 4.12.3",
+        "natsort": "7.1.1 8.0.0 8.4.0",
+        "portion": "2.2.0 2.4.2 2.6.0",
+        "prettytable": "3.3.0 3.8.0 3.16.0",
+        "protego": "0.2.1 0.3.1 0.5.0",
+        "simpleeval": "0.9.11 0.9.13 1.0.3",
+        "tinydb": "4.3.0 4.8.2",
+        "uritemplate": "3.0.1 4.1.1 4.2.0",
+        "validators": "0.22.0 0.28.0 0.34.0",
+        "w3lib": "1.22.0 2.1.2 2.3.1",
+        "wsproto": "0.15.0 1.0.0 1.2.0",
     }
 )

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from mutweb import installation, limits
+from mutweb import api_settings, installation, limits, provider_settings
 
 _PACKAGE = Path(__file__).parent
 _DATA_DIR = installation.data_dir()
@@ -25,6 +25,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 # Cookies ignore ports, so Django's default names would clash with another site on localhost.
 SESSION_COOKIE_NAME = "mutweb_session"
 CSRF_COOKIE_NAME = "mutweb_csrf"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 CSRF_FAILURE_VIEW = "mutweb.pages.errors.stale_form"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 
@@ -32,9 +33,14 @@ INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
+    "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django_filters",
     "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
     "mutweb.accounts",
     "mutweb.projects",
     "mutweb.runs",
@@ -53,7 +59,9 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
     "mutweb.pages.middleware.SignInRequiredMiddleware",
+    "mutweb.pages.middleware.RefusalMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 
@@ -70,8 +78,13 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.contrib.humanize.templatetags.humanize", "mutweb.render.tags"],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "mutweb.render.tags",
+                "mutweb.render.scores",
+            ],
         },
     }
 ]
@@ -101,17 +114,25 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 
+SIGN_IN_PROVIDERS = provider_settings.providers_from(os.environ)
+SOCIALACCOUNT_PROVIDERS = provider_settings.for_allauth(SIGN_IN_PROVIDERS)
+SOCIALACCOUNT_ADAPTER = "mutweb.pages.oauth.Outcome"
+SOCIALACCOUNT_REQUESTS_TIMEOUT = 10
+if SIGN_IN_PROVIDERS:
+    INSTALLED_APPS += provider_settings.APPS
+    MIDDLEWARE += provider_settings.MIDDLEWARE
+
+#: smtp://, smtp+tls:// or smtps://, with any name and password. Without it no e-mail is sent.
+SMTP_URL = os.environ.get("MUTWEB_SMTP_URL", "")
+DEFAULT_FROM_EMAIL = (
+    os.environ.get("MUTWEB_EMAIL_FROM") or f"mutweb@{urlsplit(PUBLIC_URL).hostname or 'localhost'}"
+)
+
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["mutweb.api.authentication.BearerAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
-    "PAGE_SIZE": 100,
-    "TEST_REQUEST_DEFAULT_FORMAT": "json",
-}
+REST_FRAMEWORK = api_settings.REST_FRAMEWORK
+SPECTACULAR_SETTINGS = api_settings.SPECTACULAR_SETTINGS
 
 LEASE_SECONDS = float(os.environ.get("MUTWEB_LEASE_SECONDS") or 45)
 

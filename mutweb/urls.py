@@ -11,4 +11,5 @@ urlpatterns = [
     path("", include("mutweb.pages.urls")),
 ]
 
+handler403 = "mutweb.pages.errors.forbidden"
 handler404 = "mutweb.pages.errors.not_found"

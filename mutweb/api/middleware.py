@@ -1,3 +1,4 @@
+import re
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -7,14 +8,18 @@ from mutweb import limits
 Handler = Callable[[HttpRequest], HttpResponse]
 
 WEBHOOKS_PATH = "hooks/"
+_UPLOADS = re.compile(r"/api/v1/projects/\d+/uploads/")
 
 
 def refuse_large_bodies(get_response: Handler) -> Handler:
     """Django's own limit answers 400, and not before the body is read."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        is_webhook = request.path_info.startswith(f"/{WEBHOOKS_PATH}")
-        most = limits.WEBHOOK_BYTES if is_webhook else limits.REQUEST_BYTES
+        most = limits.REQUEST_BYTES
+        if request.path_info.startswith(f"/{WEBHOOKS_PATH}"):
+            most = limits.WEBHOOK_BYTES
+        elif _UPLOADS.fullmatch(request.path_info):
+            most = limits.UPLOAD_BYTES
         length = str(request.META.get("CONTENT_LENGTH", ""))
         return too_large(most) if length.isdecimal() and int(length) > most else get_response(request)
 

@@ -1,4 +1,14 @@
+import django_filters
+from django import forms
+from django.core.validators import MaxValueValidator
 from rest_framework.pagination import PageNumberPagination
+
+
+class IdFilter(django_filters.NumberFilter):
+    field_class = forms.IntegerField
+
+    def get_max_validator(self) -> MaxValueValidator:
+        return MaxValueValidator(2**63 - 1)
 
 
 class Pages(PageNumberPagination):

@@ -1,17 +1,23 @@
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from mutweb.accounts.models import Role
 from mutweb.accounts.signed_in import user_of
-from mutweb.forges import pulls
+from mutweb.forges import approvals, pulls
 from mutweb.forges.models import PullRequest
-from mutweb.projects.models import Project
+from mutweb.projects.access import project_for
 
 
 class PullSerializer(serializers.ModelSerializer[PullRequest]):
+    waits_for = serializers.CharField(read_only=True, allow_null=True)
+    approved_by = serializers.CharField(read_only=True, allow_null=True)
+    problem = serializers.CharField(read_only=True, allow_null=True)
+
     class Meta:
         model = PullRequest
         fields = [
@@ -25,21 +31,25 @@ class PullSerializer(serializers.ModelSerializer[PullRequest]):
 
 
 class Pulls(generics.ListAPIView[PullRequest]):
+    queryset = PullRequest.objects.none()
     serializer_class = PullSerializer
+    filterset_fields = ["is_open", "is_draft", "from_fork", "base"]
 
     def get_queryset(self) -> QuerySet[PullRequest]:
-        return _pulls(self.request, self.kwargs["pk"])
+        return _pulls(self.request, self.kwargs["pk"], Role.VIEWER)
 
 
 class Approval(APIView):
+    @extend_schema(request=None, responses=PullSerializer)
     def post(self, request: Request, pk: int, number: int) -> Response:
-        pull = get_object_or_404(_pulls(request, pk), number=number)
-        return Response(PullSerializer(pulls.approve(pull, user_of(request).username)).data)
+        pull = get_object_or_404(_pulls(request, pk, Role.MAINTAINER), number=number)
+        return Response(PullSerializer(approvals.approve(pull, user_of(request))).data)
 
 
 class Rerun(APIView):
+    @extend_schema(request=None, responses=PullSerializer)
     def post(self, request: Request, pk: int, number: int) -> Response:
-        pull = get_object_or_404(_pulls(request, pk), number=number)
+        pull = get_object_or_404(_pulls(request, pk, Role.MEMBER), number=number)
         if not pull.can_run_again:
             return Response(
                 {"detail": "Only an open pull request whose run failed can run again."}, status=409
@@ -47,6 +57,6 @@ class Rerun(APIView):
         return Response(PullSerializer(pulls.run_again(pull)).data)
 
 
-def _pulls(request: Request, pk: int) -> QuerySet[PullRequest]:
-    project = get_object_or_404(Project.visible_to(user_of(request)), pk=pk)
+def _pulls(request: Request, pk: int, least: Role) -> QuerySet[PullRequest]:
+    project = project_for(request, pk, least)
     return PullRequest.objects.filter(connection__project=project).select_related("connection")

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
@@ -11,8 +11,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from mutweb.accounts.signed_in import user_of
+from mutweb.projects.access import project_for
 from mutweb.projects.models import Project
-from mutweb.review import rules
+from mutweb.review import decisions, rules
 from mutweb_engine.steering import Mute
 
 
@@ -27,27 +28,43 @@ class RuleSerializer(serializers.Serializer[Mute]):
         return {part: value or None for part, value in attrs.items()}
 
 
-class Rules(APIView):
-    def get(self, request: Request, pk: int) -> Response:
-        return Response(_listed(_project(request, pk)))
+class ProposedRuleSerializer(RuleSerializer):
+    rejections = serializers.IntegerField()
+    fixes = serializers.IntegerField()
+    reasons = serializers.ListField(child=serializers.CharField())
 
+
+class AcceptedRuleSerializer(RuleSerializer):
+    accepted_at = serializers.DateTimeField()
+
+
+class ProjectRulesSerializer(serializers.Serializer[dict[str, Any]]):
+    proposed = ProposedRuleSerializer(many=True)
+    accepted = AcceptedRuleSerializer(many=True)
+
+
+class Rules(APIView):
+    @extend_schema(responses=ProjectRulesSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(_listed(project_for(request, pk)))
+
+    @extend_schema(request=RuleSerializer, responses={201: ProjectRulesSerializer})
     def post(self, request: Request, pk: int) -> Response:
         project = _decidable(request, pk)
-        if not rules.accept(project, _mute(request.data), user_of(request)):
+        if not decisions.accept(project, _mute(request.data), user_of(request)):
             return Response({"detail": rules.NOT_PROPOSED}, status=409)
         return Response(_listed(project), status=201)
 
+    @extend_schema(parameters=[RuleSerializer], responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
-        rules.withdraw(_decidable(request, pk), _mute(request.data or request.query_params))
+        decisions.withdraw(
+            _decidable(request, pk), _mute(request.data or request.query_params), user_of(request)
+        )
         return Response(status=204)
 
 
-def _project(request: Request, pk: int) -> Project:
-    return get_object_or_404(Project.visible_to(user_of(request)), pk=pk)
-
-
 def _decidable(request: Request, pk: int) -> Project:
-    project = _project(request, pk)
+    project = project_for(request, pk)
     if not rules.may_decide(user_of(request), project):
         raise PermissionDenied(rules.NOT_ALLOWED)
     return project

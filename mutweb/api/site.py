@@ -1,1 +1,1 @@
-from mutweb.connecting.site import site_url as site_url
+from mutweb.accounts.signed_in import site_url as site_url

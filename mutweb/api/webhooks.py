@@ -4,8 +4,8 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from mutweb import limits
+from mutweb.accounts.signed_in import site_url
 from mutweb.api.middleware import too_large
-from mutweb.api.site import site_url
 from mutweb.forges import deliveries
 from mutweb.forges.models import Connection
 from mutweb.projects.encryption import WrongKey

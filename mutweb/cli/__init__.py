@@ -4,13 +4,16 @@ import click
 
 from mutweb.cli.doctor import doctor
 from mutweb.cli.manage import manage
+from mutweb.cli.reproduce import apply, show
 from mutweb.cli.run import run
 from mutweb.cli.serve import serve
+from mutweb.cli.upload import upload
 from mutweb.cli.worker import worker
 
 
 @click.group(
-    commands=[run, doctor, serve, worker, manage], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[run, show, apply, upload, doctor, serve, worker, manage],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="mutweb")
 def main() -> None:

@@ -1,8 +1,6 @@
 """`mutweb run`: the pipeline without the database and the queue."""
 
 import gc
-import json
-import os
 import signal
 import sys
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any
 
 import click
 
+from mutweb.cli import writing
 from mutweb_contract.findings import Status
 from mutweb_contract.report import Report, scores
 from mutweb_engine.errors import CouldNotMeasure, MutwebError, UsageError
@@ -76,9 +75,9 @@ _OBJECTS_PER_COLLECTION = 100_000
 @click.option(
     "--no-cache",
     is_flag=True,
-    expose_value=False,
-    help="Reuse no earlier verdict. None is kept between runs, so this is always so.",
+    help="Reuse no earlier verdict, and keep none.",
 )
+@writing.options
 @click.option(
     "--budget",
     "budget_seconds",
@@ -92,6 +91,7 @@ def run(
     everything: bool,
     json_file: str | None,
     fail_under: float | None,
+    no_cache: bool,
     **options: Any,
 ) -> None:
     """Mutate a project and show what its tests miss.
@@ -101,6 +101,7 @@ def run(
     # Imported here so that `mutweb --help` answers at once.
     from mutweb.render import terminal, terminal_matrix
     from mutweb_engine import pipeline
+    from mutweb_engine.code.reuse.memory import FileStore
 
     # Parsing makes many objects and few cycles.
     gc.freeze()
@@ -109,12 +110,13 @@ def run(
     try:
         if base is not None and everything:
             raise UsageError("--base and --all exclude each other.", "Give one of them.")
-        if json_file not in (None, "-") and not os.access(Path(json_file or "").absolute().parent, os.W_OK):
-            raise UsageError(f"{json_file} cannot be written.", "Give --json a file in a folder that exists.")
+        files = writing.chosen({"json": json_file} | {name: options.pop(name) for name in writing.EXPORTS})
         if base is None and not everything:
             base = _default_base(directory)
+        request = RunRequest(directory, base, verdicts=None if no_cache else FileStore(directory), **options)
         with terminal.progress_bar() as on_progress:
-            report = pipeline.run(RunRequest(directory, base, **options), on_progress)
+            report = pipeline.run(request, on_progress)
+        writing.write(files, request, report)
     except MutwebError as error:
         terminal.show_error(error)
         sys.exit(error.exit_status)
@@ -123,12 +125,10 @@ def run(
         sys.exit(CouldNotMeasure.exit_status)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    if json_file:
-        with click.open_file(json_file, "w") as file:
-            file.write(json.dumps(report.to_json()) + "\n")
+    to_stderr = "-" in files.values()
     if options["matrix"]:
-        terminal_matrix.show_matrix(report.findings, to_stderr=json_file == "-")
-    terminal.show_report(report, base, to_stderr=json_file == "-")
+        terminal_matrix.show_matrix(report.findings, to_stderr=to_stderr)
+    terminal.show_report(report, base, to_stderr=to_stderr)
     sys.exit(_exit_status(report, fail_under))
 
 

@@ -80,7 +80,9 @@ def _set_up(address: str, demo: bool) -> list[str]:
     if demo:
         from mutweb.cli.demo_run import submit_demo
 
-        lines.append(f"  Review:   {address}{submit_demo(user).get_absolute_url()}")
+        run = submit_demo(user)
+        lines.append(f"  Review:   {address}{run.get_absolute_url()}")
+        lines.append(f"  Trend:    {address}{run.project.get_absolute_url()}")
     if created or demo:
         password = administrator.generated_password(user) or "(the one that you set)"
         lines += [f"  Username: {user.username}", f"  Password: {password}"]

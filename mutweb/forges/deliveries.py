@@ -87,6 +87,11 @@ def _accept(connection: Connection, event: Event | None, key: str, site_url: str
         case PullDiscussed():
             pulls.wake(connection.pulls.filter(number=event.number))
         case DefaultBranchPushed():
+            project = connection.project
+            if project.paused or not project.score_on_merge:
+                return "Ignored: the project is paused, or does not score merges."
+            if project.default_branch and event.branch not in ("", project.default_branch):
+                return f"Ignored: the project scores {project.default_branch}."
             _score(connection, event)
     return "Accepted."
 

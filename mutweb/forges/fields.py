@@ -81,4 +81,4 @@ class PushHook(Envelope):
         deleted = not self.after.strip("0")
         if deleted or self.ref != f"refs/heads/{default}":
             return None
-        return DefaultBranchPushed(self.before, self.after)
+        return DefaultBranchPushed(self.before, self.after, default)

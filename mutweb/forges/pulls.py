@@ -76,7 +76,7 @@ def run_again(seen: PullRequest) -> PullRequest:
     pull = _lock(seen)
     if pull.can_run_again:
         pull.run = None
-        _settle(pull)
+        _settle(pull, even_if_paused=True)
         wake(PullRequest.objects.filter(pk=pull.pk))
     return pull
 
@@ -153,14 +153,16 @@ def _adopt(pull: PullRequest, state: PullState) -> None:
     _settle(pull)
 
 
-def _settle(pull: PullRequest) -> None:
+def _settle(pull: PullRequest, even_if_paused: bool = False) -> None:
     """Start or cancel its run as its state asks, and save it."""
     if not pull.is_open or pull.waits_for:
         if pull.run:
             why = "became a draft" if pull.is_open else "was closed"
             lifecycle.cancel(pull.run.pk, f"The pull request {why}.")
             pull.run.refresh_from_db()
-    elif not pull.run or pull.run.state == State.CANCELLED:
+    elif pull.connection.project.paused and not even_if_paused:
+        pass
+    elif not pull.run or (pull.run.state == State.CANCELLED and not pull.run.cancelled_by_hand):
         pull.run = None
         # With the project's queue full, the next visit tries again.
         with suppress(lifecycle.TooManyRuns):

@@ -41,6 +41,7 @@ class PullDiscussed:
 class DefaultBranchPushed:
     before: str
     after: str
+    branch: str = ""
 
 
 Event = PullChanged | PullDiscussed | DefaultBranchPushed

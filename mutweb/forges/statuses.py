@@ -7,6 +7,7 @@ from mutweb import limits
 from mutweb.forges.base import Forge
 from mutweb.forges.models import PullRequest
 from mutweb.forges.records import CommitStatus
+from mutweb.forges.signals import judging_change
 from mutweb.forges.summary import percent
 from mutweb.render.markdown import counted
 from mutweb.runs.models import Run, State
@@ -38,7 +39,11 @@ def _verdict(pull: PullRequest) -> _Verdict | None:
         return "error", f"Could not measure: {run.error_cause}"
     if pull.waits_for == "approval":
         return "pending", 'This fork waits for approval. A member can give it by commenting "mutweb approve".'
+    if run and run.cancelled_by_hand:
+        return "cancelled", f"Not measured: {run.error_cause}"
     if pull.is_open and not pull.waits_for:
+        if pull.connection.project.paused and not (run and run.is_unfinished):
+            return "pending", "This project is paused. It runs once a maintainer resumes it."
         return "pending", "Trying faults against the tests."
     left_pending = (pull.status.get("commit"), pull.status.get("state")) == (pull.head, "pending")
     return (
@@ -63,4 +68,6 @@ def _of_results(run: Run, threshold: float | None) -> _Verdict:
             "failure",
             f"{said} Test strength is {percent(strength)}, under the threshold of {threshold:g}%.",
         )
+    if objection := next((answer for _, answer in judging_change.send(Run, run=run) if answer), None):
+        return "failure", f"{said} {objection}"
     return "success", f"{said} Test strength is {percent(strength)}."

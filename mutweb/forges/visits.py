@@ -25,8 +25,9 @@ from mutweb.forges.kinds import forge_of
 from mutweb.forges.models import Connection, PullRequest
 from mutweb.forges.records import PullState
 from mutweb.forges.schedule import Hold
+from mutweb.forges.signals import run_published
 from mutweb.runs.leases import LeaseLost
-from mutweb.runs.models import State
+from mutweb.runs.models import Run, State
 from mutweb.runs.storable import storable_text
 from mutweb_engine.errors import MutwebError
 
@@ -93,6 +94,7 @@ def _publish(forge: Forge, pull: PullRequest) -> None:
         publishing.publish(forge, pull, run)
         pull.published_run = run
         pull.save(update_fields=["published_run"])
+        run_published.send(Run, run=run)
 
 
 def _could_not_fetch(pull: PullRequest) -> bool:

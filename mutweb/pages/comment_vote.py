@@ -5,7 +5,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from mutweb.accounts.models import User
+from mutweb.accounts import roles
+from mutweb.accounts.models import Role, User
 from mutweb.forges.kinds import forge_of
 from mutweb.forges.models import Comment
 from mutweb.pages.vote import UNDO
@@ -28,6 +29,7 @@ def comment_vote(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "forge/vote_elsewhere.html", {"wanted": wanted}, status=404)
 
     if request.method == "POST":
+        roles.require(user, comment.pull.connection.project.team_id, Role.MEMBER)
         choice = request.POST.get("vote", "")
         if choice == UNDO:
             votes.undo(comment.finding, user)

@@ -1,14 +1,16 @@
 """A run's result as a file to download."""
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
-from mutweb.accounts.signed_in import user_of
-from mutweb.runs.models import Run, State
+from mutweb.exports import stored
+from mutweb.exports.formats import FORMATS
+from mutweb.pages.run_frame import finished_run
 
 
 @require_safe
-def export(request: HttpRequest, pk: int, format: str) -> HttpResponse:
-    get_object_or_404(Run.visible_to(user_of(request)), pk=pk, state=State.DONE)
-    raise Http404
+def export(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    run = finished_run(request, pk)
+    if name not in FORMATS:
+        raise Http404
+    return stored.download(run, FORMATS[name])

@@ -14,7 +14,7 @@ RECENT_RUNS = 15
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    latest = history.latest(Project.visible_to(user))
+    latest = history.latest_summaries(Project.visible_to(user))
     teams = [
         (team, [(project, latest.get(project.pk)) for project in team.projects.all()])
         for team in Team.visible_to(user).prefetch_related("projects")
@@ -22,6 +22,5 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "teams": teams,
         "runs": Run.visible_to(user)[:RECENT_RUNS],
-        "api": request.build_absolute_uri("/api/v1/"),
     }
     return render(request, "home.html", context)

@@ -1,15 +1,19 @@
 """One file's rows, with its cards under their lines, kept to a size that a browser takes."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from django.core.paginator import Page, Paginator
+from django.db.models import Window
+from django.db.models.functions import RowNumber
 
 from mutweb import limits
 from mutweb.accounts.models import User
 from mutweb.pages.cards import Card, cards_for, line_comments
 from mutweb.render.rows import Row, diff_rows, excerpt, gap, source_rows
-from mutweb.runs.models import Run, RunFile, StoredFinding
+from mutweb.runs.models import Run, RunFile
 
 
 @dataclass(frozen=True)
@@ -18,15 +22,35 @@ class Listing:
     rows: list[tuple[Row, list[Card]]]
     #: Cards whose line is not among the rows, as in a file that was too large to store.
     loose_cards: list[Card]
-    page: "Page[StoredFinding]"
+    page: "Page[Any]"
     #: Whether the file's own page has rows that are left out here.
     has_more: bool
 
 
 def listing_of(run: Run, file: RunFile, reader: User, page_number: str | None, in_full: bool) -> Listing:
     page = Paginator(line_comments(run).filter(path=file.path), limits.CARDS_PER_PAGE).get_page(page_number)
+    return _listing(file, page, cards_for(run, page, reader), in_full)
+
+
+def first_listings(run: Run, comments: Mapping[str, int], reader: User) -> dict[str, Listing]:
+    """The first page of several files, in as many queries as one takes. `comments` counts them by path."""
+    place = Window(RowNumber(), partition_by="path", order_by=["comment_line", "line", "analysis", "id"])
+    found = line_comments(run).filter(path__in=comments).alias(place=place)
+    cards = cards_for(run, found.filter(place__lte=limits.CARDS_PER_PAGE), reader)
+    return {
+        file.path: _listing(
+            file,
+            Paginator(range(comments[file.path]), limits.CARDS_PER_PAGE).page(1),
+            [card for card in cards if card.finding.path == file.path],
+            in_full=False,
+        )
+        for file in run.files.filter(path__in=comments)
+    }
+
+
+def _listing(file: RunFile, page: "Page[Any]", cards: list[Card], in_full: bool) -> Listing:
     by_line: defaultdict[int | None, list[Card]] = defaultdict(list)
-    for card in cards_for(run, page, reader):
+    for card in cards:
         by_line[card.finding.comment_line].append(card)
     lines = {line for line in by_line if line}
 

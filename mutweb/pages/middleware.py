@@ -3,11 +3,27 @@ from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
+
+from mutweb.accounts.refusal import Refused
+from mutweb.pages.errors import explain
 
 
 def is_htmx(request: HttpRequest) -> bool:
     return request.headers.get("HX-Request") == "true"
+
+
+def local_path(address: str) -> str | None:
+    """The address, if it stays on this server."""
+    stays = address.startswith("/") and url_has_allowed_host_and_scheme(address, allowed_hosts=None)
+    return address if stays and address.isprintable() else None
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponseBase | None:
+        return explain(request, str(exception), status=409) if isinstance(exception, Refused) else None
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from mutweb.accounts.signed_in import user_of
 from mutweb.projects.models import Project
-from mutweb.review import rules
+from mutweb.review import decisions, rules
 from mutweb_contract.findings import Status
 from mutweb_engine import catalog
 from mutweb_engine.described import Rule
@@ -53,8 +53,8 @@ def project_rules(request: HttpRequest, pk: int) -> HttpResponse:
         else:
             decision, mute = form.cleaned_data.pop("decision"), Mute(**form.cleaned_data)
             if decision == "withdraw":
-                rules.withdraw(project, mute)
-            if decision == "withdraw" or rules.accept(project, mute, user):
+                decisions.withdraw(project, mute, user)
+            if decision == "withdraw" or decisions.accept(project, mute, user):
                 return redirect("project-rules", project.pk)
             refusal, status = rules.NOT_PROPOSED, 409
     context = {

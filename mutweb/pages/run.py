@@ -4,18 +4,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from mutweb import limits
 from mutweb.accounts.signed_in import user_of
 from mutweb.pages import cards
-from mutweb.pages.headline import Counts, headline
-from mutweb.pages.listing import Listing, listing_of
-from mutweb.review import rules
+from mutweb.pages.listing import Listing, first_listings
+from mutweb.pages.run_frame import frame_of
+from mutweb.review import rules, suggested
+from mutweb.review.headline import Counts, headline
+from mutweb.review.models import Vote
+from mutweb.runs.access import visible_run
 from mutweb.runs.findings import notes_of
 from mutweb.runs.models import Run, RunFile, State
 
@@ -32,8 +35,8 @@ class FileEntry:
 
 @require_safe
 def run(request: HttpRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(Run.visible_to(user_of(request)), pk=pk)
-    context = {"run": shown}
+    shown = visible_run(request, pk)
+    context = frame_of(request, shown)
     if shown.state == State.DONE:
         return render(request, "run/review.html", context | _review(request, shown))
     return render(request, "run/waiting.html" if shown.is_unfinished else "run/failed.html", context)
@@ -41,7 +44,7 @@ def run(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(Run.visible_to(user_of(request)), pk=pk)
+    shown = visible_run(request, pk)
     if not shown.is_unfinished:
         return HttpResponseClientRefresh()
     return render(request, "run/progress.html", {"run": shown})
@@ -53,15 +56,21 @@ def _review(request: HttpRequest, run: Run) -> dict[str, Any]:
     notes = [note for note in notes_of(run) if not (note["kind"] == "budget" and counts.left_out)]
     files = _files(run)
     page = Paginator(files, limits.FILES_PER_PAGE).get_page(request.GET.get("page"))
-    room = limits.CARDS_PER_PAGE
+    room, opened = limits.CARDS_PER_PAGE, {}
     for entry in page[:MOST_OPEN_FILES]:
         if entry.comments and room > 0:
-            entry.listing = listing_of(run, entry.file, reader, page_number=None, in_full=False)
+            opened[entry.file.path] = entry.comments
             room -= entry.comments
+    listings = first_listings(run, opened, reader)
+    for entry in page:
+        entry.listing = listings.get(entry.file.path)
+    voted = Vote.objects.filter(project=run.project_id, fingerprint=OuterRef("fingerprint"))
     summary = Paginator(cards.summary_comments(run), limits.CARDS_PER_PAGE).page(1)
     return {
         "headline": headline(run, counts),
         "counts": counts,
+        "answered": cards.comments(run).filter(Exists(voted)).count(),
+        "suggested_tests": suggested.with_tests(run).count(),
         "proposals": rules.proposals(run.project),
         "notes": notes[: limits.NOTES_PER_PAGE],
         "note_count": len(notes),

@@ -1,11 +1,12 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
+from mutweb.accounts import roles
+from mutweb.accounts.models import Role
 from mutweb.accounts.signed_in import user_of
-from mutweb.pages.middleware import is_htmx
+from mutweb.pages.middleware import is_htmx, local_path
 from mutweb.review import votes
 from mutweb.review.models import REASON_CHARACTERS, Choice
 from mutweb.runs.models import StoredFinding
@@ -21,6 +22,7 @@ class ReasonForm(forms.Form):
 def vote(request: HttpRequest, key: int) -> HttpResponse:
     user = user_of(request)
     finding = get_object_or_404(StoredFinding.visible_to(user).defer("test_ids"), pk=key)
+    roles.require(user, finding.run.project.team_id, Role.MEMBER)
     choice = request.POST.get("vote", "")
     form = ReasonForm(request.POST)
     if not form.is_valid():
@@ -36,9 +38,7 @@ def vote(request: HttpRequest, key: int) -> HttpResponse:
     else:
         return HttpResponseBadRequest("Choose Please fix, Not useful or Undo.")
 
-    back = request.POST.get("next", "")
-    if not (back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)):
-        back = finding.run.get_absolute_url()
+    back = local_path(request.POST.get("next", "")) or finding.run.get_absolute_url()
     if not is_htmx(request):
         return redirect(f"{back}#finding-{finding.pk}")
     context = {

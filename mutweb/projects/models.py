@@ -51,7 +51,7 @@ class Project(models.Model):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Project"]:
-        return cls.objects.filter(team__in=Team.visible_to(user)).select_related("team")
+        return cls.objects.filter(Team.projects_filter(user)).select_related("team")
 
     @property
     def shown_repository(self) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 
 from django import template
 from django.template.loader import select_template
-from django.utils.html import escape
+from django.urls import reverse
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
@@ -51,6 +52,18 @@ def changed_line(before: str | None, after: str | None, path: str) -> str:
     pairs = zip_longest((before or "").split("\n"), (after or "").split("\n"), fillvalue="")
     old, new = next(((old.strip(), new.strip()) for old, new in pairs if old != new), ("", ""))
     return highlight_lines(new, path, changed_spans(old, new)[1])[0]
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.RequestContext, label: str, route: str, pk: int) -> SafeString:
+    address = reverse(route, args=[pk])
+    current = SafeString(' aria-current="page"' if context.request.path == address else "")
+    return format_html('<a href="{}"{}>{}</a>', address, current, label)
+
+
+@register.filter
+def as_python(source: str) -> SafeString:
+    return SafeString("\n".join(highlight_lines(source.removesuffix("\n"), "source.py")))
 
 
 @register.filter

@@ -85,7 +85,7 @@ def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
             plain(f"{_place(finding)} {finding.operator} {finding.status}: {finding.reason}", "yellow")
         )
     for note in report.notes:
-        console.print(plain(f"{note.subject}: {note.message}", "yellow"))
+        console.print(plain(f"{note.subject}: {note.message}", "dim" if note.kind == "reuse" else "yellow"))
     if not report.findings:
         since = f" in the changes since {base}. Use --all for the whole project" if base else ""
         console.print(plain(f"Nothing to mutate{since}."))
@@ -103,6 +103,11 @@ def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
                 " Test strength: " + ("\N{EN DASH}" if score is None else f"{int(score * 10) / 10}%"), "bold"
             )
         console.print(line)
+    if (estimate := measured.get("test_strength_estimate")) is not None:
+        low, high = measured["test_strength_low"], measured["test_strength_high"]
+        console.print(
+            f"From this sample, the whole project has about {estimate:.0f}% ({low:.0f}% to {high:.0f}%)."
+        )
     if verification := report.verification:
         summary = f"Verified {verification.checked} verdicts the slow way: {len(verification.wrong)} wrong."
         console.print(Text(summary, "bold red" if verification.wrong else "green"))
@@ -116,7 +121,8 @@ def _place(finding: Finding) -> str:
 
 
 def _show_gap(console: Console, finding: Finding) -> None:
-    console.print(plain(_place(finding), "bold") + plain(f"  {finding.operator} {finding.status}", "yellow"))
+    heading = plain(_place(finding), "bold") + plain(f"  {finding.operator} {finding.status}", "yellow")
+    console.print(heading + plain(f"  {finding.id}" if finding.analysis == "code" else "", "dim"))
     if finding.reason:
         console.print(plain(f"  {finding.reason}"))
     elif finding.rule:

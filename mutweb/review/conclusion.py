@@ -1,5 +1,6 @@
 """The end of a run: shards select apart, so the comments are chosen once more over all of them."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Q
@@ -40,8 +41,4 @@ def _select(run: Run, limit: int | None) -> None:
 
 
 def _unselected(row: StoredFinding) -> Finding:
-    # Selection reads no test ids, and there can be millions. This is never saved.
-    row.test_ids = {}
-    fields = findings.to_json(row)
-    del fields["key"]
-    return Finding.from_json(fields | {"commented": False, "passed_over": None})
+    return replace(findings.to_finding(row, with_tests=False), commented=False, passed_over=None)

@@ -24,7 +24,7 @@ VOTE_CHOICES = [
 ]
 
 
-class FindingFilter(django_filters.FilterSet):  # type: ignore[misc]
+class FindingFilter(django_filters.FilterSet):
     status = django_filters.ChoiceFilter(choices=[(status.value, status.value) for status in Status])
     operator = django_filters.CharFilter(lookup_expr="iexact", max_length=limits.NAME_CHARACTERS)
     analysis = django_filters.CharFilter(lookup_expr="iexact", max_length=limits.NAME_CHARACTERS)

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, field
 
-from mutweb.accounts.models import Team, User
+from mutweb.accounts import roles
+from mutweb.accounts.models import Role, User
 from mutweb.projects.models import Project
 from mutweb.review.models import AcceptedRule, Choice, QuietFix
 from mutweb.review.pool import MOST_SIGNALS
@@ -38,8 +39,8 @@ class _Case:
 
 
 def may_decide(user: User, project: Project) -> bool:
-    """Who may accept and withdraw rules. Teams have no roles, so every member is a maintainer."""
-    return Team.visible_to(user).filter(pk=project.team_id).exists()
+    """Who may accept and withdraw rules."""
+    return roles.has_role(user, project.team_id, Role.MAINTAINER)
 
 
 def mutes(project: Project) -> list[Mute]:

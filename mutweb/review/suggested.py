@@ -6,7 +6,7 @@ from django.utils.http import content_disposition_header
 
 from mutweb.runs import findings
 from mutweb.runs.models import Run, StoredFinding
-from mutweb_contract.findings import UNDETECTED, Finding
+from mutweb_contract.findings import UNDETECTED
 from mutweb_engine.suggestions.patch import patch_of
 
 NONE_SUGGESTED = "This run suggests no test."
@@ -20,13 +20,7 @@ def with_tests(run: Run) -> QuerySet[StoredFinding]:
 
 def download(run: Run) -> HttpResponse | None:
     rows = with_tests(run).defer("test_ids").order_by("path", "line", "id")
-    if not (patch := patch_of([_finding(row) for row in rows])):
+    if not (patch := patch_of([findings.to_finding(row, with_tests=False) for row in rows])):
         return None
     disposition = content_disposition_header(True, f"mutweb-run-{run.pk}.patch") or ""
     return HttpResponse(patch, "text/x-diff; charset=utf-8", headers={"Content-Disposition": disposition})
-
-
-def _finding(row: StoredFinding) -> Finding:
-    # A patch needs no test ids, and there can be millions. This is never saved.
-    row.test_ids = {}
-    return Finding.from_json({name: value for name, value in findings.to_json(row).items() if name != "key"})

@@ -1,6 +1,6 @@
 """The diff and the source that a run's page shows. They are stored because the web server has no clone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from mutweb import limits
 from mutweb.runs.models import Run, RunFile
@@ -9,6 +9,7 @@ from mutweb_engine.checkout import ChangedFile, Checkout
 from mutweb_engine.errors import UsageError
 
 _TOO_LARGE = f"This file is larger than {limits.FILE_BYTES // 1024} KiB. Read it with git."
+_NOT_SENT = "The upload did not hold this file. `mutweb upload` sends it, when run in the repository."
 _NO_ROOM = "This run shows too much text to store this file too. Read it with git."
 
 
@@ -26,6 +27,16 @@ def changed_files(run: Run, checkout: Checkout) -> list[RunFile]:
 
 def source_files(run: Run, checkout: Checkout, paths: Iterable[str]) -> list[RunFile]:
     return _within_room(_source_file(run, checkout, path) for path in paths)
+
+
+def uploaded_files(run: Run, sources: Mapping[str, str | None]) -> list[RunFile]:
+    def file(path: str, source: str | None) -> RunFile:
+        omitted = _NOT_SENT if source is None else _TOO_LARGE if len(source) > limits.FILE_BYTES else ""
+        text = "" if omitted else storable_text(source or "")
+        change = RunFile.Change.MODIFIED if run.base else ""
+        return RunFile(run=run, path=storable_text(path), change=change, source=text, omitted=omitted)
+
+    return _within_room(file(*each) for each in sources.items())
 
 
 def _changed_file(run: Run, checkout: Checkout, change: ChangedFile) -> RunFile:

@@ -43,6 +43,14 @@ def to_json(row: StoredFinding) -> dict[str, Any]:
     return {**identity, **columns, **row.detail, **row.test_ids}
 
 
+def to_finding(row: StoredFinding, *, with_tests: bool = True) -> Finding:
+    """Leave the tests out where they are not needed: a run can have millions of their ids."""
+    stored = (
+        {name: getattr(row, name) for name in _COLUMNS} | row.detail | (row.test_ids if with_tests else {})
+    )
+    return Finding.from_json({**stored, "id": row.fingerprint, "path": row.path or None})
+
+
 def scores_of(run: Run) -> dict[str, float | None]:
     rows = run.findings.values_list("fingerprint", "analysis", "operator", "status", "detail__measures")
     return report.scores(

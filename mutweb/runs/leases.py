@@ -40,7 +40,11 @@ class Lease:
         with transaction.atomic():
             run = lifecycle.lock(run_id)
             if not waiting.update(
-                state=State.RUNNING, attempts=F("attempts") + 1, lease=uuid.uuid4(), lease_ends_at=_new_end()
+                state=State.RUNNING,
+                attempts=F("attempts") + 1,
+                lease=uuid.uuid4(),
+                lease_ends_at=_new_end(),
+                started_at=timezone.now(),
             ):
                 return None
             if run.state == State.QUEUED:
@@ -74,7 +78,12 @@ class Lease:
         """Queue the job again, at no cost in attempts. A sweeper nudges it, lest this worker retake it."""
         with self._ending(State.QUEUED):
             Job.objects.filter(pk=self.job.pk).update(
-                attempts=F("attempts") - 1, stage="", done=0, total=0, nudged_at=None
+                attempts=F("attempts") - 1,
+                stage="",
+                done=0,
+                total=0,
+                nudged_at=None,
+                queued_at=timezone.now(),
             )
 
     @contextmanager

@@ -10,7 +10,7 @@ from mutweb.runs import findings
 from mutweb.runs.models import UNFINISHED, Job, Run, State, Trigger
 from mutweb.runs.models import UNSANDBOXED_WARNING as UNSANDBOXED_WARNING
 from mutweb.runs.nudges import nudge
-from mutweb.runs.signals import run_concluding, run_ended, run_requested
+from mutweb.runs.signals import run_concluding, run_done, run_ended, run_requested
 from mutweb.runs.storable import storable_text
 from mutweb_engine.errors import MutwebError, UsageError
 
@@ -73,6 +73,7 @@ def conclude_if_complete(run: Run) -> None:
         run_concluding.send(Run, run=run)
         run.state, run.finished_at, run.scores = State.DONE, timezone.now(), findings.scores_of(run)
         run.save()
+        run_done.send(Run, run=run)
         _announce_end(run)
 
 
@@ -84,11 +85,11 @@ def fail(run: Run, error: MutwebError) -> None:
 
 
 @transaction.atomic
-def cancel(run_id: int, reason: str) -> None:
+def cancel(run_id: int, reason: str, *, by_hand: bool = False) -> None:
     """Does nothing to a run that has ended."""
     run = lock(run_id)
     if run.is_unfinished:
-        run.error_cause = reason
+        run.error_cause, run.cancelled_by_hand = reason, by_hand
         _abandon(run, State.CANCELLED)
 
 

@@ -2,7 +2,7 @@ from django.db import models
 from django.urls import reverse
 
 from mutweb import limits
-from mutweb.accounts.models import Team, User
+from mutweb.accounts.models import User
 from mutweb.projects.models import Project
 
 
@@ -58,6 +58,8 @@ class Run(models.Model):
     #: Some of its code ran with all the rights of a worker.
     unsandboxed = models.BooleanField(default=False)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    #: A person cancelled it, so it does not start again by itself.
+    cancelled_by_hand = models.BooleanField(default=False, db_default=False)
     #: Empty until the run is done.
     scores = models.JSONField(default=dict)
     error_cause = models.TextField(blank=True)
@@ -78,7 +80,7 @@ class Run(models.Model):
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["Run"]:
-        return cls.objects.filter(project__team__in=Team.visible_to(user)).select_related("project__team")
+        return cls.objects.filter(project__in=Project.visible_to(user)).select_related("project__team")
 
     @property
     def is_unfinished(self) -> bool:
@@ -102,6 +104,9 @@ class Job(models.Model):
     lease = models.UUIDField(null=True)
     lease_ends_at = models.DateTimeField(null=True)
     nudged_at = models.DateTimeField(null=True)
+    #: When it began to wait, and when a worker last took it.
+    queued_at = models.DateTimeField(null=True, auto_now_add=True)
+    started_at = models.DateTimeField(null=True, db_index=True)
     stage = models.TextField(blank=True)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
@@ -118,8 +123,34 @@ class Job(models.Model):
         return self.analysis or "prepare"
 
 
+class Worker(models.Model):
+    """A worker process, as it last described itself. Only the queue page reads this."""
+
+    key = models.UUIDField(unique=True)
+    name = models.TextField()
+    queues = models.JSONField(default=list)
+    concurrency = models.PositiveIntegerField()
+    cores = models.PositiveIntegerField()
+    gpus = models.JSONField(default=list)
+    sandboxed = models.BooleanField()
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class KeptVerdicts(models.Model):
+    """The engine's memory of a project's verdicts. Deleting it costs time and nothing else."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    content = models.BinaryField(default=b"")
+
+    def __str__(self) -> str:
+        return f"verdicts of project {self.project_id}"
+
+
 class RunFile(models.Model):
-    """A file that a run's page shows: one that the change touched, or one in which it found a gap."""
+    """A file that a run's page shows: one that the change touched, or one that gave findings."""
 
     class Change(models.TextChoices):
         ADDED = "A", "added"
@@ -165,12 +196,15 @@ class StoredFinding(models.Model):
     test_ids = models.JSONField(default=dict)
 
     class Meta:
-        indexes = [models.Index(fields=["run", "status"])]
+        indexes = [
+            models.Index(fields=["run", "status"]),
+            models.Index(fields=["run"], condition=models.Q(commented=True), name="comments_of_a_run"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.operator} {self.fingerprint}"
 
     @classmethod
     def visible_to(cls, user: User) -> models.QuerySet["StoredFinding"]:
-        found = cls.objects.filter(run__project__team__in=Team.visible_to(user), run__state=State.DONE)
+        found = cls.objects.filter(run__project__in=Project.visible_to(user), run__state=State.DONE)
         return found.select_related("run")

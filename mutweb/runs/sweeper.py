@@ -29,7 +29,7 @@ def _take_back_lapsed_leases() -> None:
                 continue
             job.state = State.QUEUED if job.attempts < limits.ATTEMPTS_PER_JOB else State.FAILED
             job.lease = job.lease_ends_at = job.nudged_at = None
-            job.stage, job.done, job.total = "", 0, 0
+            job.stage, job.done, job.total, job.queued_at = "", 0, 0, timezone.now()
             job.save()
             if job.state == State.FAILED:
                 cause = f"The worker stopped answering during the {job.name} step, {job.attempts} times."

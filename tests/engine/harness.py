@@ -22,6 +22,7 @@ class Sample:
     def __init__(self, folder, name):
         self.folder = folder
         self.environment = {"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        self.environment["XDG_CACHE_HOME"] = str(folder.with_name(f"{folder.name}-cache"))
         folder.mkdir()
         if name:
             shutil.copytree(PROJECTS / name, folder, dirs_exist_ok=True)

@@ -115,6 +115,8 @@ class Trial:
     keep_going: bool = False
     #: The file that holds a mutant.
     mutated: str | None = None
+    #: While tracing, also record the calls, files and servers that a verdict's reuse depends on.
+    uses: bool = False
 
 
 @dataclass
@@ -130,6 +132,14 @@ class Trace:
     side_effects: bool = False
     #: It used a file or port outside its own copy, which other jobs share.
     outside: bool = False
+    #: With `Trial.uses`: the first lines of the project's functions that ran. 0 is a module or a class.
+    called: dict[str, list[int]] = field(default_factory=dict)
+    #: Files that it read: from the copy's root, or absolute.
+    read: list[str] = field(default_factory=list)
+    #: It started a program or ran a doctest, which may use any of the project.
+    unbounded: bool = False
+    #: It used something that cannot be looked at, such as a server.
+    unknown: bool = False
 
 
 @dataclass

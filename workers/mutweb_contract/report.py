@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from mutweb_contract import sampling
 from mutweb_contract.findings import DETECTED, UNDETECTED, Finding, Status
 
 VERSION = 1
@@ -59,6 +60,7 @@ def scores(findings: Sequence[Finding]) -> dict[str, float | None]:
             sum(measures["killed_classes"] for measures in kept),
             sum(measures["classes"] for measures in kept),
         ),
+        **sampling.estimate([finding for finding in findings if finding.analysis == "code"]),
     }
 
 

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -26,6 +27,7 @@ _SUBMODULE_MODE = "160000"
 _LINK_MODE = b"120000"
 _MAX_LINKS = 8
 _MAX_PATHS_A_COMMAND = 200
+_YEAR_9000 = 221_845_392_000
 
 
 def is_local(repository: str) -> bool:
@@ -81,6 +83,13 @@ class ChangedFile:
     #: None on the side where the file does not exist.
     old_blob: str | None
     new_blob: str | None
+
+
+@dataclass(frozen=True)
+class CommitDetails:
+    time: datetime
+    parents: list[str]
+    message: str
 
 
 class Checkout:
@@ -215,6 +224,13 @@ class Checkout:
     def subject(self, commit: str) -> str:
         output = self._git("log", "-1", "--no-show-signature", "--format=%s", "--end-of-options", commit)
         return output.decode(errors="replace").strip()
+
+    def details(self, commit: str) -> CommitDetails:
+        shown = self._git("log", "-1", "--format=%ct%n%P%n%B", commit, "--").decode(errors="replace")
+        seconds, parents, message = shown.split("\n", 2)
+        # A commit can claim any time.
+        time = min(int(seconds), _YEAR_9000) if seconds.isdecimal() else 0
+        return CommitDetails(datetime.fromtimestamp(time, UTC), parents.split(), message)
 
     def changed_files(self, base: str, head: str) -> list[ChangedFile]:
         def fields(form: str) -> list[str]:

@@ -36,6 +36,15 @@ class Repository:
         candidates = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
         return next(filter(self._commit, candidates), None)
 
+    def head(self) -> dict[str, str]:
+        """The commit, its time and subject, and the branch, as far as there are any."""
+        shown = _git(self.root, "log", "-1", "--no-show-signature", "--format=%H%n%cI%n%s").stdout
+        found = dict(
+            zip(("commit", "committed_at", "title"), shown.decode(errors="replace").split("\n"), strict=False)
+        )
+        found["branch"] = _git(self.root, "branch", "--show-current").stdout.decode(errors="replace").strip()
+        return {name: value for name, value in found.items() if value}
+
     def merge_base(self, ref: str) -> str:
         commit = self._commit(ref)
         if not commit:

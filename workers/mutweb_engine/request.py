@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mutweb_engine.steering import Steering
 
 if TYPE_CHECKING:
+    from mutweb_engine.code.reuse.memory import VerdictStore
     from mutweb_engine.sandbox import Sandbox
     from mutweb_engine.settings import Settings
 
@@ -42,6 +43,10 @@ class RunRequest:
     built: Path | None = None
     #: mutweb made the interpreter, so advice to install something into it would not help.
     built_environment: bool = False
+    #: Search for inputs that expose survivors, and write tests from them.
+    suggest: bool = False
+    #: Where verdicts are kept between runs. None reuses none.
+    verdicts: "VerdictStore | None" = None
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,10 @@ class Server:
         while request := self._engine.receive():
             if "examine" in request:
                 self._engine.send(self._swapper.examine([LineEdit(**edit) for edit in request["examine"]]))
+            elif "surroundings" in request:
+                from mutweb_runner import surroundings
+
+                self._engine.send([surroundings.digest(request["surroundings"])])
             elif "warm_up" in request:
                 warm_up.apply(request["warm_up"], heavy=self._plan.road != "swap")
                 gc.freeze()
@@ -89,6 +93,8 @@ class Server:
             with open(self._emptied("traced.json"), "w") as listing:
                 json.dump(trial.trace, listing)
             os.environ["MUTWEB_TRACE"] = self._plan.scratch
+            if trial.uses:
+                os.environ["MUTWEB_USES"] = "1"
         return Forked(trial, journal)
 
     def _emptied(self, name: str) -> str:

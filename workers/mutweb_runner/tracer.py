@@ -15,6 +15,7 @@ from typing import Any
 from mutweb_contract.messages import Trace
 from mutweb_runner.children import interpreter_flags
 from mutweb_runner.startup import COPY, ORIGINAL, inside
+from mutweb_runner.uses import Uses
 
 Handler = Callable[[FrameType, str, Any], Any]
 #: What happened: a kind (a field of Trace), a path and a line.
@@ -52,6 +53,7 @@ class Tracer:
         self.own_folder = ""
         # A child may be killed at any moment, so it writes each event at once.
         self._is_child = True
+        self._uses = Uses(self._record, self.trace_lines) if "MUTWEB_USES" in os.environ else None
 
     def start(self) -> None:
         sys.addaudithook(self._audit)
@@ -98,7 +100,11 @@ class Tracer:
             try:
                 handler = handlers[frame.f_code.co_filename]
             except KeyError:
-                handler = handlers[frame.f_code.co_filename] = self._handler_for(frame.f_code.co_filename)
+                filename = frame.f_code.co_filename
+                handler = self._handler_for(filename)
+                handler = handlers[filename] = (
+                    self._uses.noting_calls(filename, handler) if self._uses else handler
+                )
             return handler and handler(frame, event, arg)
 
         return on_call
@@ -206,10 +212,10 @@ class Tracer:
 def summarise(events: set[Event]) -> Trace:
     trace = Trace()
     for kind, path, line in events:
-        if kind in ("lines", "introspected"):
+        if kind in ("lines", "introspected", "called"):
             getattr(trace, kind).setdefault(path, []).append(line)
-        elif kind == "strays":
-            trace.strays.append(path)
+        elif kind in ("strays", "read"):
+            getattr(trace, kind).append(path)
         else:
             setattr(trace, kind, True)
     return trace

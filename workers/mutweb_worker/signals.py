@@ -2,13 +2,14 @@
 
 import logging
 import threading
+from contextlib import suppress
 
 from celery import signals
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import DatabaseError, close_old_connections
 
 from mutweb.runs.sweeper import sweep
-from mutweb_worker import visitors
+from mutweb_worker import chores, heartbeat, visitors
 from mutweb_worker.tasks import stopping
 
 logger = logging.getLogger(__name__)
@@ -21,15 +22,20 @@ def _sweep_until_stopped() -> None:
         try:
             close_old_connections()
             sweep()
+            heartbeat.beat()
         except Exception:
             logger.exception("The sweep failed, and will be tried again.")
         stopping.wait(settings.LEASE_SECONDS / _SWEEPS_PER_LEASE)
+    with suppress(DatabaseError):
+        heartbeat.leave()
 
 
-def _on_ready(**_: object) -> None:
+def _on_ready(sender: object = None, **_: object) -> None:
+    heartbeat.introduce(sender)
     logger.info("The worker is ready.")
     threading.Thread(target=_sweep_until_stopped, name="sweeper", daemon=True).start()
     visitors.start(stopping)
+    chores.start(stopping)
 
 
 def _on_shutting_down(**_: object) -> None:

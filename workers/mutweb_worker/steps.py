@@ -1,15 +1,17 @@
 """The two kinds of job. Each clones for itself, so workers need no shared disk."""
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from mutweb import limits
+from mutweb.forges import merges
 from mutweb.review import steering
 from mutweb.runs import files, findings
 from mutweb.runs.leases import Lease
 from mutweb.runs.models import Job, Queue, Run, RunFile, StoredFinding
 from mutweb.runs.nudges import nudge
 from mutweb.runs.storable import storable_json, storable_text
+from mutweb.scores import codeowners
 from mutweb_contract.findings import GAPS, UNDETECTED
 from mutweb_contract.report import Note
 from mutweb_engine import pipeline
@@ -21,6 +23,7 @@ from mutweb_worker import confinement
 from mutweb_worker.environment import for_tested_code
 from mutweb_worker.execution import execute
 from mutweb_worker.governing import settings_of
+from mutweb_worker.stored_verdicts import StoredVerdicts, may_reuse
 
 _LINKS_NOTED = 10
 
@@ -31,13 +34,17 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
     run.head_commit = checkout.resolve(run.head)
     if run.base:
         run.base_commit = checkout.merge_base(checkout.resolve(run.base), run.head_commit)
+    details = checkout.details(run.head_commit)
+    run.committed_at = details.time
+    if not run.base:
+        merges.attribute(run, details)
     run.title = run.title or storable_text(checkout.subject(run.head_commit))[: limits.TITLE_CHARACTERS]
-    changed = files.changed_files(run, checkout) if run.base else []
+    changed = files.changed_files(run, checkout) if run.base else codeowners.files_to_keep(run, checkout)
     request, notes = _check_out(run, checkout)
     analyses, settings = pipeline.applicable_analyses(request), Project.of(request).settings
 
     with lease.finishing() as locked:
-        for field in ("head_commit", "base_commit", "title"):
+        for field in ("head_commit", "base_commit", "title", "committed_at", "pull_number"):
             setattr(locked, field, getattr(run, field))
         steering.pin(locked, settings)
         locked.save()
@@ -51,15 +58,22 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
 def analyse(lease: Lease, checkout: Checkout, on_progress: OnProgress) -> None:
     job, run = lease.job, lease.job.run
     request, _ = _check_out(run, checkout, job.analysis)
-    report = execute(job, checkout, steering.steered(request, run), on_progress)
+    verdicts = StoredVerdicts(run) if job.analysis == "code" and may_reuse(run) else None
+    report = execute(job, checkout, replace(steering.steered(request, run), verdicts=verdicts), on_progress)
 
     rows = findings.to_rows(run, report.findings)
     gap_paths = {each.path for each in report.findings if each.path and each.status in GAPS | UNDETECTED}
-    sources = [] if run.base else files.source_files(run, checkout, sorted(gap_paths))
+    # Where there is not room for all, the files with gaps get it.
+    paths = sorted(
+        {each.path for each in report.findings if each.path}, key=lambda path: (path not in gap_paths, path)
+    )
+    sources = [] if run.base else files.source_files(run, checkout, paths)
     with lease.finishing():
         StoredFinding.objects.bulk_create(rows, batch_size=500)
         RunFile.objects.bulk_create(sources, batch_size=100, ignore_conflicts=True)
         _keep_notes(job, report.notes)
+        if verdicts:
+            verdicts.write()
 
 
 def _keep_notes(job: Job, notes: list[Note]) -> None:

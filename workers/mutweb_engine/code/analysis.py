@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
+from mutweb_contract import sampling
 from mutweb_contract.findings import Status
 from mutweb_contract.report import Note, Report
 from mutweb_engine.catalog import RULES
@@ -11,6 +12,7 @@ from mutweb_engine.code.bench import BATCH_SIZE, Bench
 from mutweb_engine.code.findings import Findings, rank_down_inert_expressions
 from mutweb_engine.code.job import Job, Suite
 from mutweb_engine.code.matrix import mark_redundant
+from mutweb_engine.code.reuse.recall import Recall
 from mutweb_engine.code.setup_checks import run_canary
 from mutweb_engine.errors import UsageError
 from mutweb_engine.lab import Lab
@@ -51,8 +53,12 @@ def run(lab: Lab) -> Report:
         run_canary(jobs[0], profile, lab)
         bench = Bench(lab, jobs, profile)
         writer = Findings(lab, profile, changed)
+        recall = Recall(jobs[0], profile, lab.request.verdicts) if lab.request.verdicts and mutants else None
+        bench.verdicts |= recall.verdicts(mutants) if recall else {}
         bench.judge(mutants, writer.survival_chances)
         verification = bench.verify() if lab.request.verify else None
+        if recall:
+            recall.keep(bench.verdicts, overturned=verification.wrong if verification else ())
     finally:
         for job in jobs:
             job.close()
@@ -64,12 +70,15 @@ def run(lab: Lab) -> Report:
         Note("test-left-out", test, f"Left out of every verdict: it {why}.")
         for test, why in profile.left_out().items()
     ]
+    notes += recall.notes(bench.verdicts.values()) if recall else []
     findings = {m: writer.of(m, bench.verdicts[m]) for m in mutants if m in bench.verdicts}
     rank_down_inert_expressions(findings.values())
     mark_redundant({m: finding for m, finding in findings.items() if bench.verdicts[m].row_is_whole})
     left_out = [mutant for mutant, finding in findings.items() if finding.status is Status.SKIPPED]
     for mutant, chance in writer.survival_chances(left_out).items():
         findings[mutant].measures["survival_chance"] = chance
+    for mutant in left_out if bench.sampled else ():
+        findings[mutant].measures[sampling.LEFT_TO_CHANCE] = 1
     if left_out:
         notes.append(Note("budget", "Time budget", f"It ran out, so {len(left_out):,} mutants were not run."))
     return Report(list(findings.values()), notes, verification)

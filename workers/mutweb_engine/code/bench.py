@@ -36,8 +36,11 @@ class Bench:
         self.verdicts: dict[Mutant, Verdict] = {}
         #: Files that the project's interpreter cannot compile, and why.
         self.unreadable: dict[str, str] = {}
+        #: Chance alone decided which mutants the budget reached.
+        self.sampled = False
 
     def judge(self, mutants: Sequence[Mutant], survival_chances: _Chances | None = None) -> None:
+        mutants = [mutant for mutant in mutants if mutant not in self.verdicts]
         while mutants:
             self._share("Testing mutants", self._batches(mutants, survival_chances), self._judge_batch)
             # A test may turn out flaky after it has killed.
@@ -66,6 +69,7 @@ class Bench:
         if request.budget_seconds is None or _SURPRISE * slowest < request.budget_seconds:
             return schedule.quickest(mutants, self._runs_at_import)
         if self._lab.project.base is None:
+            self.sampled = True
             return schedule.sampled(mutants, request.seed)
         return schedule.most_promising(mutants, request, chances(mutants) if chances else {})
 

@@ -31,6 +31,7 @@ def clean_run(
         direct=direct,
         seeded=trace is not None,
         survey=True,
+        uses=lab.request.verdicts is not None,
     )
     try:
         result = job.run(road, trial)

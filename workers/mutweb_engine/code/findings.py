@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from mutweb_contract import evidence
+from mutweb_contract import evidence, sampling
 from mutweb_contract.findings import DETECTED, Finding, Status
 from mutweb_engine.code.coverage_features import CoverageFeatures
 from mutweb_engine.code.profile import Profile
@@ -45,6 +45,8 @@ class Findings:
             callee=mutant.callee,
             rule=mutant.rule,
         )
+        if verdict.reused:
+            finding.measures[sampling.REUSED] = 1
         if verdict.covered_by:
             finding.features = mutant.features | self._coverage_features.of(mutant, verdict.covered_by)
         if verdict.status is Status.SURVIVED:

@@ -80,6 +80,12 @@ class Job:
         self._runners[road].send({"examine": edits})
         return self._runners[road].receive(list[Examination])
 
+    def surroundings(self, paths: Sequence[str]) -> str | None:
+        """A digest of the interpreter, its packages and these files. None if there is too much to read."""
+        self.ready("fresh")
+        self._runners["fresh"].send({"surroundings": paths})
+        return self._runners["fresh"].receive(tuple[str | None])[0]
+
     def run(self, road: Road, trial: Trial, files: Mapping[str, bytes] | None = None) -> TrialResult:
         """Runs a trial with some files replaced."""
         self.ready(road)

@@ -14,6 +14,7 @@ from mutweb_engine.code.matrix import all_killers
 from mutweb_engine.code.profile import FLAKY, Profile
 from mutweb_engine.code.ranking import Ranking
 from mutweb_engine.code.trials import Outcome, Verdict, covering_tests, reaching_steps, run_trial
+from mutweb_engine.lab import Lab
 from mutweb_engine.mutants import Mutant
 
 #: Choosing among tests saves nothing when all of them take less than this.
@@ -25,9 +26,13 @@ _QUICK_NEEDS_SECONDS = 0.25
 _GUESSING_SHARE = 0.25
 _MAX_ATTEMPTS = 4
 
-#: Told apart by identity: whether the chosen tests passed, or the whole suite.
-_SURVIVED = Verdict(Status.SURVIVED)
-_SURVIVED_ALL = Verdict(Status.SURVIVED)
+_SURVIVED = Verdict(Status.SURVIVED, basis="covering")
+_SURVIVED_ALL = Verdict(Status.SURVIVED, basis="suite")
+
+
+def survivors_get_whole_suite(lab: Lab, profile: Profile) -> bool:
+    """A change has few survivors and a person reads them, so a brief suite is worth running whole."""
+    return bool(lab.project.base) and profile.suite_seconds < _BRIEF_SUITE_SECONDS
 
 
 class Judge:
@@ -52,7 +57,8 @@ class Judge:
         verdict = None
         if covering and profile.suite_seconds > quick:
             verdict = self._by_chosen_tests(mutant, road, ranking.likeliest_first(mutant, covering))
-        if verdict is None or (verdict is _SURVIVED and self._survivors_get_whole_suite()):
+        unconfirmed = verdict and verdict.status is Status.SURVIVED and verdict.basis != "suite"
+        if verdict is None or (unconfirmed and survivors_get_whole_suite(self._job.suite.lab, profile)):
             verdict = self._by_whole_suite(mutant, road)
         if verdict.killer in profile.position and verdict.killer:
             ranking.record(mutant, verdict.killer)
@@ -61,10 +67,6 @@ class Judge:
                 in_order = sorted({verdict.killer, *killers}, key=profile.position.__getitem__)
                 verdict = replace(verdict, all_killers=in_order, row_is_whole=whole)
         return replace(verdict, covered_by=[test for test in covering if test not in profile.tolerated])
-
-    def _survivors_get_whole_suite(self) -> bool:
-        """A change has few survivors and a person reads them, so a brief suite is worth running whole."""
-        return bool(self._job.suite.lab.project.base) and self._profile.suite_seconds < _BRIEF_SUITE_SECONDS
 
     def _is_compiled(self, mutant: Mutant) -> bool:
         """Something translates its source, or finds other source in its file by line number."""
@@ -98,7 +100,7 @@ class Judge:
             for step in outcome.result.steps:
                 if step.writes and step.id in profile.position:
                     leaks.setdefault(step.id, set()).update(step.writes)
-        return _SURVIVED_ALL if tried == profile.runnable(profile.tests) else _SURVIVED
+        return _SURVIVED_ALL if tried == profile.runnable(profile.tests) else replace(_SURVIVED, leaks=leaks)
 
     def _guesses(self, covering: list[str]) -> list[str]:
         budget = self._profile.cost(covering) * _GUESSING_SHARE
@@ -149,7 +151,10 @@ class Judge:
             and self._try(mutant, road, outcome.trial.tests).culprit != outcome.culprit
         ):
             return None
-        return outcome.detection()
+        verdict = outcome.detection()
+        needed = self._profile.needs(verdict.killer) if verdict.killer in self._profile.position else None
+        alone = needed is not None and set(outcome.ran[:-1]) <= set(needed)
+        return replace(verdict, basis="killer" if alone else "covering")
 
     def _by_whole_suite(self, mutant: Mutant, road: Road) -> Verdict:
         for attempt in range(_MAX_ATTEMPTS):

@@ -18,10 +18,11 @@ class Coverage:
         self._lines: dict[tuple[str, int], int] = defaultdict(int)
         self._introspected: dict[str, set[int]] = defaultdict(set)
         self._everywhere = 0
-        blind = set(blind)
+        #: Steps that tracing breaks, so that their lines are unknown.
+        self.blind = set(blind)
         for index, step in enumerate(steps):
             bit = 1 << index
-            if step.trace is None or step.trace.blind or step.id in blind:
+            if step.trace is None or step.trace.blind or step.id in self.blind:
                 self._everywhere |= bit
             if step.trace:
                 for path, lines in [*step.trace.lines.items(), *step.trace.introspected.items()]:

@@ -1,7 +1,8 @@
 """Runs chosen tests with or without a mutant, under limits that follow from the clean run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from typing import Literal
 
 from mutweb_contract.findings import Status
 from mutweb_contract.messages import COLLECTION, EXIT, LineEdit, Road, Trial, TrialResult
@@ -15,6 +16,9 @@ _PATIENT_FACTOR = 4
 #: Most tests take less; they share one limit, which keeps the messages short.
 _BRIEF_SECONDS = 0.005
 
+#: The tests that a verdict rests on: its killer and what that needs, those that can see it, or all.
+Basis = Literal["killer", "covering", "suite"]
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -25,6 +29,11 @@ class Verdict:
     #: For a kill matrix: the killing tests in the suite's order, and whether none can be missing.
     all_killers: Sequence[str] = ()
     row_is_whole: bool = False
+    #: None when it is not to be reused.
+    basis: Basis | None = None
+    #: The state that tests changed with the mutant in place.
+    leaks: Mapping[str, Set[str]] = field(default_factory=dict)
+    reused: bool = False
 
 
 @dataclass

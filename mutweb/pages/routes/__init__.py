@@ -1,1 +1,0 @@
-"""The URL table, by subject."""

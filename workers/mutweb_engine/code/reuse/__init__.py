@@ -1,0 +1,1 @@
+"""Reuses a verdict while nothing that it could depend on has changed."""
