@@ -3,12 +3,13 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import generics, serializers
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from mutweb.accounts.signed_in import site_url, user_of
+from mutweb.api.paging import ComputedList
 from mutweb.oversight import queue
 from mutweb.oversight.inbox import Item, Need, items_for
 
@@ -67,7 +68,7 @@ class QueuedJobSerializer(serializers.Serializer[queue.ShownJob]):
     total = serializers.IntegerField(allow_null=True)
 
 
-class Inbox(generics.GenericAPIView[Any]):
+class Inbox(ComputedList):
     serializer_class = ItemSerializer
 
     @extend_schema(parameters=[NeedSerializer], responses=ItemSerializer(many=True))
@@ -75,10 +76,7 @@ class Inbox(generics.GenericAPIView[Any]):
         asked = NeedSerializer(data=request.query_params)
         asked.is_valid(raise_exception=True)
         need = asked.validated_data.get("need")
-        page = self.paginate_queryset(
-            [item for item in items_for(user_of(request)) if need in (None, item.need)]
-        )
-        return self.get_paginated_response(self.get_serializer(page, many=True).data)
+        return self.listed([item for item in items_for(user_of(request)) if need in (None, item.need)])
 
 
 class Queue(APIView):
@@ -89,7 +87,7 @@ class Queue(APIView):
         return Response(QueueSerializer({"workers": workers, "queues": queue.loads(workers)}).data)
 
 
-class QueuedJobs(generics.GenericAPIView[Any]):
+class QueuedJobs(ComputedList):
     serializer_class = QueuedJobSerializer
 
     @extend_schema(responses=QueuedJobSerializer(many=True))

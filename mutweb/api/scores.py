@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from mutweb.accounts.signed_in import team_for, user_of
-from mutweb.api.paging import IdFilter
+from mutweb.api.paging import ComputedList, IdFilter
 from mutweb.api.runs import ScoresSerializer
 from mutweb.projects.access import project_for
 from mutweb.projects.models import Project
@@ -134,14 +134,13 @@ class ProjectActivity(APIView):
         return Response(ActivitySerializer(activity([project_for(request, pk).pk])).data)
 
 
-class Moves(generics.GenericAPIView[Any]):
+class Moves(ComputedList):
     serializer_class = MoveSerializer
 
     @extend_schema(responses=MoveSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """The commits that changed a score, newest first."""
-        page = self.paginate_queryset(history.moves(history.trends([project_for(request, pk).pk]).values()))
-        return self.get_paginated_response(self.get_serializer(page, many=True).data)
+        return self.listed(history.moves(history.trends([project_for(request, pk).pk]).values()))
 
 
 class Fixes(generics.ListAPIView[Vote]):

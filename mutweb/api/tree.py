@@ -9,6 +9,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from mutweb.api.paging import ComputedList
 from mutweb.projects.access import project_for
 from mutweb.runs.access import visible_run
 from mutweb.runs.models import RunFile
@@ -52,7 +53,7 @@ class RunFileTextSerializer(RunFileSerializer):
         fields = [*RunFileSerializer.Meta.fields, "hunks", "source"]
 
 
-class _Entries(generics.GenericAPIView[Any]):
+class _Entries(ComputedList):
     serializer_class = EntrySerializer
 
     def browse(self, asking: type[WhichRunSerializer]) -> tuple[tree.Tree, dict[str, Any]]:
@@ -62,11 +63,6 @@ class _Entries(generics.GenericAPIView[Any]):
         if not (summary := tree.summary_to_browse(project, options.pop("run", None))):
             raise NotFound("This project has no such whole-project run. Start one with no `base`.")
         return tree.Tree(summary), options
-
-    def listed(self, entries: list[tree.Entry]) -> Response:
-        return self.get_paginated_response(
-            self.get_serializer(self.paginate_queryset(entries), many=True).data
-        )
 
 
 class Files(_Entries):

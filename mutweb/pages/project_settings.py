@@ -38,7 +38,7 @@ class SettingsForm(forms.Form):
         min_value=0,
         max_value=100,
         required=False,
-        help_text="Under it the default branch's status fails, as does a change that is under it too.",
+        help_text="Under it the default branch fails, as does a change that is under it too.",
     )
     digest_emails = forms.CharField(
         label="Weekly digest by e-mail",

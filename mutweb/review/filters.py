@@ -6,6 +6,7 @@ import django_filters
 from django.db.models import Case, Exists, OuterRef, QuerySet, When
 
 from mutweb import limits
+from mutweb.accounts.signed_in import user_of
 from mutweb.review.models import Choice, Vote
 from mutweb.runs.models import Run, StoredFinding
 from mutweb_contract.findings import Status
@@ -44,7 +45,8 @@ class FindingFilter(django_filters.FilterSet):
         if wanted in Choice.values:
             votes = votes.filter(choice=wanted)
         elif wanted in ("mine", "not_mine"):
-            votes = votes.filter(user=self.request.user)
+            assert self.request
+            votes = votes.filter(user=user_of(self.request))
         return found.filter(~Exists(votes) if wanted in ("none", "not_mine") else Exists(votes))
 
 
