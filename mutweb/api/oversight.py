@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from mutweb.accounts.signed_in import site_url, user_of
-from mutweb.api.paging import ComputedList
+from mutweb.api.lists import ComputedList
 from mutweb.oversight import queue
 from mutweb.oversight.inbox import Item, Need, items_for
 

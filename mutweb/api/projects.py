@@ -15,7 +15,7 @@ from mutweb import limits
 from mutweb.accounts import audit
 from mutweb.accounts.models import Role
 from mutweb.accounts.signed_in import site_url, team_for, user_of
-from mutweb.api.paging import IdFilter
+from mutweb.api.lists import IdFilter
 from mutweb.connecting.connections import ConnectionSerializer
 from mutweb.connecting.probe import Check, Outcome, probe
 from mutweb.connecting.rights import check_a_member_may_give

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from mutweb.accounts.signed_in import team_for, user_of
-from mutweb.api.paging import ComputedList, IdFilter
+from mutweb.api.lists import ComputedList, IdFilter
 from mutweb.api.runs import ScoresSerializer
 from mutweb.projects.access import project_for
 from mutweb.projects.models import Project

@@ -9,7 +9,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mutweb.api.paging import ComputedList
+from mutweb.api.lists import ComputedList
 from mutweb.projects.access import project_for
 from mutweb.runs.access import visible_run
 from mutweb.runs.models import RunFile

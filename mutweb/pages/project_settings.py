@@ -23,7 +23,7 @@ class SettingsForm(forms.Form):
         help_text="The branch to score. Empty means the repository's own.",
     )
     schedule = forms.ChoiceField(
-        choices=Schedule.choices, help_text="A run reuses every verdict that still holds."
+        choices=Schedule.choices, help_text="A run reuses each verdict that still holds."
     )
     score_on_merge = forms.BooleanField(required=False, help_text="Score each push that the forge tells of.")
     change_threshold = forms.FloatField(

@@ -1,5 +1,6 @@
 """A run from a report that was made elsewhere. None of it is trusted, and it is scored anew."""
 
+import re
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
@@ -19,6 +20,7 @@ from mutweb.runs.storable import storable_json, storable_text
 from mutweb_contract.findings import GAPS, Finding, Status
 from mutweb_contract.report import Note
 
+_TEST_FILE = re.compile(r"(\w[\w .-]*/)*\w[\w.-]*\.py")
 MOST_LINES = 1_000_000
 _NEXT_STEP = "Send the file that `mutweb run --json` wrote."
 
@@ -127,6 +129,8 @@ def _check(finding: Finding) -> None:
         for each in (finding.line, finding.end_line, finding.comment_line)
     ):
         raise ValueError(f"a finding's lines must be from 1 to {MOST_LINES:,}")
+    if finding.suggested_path and not _TEST_FILE.fullmatch(finding.suggested_path):
+        raise ValueError("a finding's suggested_path is no Python file in the repository")
     is_scored_model = finding.analysis == "model" and finding.status in (Status.KILLED, Status.SURVIVED)
     killed, classes = (finding.measures.get(name, -1) for name in ("killed_classes", "classes"))
     if is_scored_model and not 0 <= killed <= classes < 2**31:

@@ -65,6 +65,10 @@ class Sample:
         command = [MUTWEB, "run", self.folder, *arguments]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False)
 
+    def mutweb(self, *arguments, text=True, **variables):
+        command, environment = [MUTWEB, *arguments], self.environment | variables
+        return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=text)
+
     def find(self, mutated, original=""):
         """The one finding that turns a line into `mutated`; indentation and comments aside."""
         matches = [

@@ -1,5 +1,6 @@
 """The system's Chromium, kept from calling out."""
 
+from tests.service.published import npm_file
 from tests.service.servers import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -7,6 +8,15 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 def launch(playwright):
     return playwright.chromium.launch(executable_path=program("chromium", "chromium"), args=QUIET)
+
+
+def faults(page):
+    """What axe-core finds serious or critical, and whether the page is wider than its window."""
+    page.evaluate(npm_file("axe-core", "4.14.1", "axe.min.js"))
+    violations = page.evaluate("axe.run({resultTypes: ['violations']}).then(found => found.violations)")
+    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+    too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
+    return [(each["id"], each["nodes"][0]["html"][:150]) for each in serious] + ["too wide"] * too_wide
 
 
 def open_signed_in(browser, url, username, password, **context):

@@ -2,32 +2,18 @@
 
 import json
 import re
-import subprocess
-import tarfile
 from functools import cache
 
 import jsonschema
-import platformdirs
-from filelock import FileLock
 
-from tests.service.servers import program
+from tests.service.published import npm_file
 
 VERSION = "24.0.0"
 
 
 @cache
 def description():
-    folder = platformdirs.user_cache_path("mutweb-tests", ensure_exists=True)
-    file = folder / f"github-openapi-{VERSION}.json"
-    with FileLock(folder / "github-openapi.lock"):
-        if not file.exists():
-            fetch = [program("npm", "npm"), "pack", "--silent", f"@octokit/openapi@{VERSION}"]
-            subprocess.run(fetch, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-            archive = folder / f"octokit-openapi-{VERSION}.tgz"
-            with tarfile.open(archive) as package:
-                file.write_bytes(package.extractfile("package/generated/api.github.com.json").read())
-            archive.unlink()
-    return json.loads(file.read_text())
+    return json.loads(npm_file("@octokit/openapi", VERSION, "generated/api.github.com.json"))
 
 
 def check(method, path, query, body):

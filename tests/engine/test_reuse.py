@@ -1,0 +1,107 @@
+"""A reused verdict must equal the one that a run with no cache gives."""
+
+import sys
+
+import pytest
+
+from mutweb_engine.code.reuse.memory import FileStore
+from tests.engine.harness import Sample
+
+FILES = {
+    "shop.py": """import os
+
+import helpers
+import tariffs
+
+def fee(n):
+    return 0 if n >= 50 else 5
+
+def doubled(n):
+    return helpers.clamp(n * 2)
+
+def taxed(n):
+    return n + tariffs.rate()
+
+def routed(n):
+    if n > 100:
+        return helpers.far()
+    return "near"
+
+def bonus(n):
+    return n + int(os.environ.get("BONUS", "0"))
+
+def untouched(n):
+    return n - 3
+""",
+    "helpers.py": "def clamp(n):\n    return min(n, 4)\n\ndef far():\n    return 'far'\n",
+    "limit.txt": "100",
+    "conftest.py": "import pytest\n\n@pytest.fixture\ndef small():\n    return 1\n",
+    "test_shop.py": """import shop
+
+def test_fee(small):
+    assert shop.fee(small) == 5
+
+def test_fee_of_a_large_order():
+    assert shop.fee(int(open("limit.txt").read())) == 0
+
+def test_doubled():
+    assert shop.doubled(3) >= 4 and shop.doubled(3) <= 6
+
+def test_taxed():
+    assert shop.taxed(5) >= 5
+
+def test_routed():
+    assert shop.routed(1) == "near"
+
+def test_bonus():
+    assert shop.bonus(5) >= 5
+
+def test_untouched():
+    assert shop.untouched(4) == 1
+""",
+    "../site/tariffs.py": "def rate():\n    return 0\n",
+}
+#: Each changes a verdict. With True, the verdicts of `untouched` must still be reused.
+EDITS = {
+    "a test": ("test_shop.py", "shop.fee(small)", "shop.fee(49)", True),
+    "a fixture": ("conftest.py", "return 1", "return 49", True),
+    "a callee": ("helpers.py", "min(n, 4)", "n", True),
+    "code that only a mutant reaches": ("helpers.py", "'far'", "'near'", True),
+    "a data file": ("limit.txt", "100", "50", False),
+    "a dependency": ("../site/tariffs.py", "0", "1", False),
+    "a setting": ("pyproject.toml", "", '[tool.mutweb]\nenv = {BONUS = "1"}\n', False),
+    "pytest's settings": ("pytest.ini", "", "[pytest]\naddopts = -k 'not routed'\n", False),
+}
+
+
+def verdicts(sample):
+    return {finding.id: finding.status for finding in sample.report.findings}
+
+
+def reused(sample):
+    return {finding.original.strip() for finding in sample.report.findings if "reused" in finding.measures}
+
+
+@pytest.mark.parametrize(("path", "old", "new", "keeps_the_rest"), EDITS.values(), ids=EDITS)
+def test_no_change_leaves_a_stale_verdict(path, old, new, keeps_the_rest, tmp_path):
+    sample, store = Sample(tmp_path / "shop", None), FileStore(tmp_path, tmp_path / "cache")
+    for name, content in FILES.items():
+        sample.write(name, content)
+    sample.environment["PYTHONPATH"] = str(tmp_path / "site")
+    options = {"only": ["shop.py"], "jobs": 1}
+    before = verdicts(sample.run(verdicts=store, **options))
+    sample.write(path, FILES.get(path, "").replace(old, new))
+    after = verdicts(sample.run(verdicts=store, **options))
+    assert ("return n - 3" in reused(sample)) == keeps_the_rest
+    assert before != after == verdicts(sample.run(**options))
+
+
+def test_the_command_reuses_unless_told_not_to_and_a_damaged_cache_costs_only_time(tmp_path):
+    sample = Sample(tmp_path / "least", "smaller_of_two")
+    said = [
+        sample.command("--all", "--python", sys.executable, *more).stdout for more in ([], [], ["--no-cache"])
+    ]
+    assert ["nothing that they depend on has changed" in each for each in said] == [False, True, False]
+    for file in (tmp_path / "least-cache/mutweb/verdicts").iterdir():
+        file.write_bytes(b"damaged")
+    assert sample.command("--all", "--python", sys.executable).stdout == said[0] == said[2]

@@ -1,0 +1,78 @@
+"""What must hold on every page."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from mutweb.accounts.models import Role
+from tests.service import chromium
+from tests.service.world import API_ROUTES, World
+
+HOSTILE = "=<b>@all</b>'\"**x**"
+
+
+def queries(client, addresses):
+    counts = {}
+    for address in addresses:
+        with CaptureQueriesContext(connection) as made:
+            client.get(address)
+        counts[address] = len(made)
+    return counts
+
+
+def test_more_data_takes_no_more_queries(db, pages_as, api_as):
+    world = World()
+    pages, api = pages_as(world.users[Role.OWNER]), api_as(world.users[Role.OWNER])
+    addresses, calls = world.pages(pages), [world.address(route) for route in API_ROUTES[1:]]
+    assert len(addresses) > 35
+    api.get("/api/v1/teams/")
+    before = queries(pages, addresses), queries(api, calls)
+    for _ in range(3):
+        world.grow()
+    assert (queries(pages, addresses), queries(api, calls)) == before
+    larger = world.project.runs.exclude(base="").filter(state="done").first()
+    for route in ("/runs/<int:pk>/", "/runs/<int:pk>/findings/"):
+        assert [*queries(pages, [world.address(route, larger)]).values()] == [before[0][world.address(route)]]
+
+
+def test_users_text_stays_text(db, pages_as):
+    world = World(HOSTILE)
+    pages = pages_as(world.users[Role.OWNER])
+    addresses = [*world.pages(pages), f"/runs/{world.run.pk}/exports/html/"]
+    texts = {address: pages.get(address).text for address in addresses}
+    assert [address for address, text in texts.items() if "<b>" in text or "'\"**" in text] == []
+    assert sum("&lt;b&gt;@all" in text for text in texts.values()) > 30
+
+
+@pytest.fixture
+def tour(live_server, pages_as):
+    """Made before the browser starts, since Django then refuses database calls from this thread."""
+    world = World()
+    client = pages_as(world.users[Role.OWNER])
+    cookie = {
+        "name": "mutweb_session",
+        "value": client.cookies["mutweb_session"].value,
+        "url": live_server.url,
+    }
+    export = client.get(f"/runs/{world.run.pk}/exports/html/").text
+    return cookie, [live_server.url + address for address in world.pages(client)], export
+
+
+def test_axe_finds_nothing_serious_and_a_phone_needs_no_sideways_scrolling(tour, browser):
+    cookie, addresses, export = tour
+    faults = {}
+    for look in (
+        {"color_scheme": "light"},
+        {"color_scheme": "dark", "viewport": {"width": 375, "height": 700}},
+    ):
+        context = browser.new_context(**look)
+        context.add_cookies([cookie])
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.setdefault("scripts", []).append(str(error)))
+        for address in [*addresses, "export"]:
+            page.set_content(export) if address == "export" else page.goto(address)
+            if address.endswith("api-docs/"):
+                page.wait_for_selector(".opblock")
+            if found := chromium.faults(page):
+                faults[address, look["color_scheme"]] = found
+    assert faults == {}
