@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark verdicts usefulness learning prediction
+.PHONY: demo test lint benchmark verdicts usefulness learning prediction dashboard
 
 demo: .venv/installed
 	$(BIN)/mutweb serve --demo --data-dir .demo
@@ -21,6 +21,10 @@ benchmark: .venv/installed
 
 verdicts: .venv/installed
 	$(BIN)/python -m benchmarks.verdicts
+
+dashboard: .venv/installed
+	.ci/system-packages postgresql
+	pg_virtualenv env DATABASE_URL=postgres:///postgres $(BIN)/python -m benchmarks.dashboard
 
 usefulness learning prediction: .venv/installed-dev
 	$(BIN)/python -m benchmarks.$@

@@ -139,13 +139,12 @@ DEVELOPMENT = _between(
 HELD_OUT = _between(
     {
         "cssselect": "1.0.3 1.2.0 1.3.0",
-        "dacite": "1.6.0 1.9.2",
         "dpath": "2.0.1 2.1.6 2.2.0",
         "funcy": "1.14 1.17 2.0",
-        "humanize": "4.0.0 4.6.0 4.12.3",
+        "humanize": "4.6.0 4.12.3",
         "natsort": "7.1.1 8.0.0 8.4.0",
         "portion": "2.2.0 2.4.2 2.6.0",
-        "prettytable": "3.3.0 3.8.0 3.16.0",
+        "prettytable": "3.8.0 3.16.0",
         "protego": "0.2.1 0.3.1 0.5.0",
         "simpleeval": "0.9.11 0.9.13 1.0.3",
         "tinydb": "4.3.0 4.8.2",

@@ -27,6 +27,7 @@ def main() -> None:
                 str(folder),
                 "--all",
                 "--verify",
+                "--no-cache",
                 "--python",
                 str(python),
                 "--json",

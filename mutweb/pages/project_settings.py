@@ -45,7 +45,7 @@ class SettingsForm(forms.Form):
         max_length=options.RECIPIENTS_CHARACTERS,
         required=False,
         widget=forms.Textarea({"rows": 2}),
-        help_text=f"Up to {options.MOST_RECIPIENTS} addresses. It goes out on Mondays at {digests.HOUR}:00 UTC.",
+        help_text=f"Up to {options.MOST_RECIPIENTS} addresses. Sent on Mondays at {digests.HOUR}:00 UTC.",
     )
     digest_webhook = forms.CharField(
         label="Weekly digest by webhook",

@@ -12,6 +12,7 @@ FILES = {
 
 import helpers
 import tariffs
+from rounding import whole
 
 def fee(n):
     return 0 if n >= 50 else 5
@@ -30,16 +31,20 @@ def routed(n):
 def bonus(n):
     return n + int(os.environ.get("BONUS", "0"))
 
+def halved(n):
+    return whole(n / 2)
+
 def untouched(n):
     return n - 3
 """,
-    "helpers.py": "def clamp(n):\n    return min(n, 4)\n\ndef far():\n    return 'far'\n",
+    "helpers.py": "MOST = 4\n\ndef clamp(n):\n    return min(n, MOST)\n\ndef far():\n    return 'far'\n",
+    "rounding.py": "from math import floor as whole\n",
     "limit.txt": "100",
     "conftest.py": "import pytest\n\n@pytest.fixture\ndef small():\n    return 1\n",
     "test_shop.py": """import shop
 
 def test_fee(small):
-    assert shop.fee(small) == 5
+    assert shop.fee(small) == (5 if small < 50 else 0)
 
 def test_fee_of_a_large_order():
     assert shop.fee(int(open("limit.txt").read())) == 0
@@ -56,6 +61,9 @@ def test_routed():
 def test_bonus():
     assert shop.bonus(5) >= 5
 
+def test_halved():
+    assert shop.halved(5) >= 2
+
 def test_untouched():
     assert shop.untouched(4) == 1
 """,
@@ -63,10 +71,14 @@ def test_untouched():
 }
 #: Each changes a verdict. With True, the verdicts of `untouched` must still be reused.
 EDITS = {
-    "a test": ("test_shop.py", "shop.fee(small)", "shop.fee(49)", True),
-    "a fixture": ("conftest.py", "return 1", "return 49", True),
-    "a callee": ("helpers.py", "min(n, 4)", "n", True),
+    "a test": ("test_shop.py", "def test_fee(small):", "def test_fee(small=50):", True),
+    "a fixture": ("conftest.py", "return 1", "return 50", True),
+    "a callee": ("helpers.py", "min(n, MOST)", "n", True),
     "code that only a mutant reaches": ("helpers.py", "'far'", "'near'", True),
+    "a constant": ("helpers.py", "MOST = 4", "MOST = 40", True),
+    "what a module passes on": ("rounding.py", "floor", "ceil", True),
+    "a new test file": ("test_more.py", "", "import os, shop\ndef test(): assert not shop.fee(50)\n", True),
+    "a patch on import": ("test_a.py", "", "import helpers\nhelpers.clamp = abs\n", False),
     "a data file": ("limit.txt", "100", "50", False),
     "a dependency": ("../site/tariffs.py", "0", "1", False),
     "a setting": ("pyproject.toml", "", '[tool.mutweb]\nenv = {BONUS = "1"}\n', False),

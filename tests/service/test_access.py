@@ -17,8 +17,8 @@ METHODS = ("GET", "POST", "PATCH", "DELETE")
 #: These answer anyone: they hold no team's data, or their address is itself a secret.
 OPEN = r"schema/|sign-in/|sign-out/|join/|badges/"
 #: These are about the user, or list what the user can see.
-OWN = r"(account/|tokens/|invitations/accept/|(inbox|fixes|queue|queue/jobs|rules|api-docs|connect|teams/new)/$|$)"
-OWN += r"|(teams|projects|projects/test)/$"
+OWN = r"(account/|tokens/|invitations/accept/|(inbox|fixes|queue|queue/jobs|rules|api-docs)/$|$)"
+OWN += r"|(connect|teams/new|teams|projects|projects/test)/$"
 #: The first match gives the least role. Otherwise a viewer may read, and a maintainer may change.
 LEAST = [
     (r"\w+ teams/N/(invitations|audit|settings|delete)/", Role.OWNER),

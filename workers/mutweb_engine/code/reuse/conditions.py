@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,10 +21,14 @@ _OF_ONE_SESSION = re.compile(
 _SETTINGS_OF_COMMENTS = {"max_comments", "budget"}
 
 
-def conditions_of(suite: Suite, inventory: Inventory, surroundings: str) -> dict[str, str]:
-    """Digests, under the words that tell a reader what changed."""
+def conditions_of(
+    suite: Suite, inventory: Inventory, surroundings: str, loaded_first: Collection[str]
+) -> dict[str, str]:
+    """Digests, under the words that tell a reader what changed. Collection loads `loaded_first`."""
     lab, sandbox = suite.lab, suite.lab.request.sandbox
     given = os.environ if lab.request.environment is None else lab.request.environment
+    imported = set[str]().union(*(module.imports for module in inventory.modules.values()))
+    own = {part.removesuffix(".py") for path in inventory.modules for part in path.split("/")}
     parts = {
         "mutweb": _own_code(),
         "a setting": (
@@ -35,7 +39,12 @@ def conditions_of(suite: Suite, inventory: Inventory, surroundings: str) -> dict
         "an environment variable": _variables({**given, **lab.variables}, inventory),
         "the interpreter, a dependency or a file outside the project": surroundings,
         "a data or configuration file": inventory.data,
-        "code that runs on import": {path: module.frame for path, module in inventory.modules.items()},
+        "code that acts on import": {
+            path: (module.frame, path in loaded_first)
+            for path, module in inventory.modules.items()
+            if module.frame
+        },
+        "which libraries are imported": sorted(imported - own),
     }
     return {name: digest_of(part).hex() for name, part in parts.items()}
 

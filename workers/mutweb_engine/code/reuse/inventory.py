@@ -17,7 +17,15 @@ from mutweb_engine.source import MAX_SOURCE_BYTES
 _ASIDE = GitIgnoreSpec.from_lines(
     [f"/{name}*" for name in ("README", "CHANGE", "HISTORY", "NEWS", "LICENSE", "AUTHORS", "CONTRIBUTING")]
     + ["/docs/**/*.md", "/docs/**/*.rst", "/.github/", "/.gitlab-ci.yml", "/.idea/", "/.vscode/", "/htmlcov/"]
-    + [".coverage", ".DS_Store", ".*.swp", "/*.sarif"]
+    + [
+        "CODEOWNERS",
+        ".pre-commit-config.yaml",
+        ".readthedocs.y*ml",
+        ".coverage",
+        ".DS_Store",
+        ".*.swp",
+        "/*.sarif",
+    ]
 )
 _OWN_REPORT = re.compile(rb'\{"version": 1, "scores": \{"test_strength"')
 

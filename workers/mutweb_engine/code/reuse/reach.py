@@ -11,7 +11,8 @@ from pathlib import Path
 from mutweb_contract.messages import COLLECTION, EXIT, Step, function_of
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.code.reuse.inventory import Inventory
-from mutweb_engine.code.reuse.units import ANY_CODE, Unit, digest_of, words_in
+from mutweb_engine.code.reuse.names import ANY_CODE, words_in
+from mutweb_engine.code.reuse.units import Unit, digest_of
 from mutweb_engine.mutants import Mutant
 from mutweb_engine.sandbox import files
 

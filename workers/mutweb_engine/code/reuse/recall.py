@@ -31,12 +31,13 @@ class Recall:
         read = {path for trace in traces for path in trace.read if path.startswith("/")}
         self._outside = sorted({*read, *inventory.linked})
         self._surroundings, self._began = self._look_outside(), time.monotonic()
-        self._conditions = conditions_of(job.suite, inventory, self._surroundings or "")
+        collection = profile.traced[COLLECTION].trace
+        loaded_first = collection.called if collection else {}
+        self._conditions = conditions_of(job.suite, inventory, self._surroundings or "", loaded_first)
         self._common = digest_of(self._conditions)
         self._reach = Reach(inventory, profile, self._lab.snapshot)
         self._memory = store.load()
         self._by_basis: dict[tuple[object, ...], bytes | None] = {}
-        collection = profile.traced[COLLECTION].trace
         self._obstacle = None
         if self._surroundings is None:
             self._obstacle = "the installed packages and linked folders could not all be looked at"

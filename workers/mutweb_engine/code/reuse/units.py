@@ -4,29 +4,27 @@ It reads with `ast`, which is many times faster than LibCST. A file that `ast` r
 """
 
 import ast
+import builtins
 import hashlib
 import re
+import sys
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
+from mutweb_engine.code.reuse.names import (
+    ANY_CODE,
+    ANY_METHOD,
+    LOOKUPS,
+    REFLECTION,
+    as_attribute,
+    mentions_of,
+    words_in,
+)
 from mutweb_engine.source import Source, Unreadable
 
-#: Names that no code can hold. Every unit of code has the first, and every method the second.
-ANY_CODE, ANY_METHOD = "<code>", "<method>"
-
-_WORD = re.compile(r"[^\W\d]\w*")
-_FILE_NAME = re.compile(r"[\w.-]*\.[\w-]+")
-# With these, code can reach what it does not name.
-_REFLECTION = frozenset(
-    {"eval", "exec", "globals", "__import__", "import_module", "exec_module", "runpy", "resolve_name"}
-    | {"attrgetter", "methodcaller", "getmembers", "getsource", "getsourcelines", "getattr_static"}
-    | {"__subclasses__", "__globals__", "f_globals", "__getattribute__", "get_objects", "load_entry_point"}
-    | {"entry_points", "doctest", "testmod", "DocTestSuite", "subprocess", "Popen", "popen", "check_output"}
-    | {"check_call", "getfixturevalue"}
-)
-_LOOKUPS = frozenset({"getattr", "hasattr", "vars", "dir"})
 # Decorators and calls that keep what they are given to themselves.
 _HARMLESS = frozenset(
     {"staticmethod", "classmethod", "property", "setter", "getter", "deleter", "cached_property", "cache"}
@@ -41,8 +39,27 @@ _HARMLESS = frozenset(
     }
     | {"dataclass", "field", "total_ordering", "no_grad", "inference_mode", "fixture", "param", "patch"}
     | {"given", "example", "skip", "skipIf", "skipUnless", "expectedFailure"}
+    | {
+        "compile",
+        "getLogger",
+        "TypeVar",
+        "NewType",
+        "namedtuple",
+        "frozenset",
+        "object",
+        "range",
+        "timedelta",
+    }
 )
 _PLAIN_BASES = frozenset({"object", "ABC", "Generic", "Protocol"})
+# Subclassing one of these tells nobody.
+_QUIET_BASES = frozenset(
+    {name for name, value in vars(builtins).items() if isinstance(value, type)} - {"type"}
+    | {"TestCase", "Enum", "IntEnum", "StrEnum", "NamedTuple", "TypedDict", "Module"}
+)
+# Libraries read these modules, and these names in any module, though no code of the project mentions them.
+_READ_BY_LIBRARIES = re.compile(r".*(settings|conf|urls).*")
+_SPECIAL_NAMES = re.compile(r"__.*|pytest.*|urlpatterns")
 # Libraries call these on whatever they are handed.
 _PROTOCOLS = frozenset(
     {name for kind in (dict, list, set, str, type(x for x in "")) for name in dir(kind)}
@@ -72,8 +89,10 @@ class Module:
     text: Unit
     #: A method comes after its class.
     units: list[Unit] = field(default_factory=list)
-    #: The text that runs on import. Any test may depend on it.
+    #: The text that may do more on import than bind a name. Any test may depend on it.
     frame: list[str] = field(default_factory=list)
+    #: The top-level packages that it imports, but for the standard library.
+    imports: set[str] = field(default_factory=set)
     #: Names that it hands to other code on import, so that anything may call them later.
     escaped: set[str] = field(default_factory=set)
     #: It has a class that learns of its subclasses.
@@ -85,15 +104,12 @@ def digest_of(*parts: object) -> bytes:
     return hashlib.sha256(ascii(parts).encode()).digest()[:16]
 
 
-def words_in(text: str) -> set[str]:
-    return {*_WORD.findall(text), *(_FILE_NAME.findall(text) if len(text) < 500 else ())}
-
-
 def as_one_unit(path: str, content: bytes) -> Unit:
     """For code that is not looked into, all its words are names."""
     words = words_in(content.decode(errors="replace"))
-    reflects = words & (_REFLECTION | _LOOKUPS | {"__dict__", "modules", "system"})
+    reflects = words & (REFLECTION | LOOKUPS | {"__dict__", "modules", "system"})
     lines = range(1, content.count(b"\n") + content.count(b"\r") + 2)
+    words |= set(map(as_attribute, words))
     return Unit(digest_of(path, content), {ANY_CODE}, words | ({ANY_CODE} if reflects else set()), lines)
 
 
@@ -117,10 +133,14 @@ class _Cutter:
         self._seen: Counter[str] = Counter()
         self._plain_classes = set(_PLAIN_BASES)
         self._harmless = _HARMLESS
+        self._place = PurePosixPath(source.path)
+        self._imported: dict[str, list[Unit]] = {}
+        self._is_configuration = bool(_READ_BY_LIBRARIES.fullmatch(source.path))
 
     def cut(self, tree: ast.Module) -> Module:
         self._harmless -= {each.name for each in tree.body if isinstance(each, _Function)}
-        bound = _mentions(each for each in tree.body if not isinstance(each, _Function | ast.ClassDef))
+        self._is_configuration |= not any(isinstance(each, _Function | ast.ClassDef) for each in tree.body)
+        bound = mentions_of(each for each in tree.body if not isinstance(each, _Function | ast.ClassDef))
         for statement in tree.body:
             if isinstance(statement, _Function):
                 unit = self._function(statement, "", shadows=not bound.isdisjoint([statement.name, "*"]))
@@ -129,9 +149,51 @@ class _Cutter:
                     self._module.escaped.add(statement.name)
             elif isinstance(statement, ast.ClassDef):
                 self._class(statement)
+            elif isinstance(statement, ast.Import | ast.ImportFrom):
+                self._import(statement)
             else:
                 self._statement(statement)
+        self._tie_to_imports()
         return self._module
+
+    def _import(self, node: ast.Import | ast.ImportFrom) -> None:
+        """Each name is a unit, so that importing one more changes nothing for the others."""
+        own = self._place.parent.name if self._place.stem == "__init__" else self._place.stem
+        dotted, level = (node.module or "", node.level) if isinstance(node, ast.ImportFrom) else ("", 0)
+        origin = dotted.rpartition(".")[2] or (self._place.parts[-1 - level : -level] or [""])[0]
+        self._module.escaped |= {f"{word}.py" for word in mentions_of([node])}
+        for alias in node.names:
+            package = "" if level else (dotted or alias.name).partition(".")[0]
+            self._module.imports |= {package} - sys.stdlib_module_names - {"", "pytest"}
+            leads_to = {f"{origin}:{alias.name}"}
+            if alias.name == "*" or package == "__future__":
+                self._module.frame.append(self._text(node))
+                self._module.escaped |= leads_to
+                continue
+            if alias.asname:
+                leads_to |= words_in(alias.name) | (
+                    {ANY_CODE} if alias.name in REFLECTION | LOOKUPS else set()
+                )
+            name = alias.asname or alias.name.partition(".")[0]
+            same_name = self._imported.setdefault(name, [])
+            digest = digest_of(self._source.path, dotted, level, alias.name, name, len(same_name))
+            same_name.append(
+                Unit(digest, {ANY_CODE, as_attribute(name), f"{own}:{name}", f"{own}:*"}, leads_to)
+            )
+            if _READ_BY_LIBRARIES.fullmatch(self._source.path) or _SPECIAL_NAMES.fullmatch(name):
+                self._module.frame.append(digest.hex())
+                self._module.escaped |= {name, *leads_to}
+
+    def _tie_to_imports(self) -> None:
+        """A plain name means this module's import of it, and no other module's."""
+        for unit in self._module.units:
+            for name in unit.mentions & self._imported.keys():
+                unit.mentions |= {each.digest.hex() for each in self._imported[name]}
+        for name, units in self._imported.items():
+            for unit in units:
+                unit.names.add(unit.digest.hex())
+                self._module.escaped |= {unit.digest.hex()} if name in self._module.escaped else set()
+            self._module.units += units
 
     def _unit(self, node: ast.stmt, label: str, mentions: set[str], text: str | None = None) -> Unit:
         self._seen[label] += 1
@@ -146,10 +208,14 @@ class _Cutter:
         return "\n".join(self._source.lines[lines[0] - 1 : last])
 
     def _statement(self, node: ast.stmt) -> None:
-        self._module.frame.append(self._text(node))
-        unit = self._unit(
-            node, "", set() if isinstance(node, ast.Import | ast.ImportFrom) else _mentions([node])
-        )
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            self._unit(node, "__doc__", set()).names.add("__doc__")
+            return
+        if not self._only_binds(node):
+            self._module.frame.append(self._text(node))
+        # Numbered among those that bind the same name, since the last of them wins.
+        label = ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else ""
+        unit = self._unit(node, label, mentions_of([node]))
         if (
             isinstance(node, ast.If)
             and ast.unparse(node.test) == "__name__ == '__main__'"
@@ -160,23 +226,33 @@ class _Cutter:
             if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Store):
                 unit.names.add(inner.id)
             elif isinstance(inner, ast.Import | ast.ImportFrom):
-                self._module.escaped |= {f"{word}.py" for word in _mentions([inner])}
+                self._module.escaped |= {f"{word}.py" for word in mentions_of([inner])}
             elif isinstance(inner, ast.alias) and inner.asname:
                 unit.names.add(inner.asname)
-                unit.mentions |= words_in(inner.name) | ({ANY_CODE} if inner.name in _REFLECTION else set())
-                unit.mentions |= {ANY_CODE} if inner.name in _LOOKUPS else set()
+                unit.mentions |= words_in(inner.name) | ({ANY_CODE} if inner.name in REFLECTION else set())
+                unit.mentions |= {ANY_CODE} if inner.name in LOOKUPS else set()
         if self._has_effects([node]) or "pytestmark" in unit.names:
             self._module.escaped |= unit.mentions
 
+    def _only_binds(self, node: ast.stmt) -> bool:
+        if (
+            self._is_configuration
+            or not isinstance(node, ast.Assign | ast.AnnAssign)
+            or self._has_effects([node])
+        ):
+            return False
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        return all(isinstance(each, ast.Name) and not _SPECIAL_NAMES.fullmatch(each.id) for each in targets)
+
     def _function(self, node: _Function, label: str, shadows: bool) -> Unit:
-        unit = self._unit(node, f"{label}.{node.name}", _mentions([node]))
+        unit = self._unit(node, f"{label}.{node.name}", mentions_of([node]))
         header = [node.args, *filter(None, [node.returns])]
         header += [part for each in node.decorator_list for part in _arguments(each)]
         if not all(map(self._is_harmless, node.decorator_list)):
             unit.names.add(own := unit.digest.hex())
             self._module.escaped.add(own)
         elif self._has_effects(header):
-            self._module.escaped |= _mentions(header)
+            self._module.escaped |= mentions_of(header)
         elif not shadows:
             return unit
         self._module.frame.append(self._text(node, before=node.body[0]))
@@ -187,15 +263,14 @@ class _Cutter:
         others = [each for each in node.body if not isinstance(each, _Function)]
         header = [*node.bases, *node.keywords, *node.decorator_list]
         text = "\n".join([self._text(node, before=node.body[0]), *map(self._text, others)])
-        module.frame.append(text)
-        bound = _mentions([*header, *others])
+        bound = mentions_of([*header, *others])
         unit = self._unit(node, node.name, set(bound), text)
         unit.names.add(node.name)
         bases = [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
         is_plain = all(isinstance(base, ast.Name) and base.id in self._plain_classes for base in bases)
         (self._plain_classes.add if is_plain else self._plain_classes.discard)(node.name)
         # A base that is defined elsewhere may call any method, an inherited one too.
-        inherited = {f"{word}.*" for word in _mentions(bases)}
+        inherited = {f"{word}.*" for word in mentions_of(bases)}
         module.units.append(Unit(digest_of(unit.digest, "members"), {members}, inherited))
         unit.mentions |= set() if is_plain else {members}
         escapes = self._has_effects([*header[: len(bases)], *others]) or bool(node.keywords)
@@ -213,9 +288,12 @@ class _Cutter:
             else:
                 part.names |= {method.name, members, ANY_METHOD}
                 part.method = method.name
-        module.registers_subclasses |= bool(_mentions(node.keywords) - {"metaclass", "abc", "ABCMeta"})
+        module.registers_subclasses |= bool(mentions_of(node.keywords) - {"metaclass", "abc", "ABCMeta"})
         module.subclasses |= {node.name} if bases else set()
         module.escaped |= {node.name} if escapes else set()
+        is_quiet = all(ast.unparse(base).rpartition(".")[2] in _QUIET_BASES | _PLAIN_BASES for base in bases)
+        if escapes or self._is_configuration or not (is_plain or is_quiet):
+            module.frame.append(text)
 
     def _is_harmless(self, callee: ast.expr) -> bool:
         parts = ast.unparse(callee.func if isinstance(callee, ast.Call) else callee).split(".")
@@ -242,40 +320,3 @@ def _lines(node: ast.stmt) -> range:
 
 def _arguments(decorator: ast.expr) -> list[ast.AST]:
     return [*decorator.args, *decorator.keywords] if isinstance(decorator, ast.Call) else []
-
-
-def _mentions(nodes: Iterable[ast.AST]) -> set[str]:
-    found = set(_names_in(list(nodes)))
-    return found | {ANY_CODE} if found & _REFLECTION else found
-
-
-def _names_in(waiting: list[ast.AST]) -> Iterator[str]:
-    while waiting:
-        match node := waiting.pop():
-            case ast.Expr(value=ast.Constant()):  # A docstring.
-                continue
-            case ast.Call(func=ast.Name(id=name), args=arguments) if name in _LOOKUPS:
-                if not (len(arguments) > 1 and isinstance(arguments[1], ast.Constant)):
-                    yield _any_part_of(arguments[0]) if arguments else ANY_CODE
-                waiting += arguments
-                continue
-            case ast.Name(id=name):
-                yield ANY_CODE if name in _LOOKUPS - {"dir", "vars"} else name
-            case ast.Attribute(value=value, attr=name):
-                yield _any_part_of(value) if name == "__dict__" else name
-                if isinstance(value, ast.Name) and (value.id, name) in (("sys", "modules"), ("os", "system")):
-                    yield ANY_CODE
-            case ast.Constant(value=str() | bytes() as text):
-                # Only code reflects: the word "exec" in a message does not.
-                yield from words_in(text if isinstance(text, str) else text.decode("latin-1")) - _REFLECTION
-            case ast.arg(arg=name) | ast.keyword(arg=str() as name):
-                yield name
-            case ast.alias(name=name) | ast.ImportFrom(module=str() as name):
-                yield from name.split(".")
-            case ast.MatchClass(kwd_attrs=names):
-                yield from names
-        waiting += ast.iter_child_nodes(node)
-
-
-def _any_part_of(subject: ast.expr) -> str:
-    return ANY_METHOD if isinstance(subject, ast.Name) and subject.id in ("self", "cls") else ANY_CODE

@@ -1,0 +1,68 @@
+"""The names that a piece of code mentions, and through which it may reach other code."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+#: Names that no code can hold. Every unit of code has the first, and every method the second.
+ANY_CODE, ANY_METHOD = "<code>", "<method>"
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_FILE_NAME = re.compile(r"[\w.-]*\.[\w-]+")
+# With these, code can reach what it does not name.
+REFLECTION = frozenset(
+    {"eval", "exec", "globals", "__import__", "import_module", "exec_module", "runpy", "resolve_name"}
+    | {"attrgetter", "methodcaller", "getmembers", "getsource", "getsourcelines", "getattr_static"}
+    | {"__subclasses__", "__globals__", "f_globals", "__getattribute__", "get_objects", "load_entry_point"}
+    | {"entry_points", "doctest", "testmod", "DocTestSuite", "subprocess", "Popen", "popen", "check_output"}
+    | {"check_call", "getfixturevalue"}
+)
+LOOKUPS = frozenset({"getattr", "hasattr", "vars", "dir"})
+
+
+def words_in(text: str) -> set[str]:
+    return {*_WORD.findall(text), *(_FILE_NAME.findall(text) if len(text) < 500 else ())}
+
+
+def as_attribute(name: str) -> str:
+    """Only so can code reach what another module has imported, short of importing it from there."""
+    return f".{name}"
+
+
+def mentions_of(nodes: Iterable[ast.AST]) -> set[str]:
+    found = set(_names_in(list(nodes)))
+    return found | {ANY_CODE} if found & REFLECTION else found
+
+
+def _names_in(waiting: list[ast.AST]) -> Iterator[str]:
+    while waiting:
+        match node := waiting.pop():
+            case ast.Expr(value=ast.Constant()):  # A docstring.
+                continue
+            case ast.Call(func=ast.Name(id=name), args=arguments) if name in LOOKUPS:
+                if not (len(arguments) > 1 and isinstance(arguments[1], ast.Constant)):
+                    yield _any_part_of(arguments[0]) if arguments else ANY_CODE
+                waiting += arguments
+                continue
+            case ast.Name(id=name):
+                yield ANY_CODE if name in LOOKUPS - {"dir", "vars"} else name
+            case ast.Attribute(value=value, attr=name):
+                yield _any_part_of(value) if name == "__dict__" else name
+                yield as_attribute(name)
+                if isinstance(value, ast.Name) and (value.id, name) in (("sys", "modules"), ("os", "system")):
+                    yield ANY_CODE
+            case ast.Constant(value=str() | bytes() as text):
+                # Only code reflects: the word "exec" in a message does not.
+                words = words_in(text if isinstance(text, str) else text.decode("latin-1")) - REFLECTION
+                yield from (*words, *map(as_attribute, words))
+            case ast.arg(arg=name) | ast.keyword(arg=str() as name):
+                yield name
+            case ast.alias(name=name) | ast.ImportFrom(module=str() as name):
+                yield from name.split(".")
+            case ast.MatchClass(kwd_attrs=names):
+                yield from names
+        waiting += ast.iter_child_nodes(node)
+
+
+def _any_part_of(subject: ast.expr) -> str:
+    return ANY_METHOD if isinstance(subject, ast.Name) and subject.id in ("self", "cls") else ANY_CODE
