@@ -1,9 +1,11 @@
 """The data folder, its secrets, and starting Django on them."""
 
+import gc
 import os
 import secrets
 import tempfile
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import platformdirs
@@ -32,6 +34,14 @@ def ensure_secret(name: str, entropy_bytes: int) -> str:
         draft.flush()
         os.link(draft.name, data_dir() / name)
     return read_secret(name)
+
+
+def load_pages() -> None:
+    """Once they are loaded, the collector can leave them be. A full collection would stall a request."""
+    import_module("mutweb.urls")
+
+    gc.collect()
+    gc.freeze()
 
 
 def start_django() -> None:

@@ -26,6 +26,7 @@ def main() -> None:
 
     call_command("migrate", verbosity=0)
     user = data.fill()
+    installation.load_pages()
     client = Client(headers={"Host": "localhost"})
     client.force_login(user)
     print(data.sizes(), "| Page | Median, ms | 95th percentile, ms | Queries |\n|---|---|---|---|", sep="\n")

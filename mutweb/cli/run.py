@@ -111,6 +111,7 @@ def run(
         if base is not None and everything:
             raise UsageError("--base and --all exclude each other.", "Give one of them.")
         files = writing.chosen({"json": json_file} | {name: options.pop(name) for name in writing.EXPORTS})
+        options["suggest"] |= "patch" in files
         if base is None and not everything:
             base = _default_base(directory)
         request = RunRequest(directory, base, verdicts=None if no_cache else FileStore(directory), **options)

@@ -93,6 +93,7 @@ def _serve_in_background(listener: socket.socket, address: str) -> None:
     from django.core.handlers.wsgi import WSGIHandler
     from waitress.server import create_server
 
+    installation.load_pages()
     # Far enough above our own limit that a body which is merely too large gets our message.
     body_bytes = 3 * limits.WEBHOOK_BYTES
     server = create_server(

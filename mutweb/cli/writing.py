@@ -16,6 +16,7 @@ from mutweb_engine.request import RunRequest
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 EXPORTS = {name: form.description for name, form in FORMATS.items()}
+EXPORTS["patch"] = "the suggested tests, as a patch for `git apply`,"
 
 
 def options(command: Command) -> Command:
@@ -43,6 +44,7 @@ def write(files: Mapping[str, str], request: RunRequest, report: Report) -> None
         return
     from mutweb.exports.document import Document, sources_in
     from mutweb_engine.repository import Repository
+    from mutweb_engine.suggestions.patch import patch_of
 
     directory = request.directory.resolve()
     repository = Repository.around(directory)
@@ -58,5 +60,7 @@ def write(files: Mapping[str, str], request: RunRequest, report: Report) -> None
         with click.open_file(path, "wb") as file:
             if name == "json":
                 file.write(json.dumps(report.to_json() | {"revision": revision}).encode() + b"\n")
+            elif name == "patch":
+                file.write(patch_of(findings).encode())
             else:
                 file.write(FORMATS[name].write(document))

@@ -35,7 +35,10 @@ def description(finding: StoredFinding) -> str:
         parts = ["**No test fails when this code is changed like this:**", reason]
     else:
         parts = [reason]
-    parts += map(markdown.evidence, detail.get("evidence", []))
+    for block in detail.get("evidence", []):
+        parts.append(markdown.evidence(block))
+        if block.get("type") == "diff":
+            parts.append(markdown.prose(detail.get("difference") or ""))
     about = [markdown.code(finding.operator)]
     if detail.get("model"):
         about.append(f"on the model {markdown.code(detail['model'])}")
@@ -43,9 +46,9 @@ def description(finding: StoredFinding) -> str:
     if operator and finding.status != Status.EQUIVALENT:
         parts.append(operator.advice)
     if test := detail.get("suggested_test"):
-        parts.append(
-            markdown.folded("A test that would notice", markdown.fenced(test.splitlines(), "python"))
-        )
+        checked = "It passes now, and fails with the change. It records today's behaviour, so check that this is right."
+        fenced = markdown.fenced(test.splitlines(), "python")
+        parts.append(markdown.folded("A test that would notice", f"{fenced}\n\n{checked}"))
     return markdown.within(_DESCRIPTION_CHARACTERS, parts)
 
 

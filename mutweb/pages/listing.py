@@ -12,8 +12,10 @@ from django.db.models.functions import RowNumber
 from mutweb import limits
 from mutweb.accounts.models import User
 from mutweb.pages.cards import Card, cards_for, line_comments
-from mutweb.render.rows import Row, diff_rows, excerpt, gap, source_rows
+from mutweb.render.rows import Row, around, diff_rows, excerpt, gap, source_rows
 from mutweb.runs.models import Run, RunFile
+
+_ABOVE, _BELOW = 7, 3
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,12 @@ def _listing(file: RunFile, page: "Page[Any]", cards: list[Card], in_full: bool)
         by_line[card.finding.comment_line].append(card)
     lines = {line for line in by_line if line}
 
-    rows = (
-        diff_rows(file.hunks, file.source, file.path) if file.hunks else source_rows(file.source, file.path)
-    )
+    if file.hunks:
+        rows = diff_rows(file.hunks, file.source, file.path)
+    else:
+        rows = source_rows(
+            file.source, file.path, None if in_full or not lines else around(lines, _ABOVE, _BELOW)
+        )
     if in_full or not lines:
         shown = _bounded(rows, lines, limits.ROWS_PER_FILE)
     else:
@@ -70,5 +75,5 @@ def _bounded(rows: list[Row], commented_lines: set[int], most: int) -> list[Row]
     if len(rows) <= most:
         return rows
     if commented_lines:
-        return excerpt(rows, commented_lines, above=7, below=3)
+        return excerpt(rows, commented_lines, _ABOVE, _BELOW)
     return [*rows[:most], gap(rows[most:])]

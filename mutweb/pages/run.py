@@ -58,7 +58,7 @@ def _review(request: HttpRequest, run: Run) -> dict[str, Any]:
     page = Paginator(files, limits.FILES_PER_PAGE).get_page(request.GET.get("page"))
     room, opened = limits.CARDS_PER_PAGE, {}
     for entry in page[:MOST_OPEN_FILES]:
-        if entry.comments and room > 0:
+        if entry.comments and (entry.comments <= room or not opened):
             opened[entry.file.path] = entry.comments
             room -= entry.comments
     listings = first_listings(run, opened, reader)

@@ -9,11 +9,12 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.cache import patch_vary_headers
 from django.views.decorators.http import require_safe
 
+from mutweb import limits
 from mutweb.accounts.signed_in import user_of
 from mutweb.pages import cards
 from mutweb.pages.middleware import is_htmx
 from mutweb.pages.run_frame import finished_run, frame_of
-from mutweb.render.rows import excerpt, source_rows
+from mutweb.render.rows import around, excerpt, source_rows
 from mutweb.render.tags import status_name
 from mutweb.review import suggested
 from mutweb.review.filters import STATUS_ORDER, VOTE_CHOICES, FindingFilter, in_browsing_order
@@ -21,9 +22,10 @@ from mutweb.review.headline import Counts
 from mutweb.runs.models import StoredFinding
 from mutweb_contract.findings import GAPS, UNDETECTED
 
-FINDINGS_PER_PAGE = 25
 FILES_LISTED = 100
 TESTS_PER_PAGE = 100
+#: Lines above and below a finding.
+_CONTEXT = 12, 8
 
 
 @require_safe
@@ -31,7 +33,7 @@ def findings(request: HttpRequest, pk: int) -> HttpResponse:
     run = finished_run(request, pk)
     narrowed = FindingFilter(request.GET, in_browsing_order(run).defer("test_ids"), request=request)
     found = narrowed.qs if narrowed.is_valid() else run.findings.order_by("id").none()
-    page = Paginator(found, FINDINGS_PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(found, limits.CARDS_PER_PAGE).get_page(request.GET.get("page"))
     # The list of files keeps the other files in reach while one is chosen.
     others = request.GET.copy()
     others.pop("file", None)
@@ -81,7 +83,7 @@ def finding(request: HttpRequest, key: int) -> HttpResponse:
     context = {
         "card": card,
         "lines": lines,
-        "rows": excerpt(source_rows(file.source, file.path), lines, above=12, below=8)
+        "rows": excerpt(source_rows(file.source, file.path, around(lines, *_CONTEXT)), lines, *_CONTEXT)
         if file and lines
         else [],
         **_tests(request, shown),

@@ -52,7 +52,9 @@ def uncovered(request: HttpRequest, pk: int) -> HttpResponse:
     html = {
         (each.path, row.new): row.content
         for each in run.files.filter(path__in={path for path, _, _ in page}).defer("hunks")
-        for row in source_rows(each.source, each.path)
+        for row in source_rows(
+            each.source, each.path, [line or 0 for path, line, _ in page if path == each.path]
+        )
     }
     shown = [
         {"path": path, "line": line, "mutants": mutants, "html": html.get((path, line), "")}

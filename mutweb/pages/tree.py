@@ -76,15 +76,18 @@ def _browse(request: HttpRequest, pk: int) -> tuple[dict[str, Any], dict[str, An
 
 def _source(request: HttpRequest, run: Run, path: str) -> dict[str, Any]:
     file = run.files.filter(path=path).defer("hunks").first()
-    rows = source_rows(file.source, path) if file else []
-    page = Paginator(rows, LINES_PER_PAGE).get_page(request.GET.get("page"))
+    source = file.source if file else ""
+    page = Paginator(source_rows(source, path, ()), LINES_PER_PAGE).get_page(request.GET.get("page"))
+    rows = source_rows(source, path, [row.new or 0 for row in page])[
+        page.start_index() - 1 : page.end_index()
+    ]
     lines = {"line__range": (page.start_index(), page.end_index())}
     statuses: defaultdict[int | None, Counter[str]] = defaultdict(Counter)
     for line, status in run.findings.filter(analysis="code", path=path, **lines).values_list(
         "line", "status"
     ):
         statuses[line][status] += 1
-    shown = {row.new: Line(row, Tally.of(statuses[row.new]) if row.new in statuses else None) for row in page}
+    shown = {row.new: Line(row, Tally.of(statuses[row.new]) if row.new in statuses else None) for row in rows}
     cards = cards_for(
         run, comments(run).filter(path=path, **lines)[: limits.CARDS_PER_PAGE], user_of(request)
     )

@@ -1,10 +1,10 @@
 """Source text as lines of coloured HTML."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from html import escape
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import PurePosixPath
 
 from django.utils.safestring import SafeString
@@ -30,6 +30,10 @@ _CLASSES = [
     (Name.Builtin, "constant"),
     (Name.Exception, "constant"),
 ]
+_COMMENT_OR_STRING = re.compile(
+    r"""#[^\n]*|("{3}|'{3})(?:\\.|(?!\1).)*+\1?|(["'])(?:\\.|(?!\2)[^\n])*+\2?""", re.DOTALL
+)
+_lexer = cache(get_lexer_by_name)
 _WORDS = re.compile(r"\w+|[-+*/%<>=!&|^~]+|\s+|.")
 
 
@@ -50,6 +54,28 @@ def highlight_lines(text: str, path: str, marked: Span = (0, 0)) -> list[SafeStr
     return [SafeString("".join(parts).replace("</mark><mark>", "")) for parts in lines]
 
 
+def highlight_some(text: str, path: str, wanted: Iterable[int]) -> dict[int, SafeString]:
+    """By line number. Lexing is slow, so in Python only the stretches that hold these lines are lexed."""
+    lines = text.split("\n")
+    numbers = {number for number in wanted if 0 < number <= len(lines)}
+    if not path.endswith(".py"):
+        return dict(enumerate(highlight_lines(text, path), 1)) if numbers else {}
+    # Only a string carries the lexer's state from one line to the next.
+    line, position = 1, 0
+    for string in _COMMENT_OR_STRING.finditer(text):
+        if "\n" in string[0]:
+            line, position = line + text.count("\n", position, string.start()), string.start()
+            spanned = range(line, line + string[0].count("\n") + 1)
+            numbers.update(() if numbers.isdisjoint(spanned) else spanned)
+    found: dict[int, SafeString] = {}
+    for _, pairs in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        stretch = [number for _, number in pairs]
+        found.update(
+            zip(stretch, highlight_lines("\n".join(lines[stretch[0] - 1 : stretch[-1]]), path), strict=True)
+        )
+    return found
+
+
 def changed_spans(before: str, after: str) -> tuple[Span, Span]:
     """The part of each text that lies between the words that both start and end with."""
     old, new = _WORDS.findall(before), _WORDS.findall(after)
@@ -64,7 +90,7 @@ def _shared_start(old: list[str], new: list[str]) -> list[str]:
 
 
 def _pieces(text: str, path: str, marked: Span) -> Iterator[tuple[str, str, bool]]:
-    lexer = get_lexer_by_name(_LEXERS.get(PurePosixPath(path).suffix, "text"))
+    lexer = _lexer(_LEXERS.get(PurePosixPath(path).suffix, "text"))
     position = 0
     # `get_tokens` would strip and rewrite line ends, and so shift the line numbers.
     for _, token, value in lexer.get_tokens_unprocessed(text):

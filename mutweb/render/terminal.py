@@ -1,6 +1,7 @@
 """A run as terminal text."""
 
 import re
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -108,6 +109,8 @@ def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
         console.print(
             f"From this sample, the whole project has about {estimate:.0f}% ({low:.0f}% to {high:.0f}%)."
         )
+    if count := sum(bool(finding.suggested_test) for finding in report.findings):
+        console.print(f"Suggested tests: {count}. They record today's behaviour, so check that it is right.")
     if verification := report.verification:
         summary = f"Verified {verification.checked} verdicts the slow way: {len(verification.wrong)} wrong."
         console.print(Text(summary, "bold red" if verification.wrong else "green"))
@@ -130,6 +133,12 @@ def _show_gap(console: Console, finding: Finding) -> None:
     for block in finding.evidence:
         for part in _block(block):
             console.print(part)
+    if finding.difference:
+        console.print(plain(f"  {finding.difference}", "bold"))
+    if finding.suggested_test:
+        console.print(plain(textwrap.indent(finding.suggested_test.rstrip(), "    "), "cyan"))
+    elif finding.unsuggested:
+        console.print(plain(f"  No suggested test: {finding.unsuggested}", "dim"))
     console.print()
 
 

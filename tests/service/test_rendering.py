@@ -6,7 +6,7 @@ from django.utils.html import strip_tags
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mutweb.render.highlight import changed_spans, highlight_lines
+from mutweb.render.highlight import changed_spans, highlight_lines, highlight_some
 from mutweb.render.rows import diff_rows, excerpt, source_rows
 from mutweb.render.tags import mutation_rows, percent, with_code
 from mutweb_engine.checkout import Checkout
@@ -113,3 +113,10 @@ def test_a_score_is_never_rounded_up_to_perfect(score, shown):
 
 def test_backticks_mark_code_and_nothing_else_is_markup():
     assert with_code("Swaps `<` and <b>") == "Swaps <code>&lt;</code> and &lt;b&gt;"
+
+
+def test_lexing_some_lines_colours_them_as_lexing_all_does():
+    text = 'a = 1  # """\nb = """x\n# no comment\nif\n""" + \'y\\\nif\'\nif b:\n    f\'\'\'\n{a}\'\'\'\nelse'
+    whole = highlight_lines(text, "a.py")
+    for number, expected in enumerate(whole, 1):
+        assert highlight_some(text, "a.py", [number])[number] == expected

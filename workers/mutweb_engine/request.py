@@ -45,6 +45,8 @@ class RunRequest:
     built_environment: bool = False
     #: Search for inputs that expose survivors, and write tests from them.
     suggest: bool = False
+    #: False searches only for as many as it takes to choose the comments.
+    suggest_all: bool = True
     #: Where verdicts are kept between runs. None reuses none.
     verdicts: "VerdictStore | None" = None
 

@@ -12,6 +12,12 @@ from mutweb_engine.survivors import PATTERNS
 #: Under this weight, votes have said that such a comment is worse than none.
 LOWEST_WEIGHT = 0.4
 
+#: Measures from the search for inputs. `EXPOSED` is 1 for a result of a public function, and 0 for anything else.
+EXPOSED, INPUTS_REACHING = "exposed", "inputs_reaching"
+#: After this many inputs that reach a survivor and show nothing, it has resisted.
+LONG_SEARCH = 200
+_EXPOSED, _RESISTED = 2.0, 0.3
+
 _PRIORS = {operator.name: operator.prior for operator in CODE_OPERATORS}
 _DOUBTS = {pattern.name: pattern for pattern in PATTERNS if pattern.status is Status.SURVIVED}
 _ADVICE = {pattern.name for pattern in PATTERNS if pattern.is_advice}
@@ -77,7 +83,12 @@ def _is_advice(finding: Finding) -> bool:
 
 def _appeal(finding: Finding, weights: Mapping[str, float]) -> float:
     appeal = promise(finding.operator, weights, finding.context) * finding.measures.get("appeal", 1.0)
+    appeal *= _EXPOSED if finding.measures.get(EXPOSED) else _RESISTED if _resisted(finding) else 1
     return appeal * _ADVICE_APPEAL if _is_advice(finding) else appeal
+
+
+def _resisted(finding: Finding) -> bool:
+    return EXPOSED not in finding.measures and finding.measures.get(INPUTS_REACHING, 0) >= LONG_SEARCH
 
 
 def _unwanted(finding: Finding, steering: Steering) -> str | None:

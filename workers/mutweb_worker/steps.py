@@ -91,6 +91,8 @@ def _check_out(run: Run, checkout: Checkout, *analyses: str) -> tuple[RunRequest
         base=run.base_commit or None,
         analyses=analyses,
         matrix=run.matrix,
+        suggest=bool(run.base),
+        suggest_all=False,
         environment=for_tested_code(os.environ),
         settings=settings,
     )

@@ -74,6 +74,11 @@ def run(lab: Lab) -> Report:
     findings = {m: writer.of(m, bench.verdicts[m]) for m in mutants if m in bench.verdicts}
     rank_down_inert_expressions(findings.values())
     mark_redundant({m: finding for m, finding in findings.items() if bench.verdicts[m].row_is_whole})
+    if lab.request.suggest:
+        # It loads numpy, which a run without it should not wait for.
+        from mutweb_engine.suggestions.suggester import suggest
+
+        suggest(suite, profile, findings)
     left_out = [mutant for mutant, finding in findings.items() if finding.status is Status.SKIPPED]
     for mutant, chance in writer.survival_chances(left_out).items():
         findings[mutant].measures["survival_chance"] = chance

@@ -1,0 +1,103 @@
+"""What the engine and the runner say to each other in the search for an input that exposes a mutant."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+#: Why an input cannot be used: it takes too long, acts on the world, or depends on more than itself.
+Trouble = Literal["slow", "effects", "random", "clock", "crash"]
+
+
+@dataclass(frozen=True)
+class Script:
+    """An input: a few statements. The values of its expressions, and at last its variables, are compared."""
+
+    #: Statements of one line that bind one name each, which is their last word.
+    imports: tuple[str, ...]
+    body: str
+
+
+@dataclass
+class RecordingPlan:
+    pytest_args: list[str]
+    tests: list[str]
+    test_files: list[str]
+    #: By path, the lines whose callers are wanted.
+    watched: dict[str, list[int]]
+
+
+@dataclass
+class Seed:
+    script: Script
+    #: A test's own text, a call that a test made, or one that the project's code made on the way.
+    origin: Literal["test", "call", "inner"]
+    #: The watched lines that it reached.
+    lines: list[tuple[str, int]]
+
+
+@dataclass
+class Recorded:
+    """One for each test, and a last one that is `finished`."""
+
+    seeds: list[Seed] = field(default_factory=list)
+    finished: bool = False
+    #: The folders of the copy that pytest put on the import path, and each watched file's module.
+    import_path: list[str] = field(default_factory=list)
+    modules: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Batch:
+    scripts: list[Script]
+    seconds_each: float
+    seconds: float
+    #: The file and the lines to watch. None is quicker.
+    path: str | None = None
+    lines: list[int] = field(default_factory=list)
+    #: Also notice the use of a clock or of chance. Slower.
+    careful: bool = False
+
+
+class Fact(NamedTuple):
+    #: The statement's index. Variables are looked at after the last one.
+    step: int
+    #: An expression in which `{}` is the statement's value.
+    about: str
+    #: "fails" is an exception that the project's own `raise` did not make.
+    kind: Literal["equals", "near", "raises", "fails", "says", "prints"]
+    #: A literal, or an exception's `module:name`.
+    value: str
+
+
+@dataclass
+class Observation:
+    facts: list[Fact] = field(default_factory=list)
+    #: A digest of the variables' private state, which no test should assert.
+    hidden: int = 0
+    #: The statements that ran a watched line, and a digest of all the lines that ran in its file.
+    reached: list[int] = field(default_factory=list)
+    route: int = 0
+    #: By variable, the names of the project's classes that it is an instance of.
+    classes: dict[str, list[str]] = field(default_factory=dict)
+    seconds: float = 0.0
+    trouble: Trouble | None = None
+
+
+@dataclass
+class Check:
+    """One pytest session in a new interpreter."""
+
+    pytest_args: list[str]
+    #: New files, by path from the copy's root. Their tests run first.
+    files: dict[str, str]
+    #: The project's own tests to run after them.
+    others: list[str]
+    variables: dict[str, str]
+    seconds: float
+
+
+@dataclass
+class Checked:
+    passed: list[str]
+    failed: list[str]

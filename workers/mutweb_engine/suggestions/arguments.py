@@ -1,0 +1,107 @@
+"""Makes up an argument from a parameter's type hint, its default and the values that its name is given."""
+
+import ast
+from collections.abc import Mapping
+from contextlib import suppress
+from random import Random
+
+from mutweb_engine.suggestions.hints import Hints, Parameter, Signature, is_literal, last_name
+from mutweb_engine.suggestions.literals import Literals
+
+_DEEPEST = 3
+_SEQUENCES = {"list", "sequence", "iterable", "collection", "iterator", "mutablesequence"}
+_UNTYPED = ("[]", "[1, 2]", "{}", "{'a': 1}", "True", "False", "None", "str", "1.5")
+_LIBRARIES = {
+    "ndarray": ("import numpy as np", "np.array({})"),
+    "tensor": ("import torch", "torch.tensor({})"),
+    "decimal": ("from decimal import Decimal", "Decimal('1.5')"),
+    "date": ("import datetime as dt", "dt.date(2024, 1, 31)"),
+    "datetime": ("import datetime as dt", "dt.datetime(2024, 1, 31, 12, 30)"),
+    "timedelta": ("import datetime as dt", "dt.timedelta(days=1, seconds=30)"),
+}
+
+
+class Arguments:
+    def __init__(self, chance: Random, hints: Hints, literals: Literals, modules: Mapping[str, str]) -> None:
+        self._chance, self._hints, self._literals, self._modules = chance, hints, literals, modules
+        #: What the sources given so far need.
+        self.imports: list[str] = []
+
+    def required_by(self, signature: Signature | None, depth: int = 0) -> list[str]:
+        needed = [each for each in (signature.parameters if signature else ()) if each.default is None]
+        return [f"{each.name}=" * each.keyword_only + self.of(each, depth) for each in needed]
+
+    def of(self, parameter: Parameter, depth: int = 0) -> str:
+        chance, known, default = self._chance, self._hints.values.get(parameter.name), parameter.default
+        if known and chance.random() < 0.55:
+            return chance.choice(known)
+        if parameter.annotation and (hinted := self._hinted(parameter.annotation, depth)):
+            return hinted
+        default = default and self._hints.constants.get(last_name(default), [default])[0]
+        like = (
+            chance.choice(known)
+            if known
+            else ast.unparse(default)
+            if default and is_literal(default)
+            else "None"
+        )
+        if (value := ast.literal_eval(like)) is not None:
+            return repr(self._literals.varied(value))
+        return chance.choice(_UNTYPED) if chance.random() < 0.3 else repr(self._literals.any())
+
+    def instance_of(self, name: str, depth: int = 0) -> str | None:
+        found = self._hints.classes.get(name)
+        if not (found and found.path in self._modules):
+            return None
+        self.imports.append(f"from {self._modules[found.path]} import {name}")
+        if found.members:
+            return f"{name}.{self._chance.choice(found.members)}"
+        return f"{name}({', '.join(self.required_by(self._hints.constructor(name), depth + 1))})"
+
+    def _hinted(self, hint: ast.expr, depth: int) -> str | None:
+        chance, literals = self._chance, self._literals
+        if depth > _DEEPEST:
+            return None
+        if isinstance(hint, ast.Constant):
+            with suppress(SyntaxError, ValueError):
+                return (
+                    self._hinted(ast.parse(hint.value, mode="eval").body, depth)
+                    if isinstance(hint.value, str)
+                    else "None"
+                )
+            return None
+        if isinstance(hint, ast.BinOp):
+            return self._hinted(chance.choice([hint.left, hint.right]), depth)
+        name = last_name(hint)
+        kind, inner = name.lower(), hint.slice if isinstance(hint, ast.Subscript) else None
+        parts = list(inner.elts) if isinstance(inner, ast.Tuple) else [inner] if inner else []
+
+        def item(index: int) -> str:
+            return (len(parts) > index and self._hinted(parts[index], depth + 1)) or repr(literals.integer())
+
+        count = chance.choice([0, 1, 1, 2, 3])
+        if name in self._hints.classes:
+            return self.instance_of(name, depth)
+        if scalar := {"int": literals.integer, "float": literals.real, "str": literals.text}.get(kind):
+            return repr(scalar())
+        if kind in ("bool", "bytes"):
+            return repr(chance.random() < 0.5 if kind == "bool" else literals.text().encode(errors="replace"))
+        if kind == "literal" and parts:
+            return ast.unparse(chance.choice(parts))
+        if kind in ("optional", "union", "annotated"):
+            return item(chance.randrange(len(parts)) if kind == "union" and parts else 0)
+        if kind in _SEQUENCES or kind in ("set", "frozenset"):
+            listed = f"[{', '.join(item(0) for _ in range(count))}]"
+            return listed if kind in _SEQUENCES else f"{kind}({listed})"
+        if kind == "tuple":
+            is_open = not parts or isinstance(parts[-1], ast.Constant)
+            return f"({''.join(f'{item(at)}, ' for at in ([0] * count if is_open else range(len(parts))))})"
+        if kind in ("dict", "mapping", "mutablemapping"):
+            return f"{{{', '.join(f'{item(0)}: {item(1)}' for _ in range(count))}}}"
+        if kind in _LIBRARIES:
+            statement, form = _LIBRARIES[kind]
+            self.imports.append(statement)
+            row = [literals.real() for _ in range(3)]
+            return form.format(chance.choice([row, [row, [literals.real() for _ in row]]]))
+        aliases = self._hints.constants.get(name)
+        return self._hinted(aliases[0], depth + 1) if aliases else None

@@ -1,0 +1,105 @@
+"""Compares what an input does to the original and to the mutant, and picks the best thing to assert."""
+
+import ast
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from mutweb_contract.probe_messages import Fact, Observation
+
+#: Far wider than `pytest.approx`, so that a test which passes here passes on other hardware.
+_RELATIVE, _ABSOLUTE = 1e-4, 1e-9
+_RAISING = ("raises", "fails")
+#: A lookup that finds nothing is behaviour. Other errors that no `raise` made mean a bad input.
+_EXPECTED_FAILURES = ("builtins:KeyError", "builtins:IndexError", "builtins:StopIteration")
+
+
+@dataclass(frozen=True)
+class Difference:
+    #: What holds for the original. With none, the step only runs without an error.
+    original: Fact | None
+    #: What the mutant gives in its place, if anything.
+    mutant: Fact | None
+    step: int
+
+    @property
+    def is_wording(self) -> bool:
+        """Only a message or a repr differs, which few would want a test for."""
+        return bool(
+            self.original and (self.original.kind == "says" or self.original.about.startswith("repr("))
+        )
+
+
+def is_valid(original: Observation, is_seed: bool) -> bool:
+    """Whether the project takes the input, or refuses it on purpose. A test's own is valid as it is."""
+    failures = (fact for fact in original.facts if fact.kind == "fails" and fact.about in ("{}", "list({})"))
+    unbound = ("builtins:NameError",)
+    return not original.trouble and not any(
+        fact.value in unbound if is_seed else fact.value not in _EXPECTED_FAILURES for fact in failures
+    )
+
+
+def difference(original: Observation, mutant: Observation) -> Difference | None:
+    if mutant.trouble or original.facts == mutant.facts:
+        return None
+    return min(_differences(original, mutant), key=_awkwardness, default=None)
+
+
+def _differences(original: Observation, mutant: Observation) -> Iterator[Difference]:
+    ours, theirs = ({_subject(fact): fact for fact in each.facts} for each in (original, mutant))
+    raising = [{fact.step: fact for fact in each.facts if _stops(fact)} for each in (original, mutant)]
+    # After a step that raises on one side only, all else differs for that reason.
+    last = min(raising[0].keys() ^ raising[1].keys(), default=math.inf)
+    first_of_step: dict[int, Fact] = {}
+    for fact in reversed(mutant.facts):
+        first_of_step[fact.step] = fact
+    for subject, fact in ours.items():
+        other = theirs.get(subject)
+        if fact.step > last or (other and _same(fact, other)):
+            continue
+        if other or fact.step == last or fact.kind == "prints":
+            yield Difference(fact, other or raising[1].get(fact.step), fact.step)
+        elif fact.kind != "says":
+            # The mutant's value is of another kind, or too long to have been written down.
+            instead = first_of_step.get(fact.step) if fact.about == "{}" else None
+            yield Difference(fact, instead, fact.step)
+    if last in raising[1] and not any(fact.step == last for fact in original.facts):
+        yield Difference(None, raising[1][int(last)], int(last))
+
+
+def _stops(fact: Fact) -> bool:
+    return fact.kind in _RAISING and fact.about == "{}"
+
+
+def _subject(fact: Fact) -> tuple[int, str, str]:
+    return fact.step, fact.about, fact.kind if fact.kind in ("says", "prints") else ""
+
+
+def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
+    fact = found.original
+    is_accident = bool(fact and fact.kind == "fails" and fact.value not in _EXPECTED_FAILURES)
+    length = (
+        3 * len(fact.about) + len(fact.value) + 25 * fact.about.startswith(("len(", "type(")) if fact else 0
+    )
+    return found.is_wording, is_accident, found.mutant is None, length
+
+
+def _same(one: Fact, other: Fact) -> bool:
+    if one.value == other.value or one.kind in _RAISING or other.kind in _RAISING:
+        return one.value == other.value
+    try:
+        return _close(ast.literal_eval(one.value), ast.literal_eval(other.value))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
+        return True
+
+
+def _close(one: Any, other: Any) -> bool:
+    if isinstance(one, float) or isinstance(other, float):
+        both = isinstance(one, int | float) and isinstance(other, int | float)
+        return both and math.isclose(one, other, rel_tol=_RELATIVE, abs_tol=_ABSOLUTE)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_close(one[key], other[key]) for key in one)
+    if isinstance(one, list | tuple) and type(one) is type(other):
+        return len(one) == len(other) and all(map(_close, one, other))
+    return bool(one == other)

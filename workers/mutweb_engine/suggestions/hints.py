@@ -1,0 +1,179 @@
+"""What the source tells about inputs: signatures, type hints, and the values that each name is given."""
+
+import ast
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mutweb_engine.sandbox import files
+from mutweb_engine.source import MAX_SOURCE_BYTES
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+_MOST_FILES, _MOST_VALUES, _LONGEST_VALUE = 400, 30, 120
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    annotation: ast.expr | None = None
+    default: ast.expr | None = None
+    keyword_only: bool = False
+
+
+@dataclass
+class Signature:
+    name: str
+    parameters: list[Parameter]
+    #: It takes `**kwargs`, which may reach any function.
+    is_open: bool = False
+    is_property: bool = False
+
+
+@dataclass
+class Class:
+    path: str
+    bases: list[str]
+    methods: dict[str, Signature] = field(default_factory=dict)
+    #: Of an enum.
+    members: list[str] = field(default_factory=list)
+
+
+class Hints:
+    """Names are not resolved: whatever has the name may be meant. A wrong guess costs one try."""
+
+    def __init__(self, root: Path, sources: Iterable[str], tests: Iterable[str]) -> None:
+        self.trees: dict[str, ast.Module] = {}
+        self.signatures: dict[str, list[Signature]] = defaultdict(list)
+        self.classes: dict[str, Class] = {}
+        #: By parameter or attribute: the source of literals that it is given or compared with.
+        self.values: dict[str, list[str]] = defaultdict(list)
+        #: By module-level name.
+        self.constants: dict[str, list[ast.expr]] = defaultdict(list)
+        for is_source, paths in ((True, sources), (False, tests)):
+            for path in list(dict.fromkeys(paths))[:_MOST_FILES]:
+                with (
+                    suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+                    warnings.catch_warnings(action="ignore"),
+                ):
+                    tree = ast.parse(files.read(root, path, MAX_SOURCE_BYTES))
+                    if is_source:
+                        self.trees[path] = tree
+                        self._read_definitions(path, tree)
+                    self._read_values(tree)
+
+    def constructor(self, name: str) -> Signature | None:
+        return next(
+            (each.methods["__init__"] for each in self.lineage(name) if "__init__" in each.methods), None
+        )
+
+    def lineage(self, name: str) -> list[Class]:
+        names = [name]
+        for each in names:
+            names += (
+                [base for base in self.classes[each].bases if base not in names]
+                if each in self.classes
+                else []
+            )
+        return [self.classes[each] for each in names if each in self.classes]
+
+    def of_callee(self, name: str) -> list[Signature]:
+        return [*self.signatures.get(name, ()), *filter(None, [self.constructor(name)])]
+
+    def _read_definitions(self, path: str, tree: ast.Module) -> None:
+        for node in _top_level(tree.body):
+            if isinstance(node, Function):
+                self.signatures[node.name].append(signature_of(node, is_method=False))
+            elif isinstance(node, ast.ClassDef):
+                self.classes[node.name] = self._read_class(path, node)
+            for name, value in assigned_by(node):
+                self.constants[name].append(value)
+
+    def _read_class(self, path: str, node: ast.ClassDef) -> Class:
+        found = Class(path, [last_name(base) for base in node.bases])
+        fields = [
+            Parameter(each.target.id, each.annotation, each.value)
+            for each in node.body
+            if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
+        ]
+        if fields and (node.decorator_list or "NamedTuple" in found.bases):
+            found.methods["__init__"] = Signature("__init__", fields)
+        for member in node.body:
+            if isinstance(member, Function):
+                found.methods[member.name] = signature_of(member, is_method=True)
+                self.signatures[member.name].append(found.methods[member.name])
+            for name, value in assigned_by(member):
+                self.constants[name].append(value)
+                found.members += (
+                    [name] if any(base.endswith(("Enum", "Flag")) for base in found.bases) else []
+                )
+        return found
+
+    def _read_values(self, tree: ast.Module) -> None:
+        for node in ast.walk(tree):
+            if isinstance(node, ast.keyword) and node.arg:
+                self._note(node.arg, node.value)
+            elif isinstance(node, ast.Compare):
+                other = node.comparators[0]
+                is_choice = isinstance(node.ops[0], ast.In | ast.NotIn) and isinstance(
+                    other, ast.Tuple | ast.List | ast.Set
+                )
+                for value in getattr(other, "elts", ()) if is_choice else [other]:
+                    self._note(last_name(node.left).lstrip("_"), value)
+            elif isinstance(node, ast.Call):
+                for signature in self.of_callee(last_name(node.func))[:2]:
+                    for parameter, value in zip(signature.parameters, node.args, strict=False):
+                        self._note(parameter.name, value)
+
+    def _note(self, name: str, value: ast.expr) -> None:
+        if name and len(self.values[name]) < _MOST_VALUES and is_literal(value):
+            text = ast.unparse(value)
+            self.values[name] += (
+                [text] if len(text) < _LONGEST_VALUE and text not in self.values[name] else []
+            )
+
+
+def signature_of(node: Function, is_method: bool) -> Signature:
+    arguments, decorators = node.args, [last_name(each) for each in node.decorator_list]
+    positional = [*arguments.posonlyargs, *arguments.args]
+    defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]
+    found = [
+        Parameter(each.arg, each.annotation, default)
+        for each, default in zip(positional, defaults, strict=True)
+    ]
+    found = found[1:] if is_method and "staticmethod" not in decorators else found
+    found += [
+        Parameter(each.arg, each.annotation, default, keyword_only=True)
+        for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    ]
+    is_property = any(name.endswith(("property", "setter")) for name in decorators)
+    return Signature(node.name, found, bool(arguments.kwarg), is_property)
+
+
+def last_name(node: ast.AST) -> str:
+    if isinstance(node, ast.Call | ast.Subscript):
+        return last_name(node.func if isinstance(node, ast.Call) else node.value)
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def is_literal(node: ast.expr) -> bool:
+    try:
+        ast.literal_eval(node)
+    except (ValueError, TypeError):
+        return False
+    return True
+
+
+def assigned_by(node: ast.AST) -> list[tuple[str, ast.expr]]:
+    if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        return [(last_name(target), node.value) for target in targets if last_name(target)]
+    return []
+
+
+def _top_level(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for node in body:
+        yield from _top_level([*node.body, *node.orelse]) if isinstance(node, ast.If | ast.Try) else [node]

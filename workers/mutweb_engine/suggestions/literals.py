@@ -1,0 +1,140 @@
+"""Changes a literal a little and keeps its type, so that it stays an input that a caller might pass."""
+
+import math
+import re
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+_NUMBERS = (0, 1, -1, 2, 3, 10, 100)
+_PIECES = (
+    *" \n\t.,:;/-_#=+*?!&%@'\"\\()[]{}<>|$",
+    "0",
+    "1",
+    "9",
+    "a",
+    "A",
+    "z",
+    "é",
+    "..",
+    "  ",
+    "\r\n",
+    "//",
+)
+_LONGEST = 300
+
+
+class Literals:
+    def __init__(
+        self, chance: Random, own: Sequence[object], near: Sequence[object], seen: Sequence[object]
+    ) -> None:
+        """Constants of the mutant's own lines and of its function, and values that tests passed."""
+        self._chance = chance
+        self._numbers = [
+            [each for each in some if isinstance(each, int | float)] for some in (own, near, seen)
+        ]
+        self._texts = [
+            [_as_text(each) for each in some if isinstance(each, str | bytes)] for some in (own, near, seen)
+        ]
+
+    def varied(self, value: Any) -> Any:
+        if isinstance(value, bool):
+            return not value
+        if isinstance(value, int | float):
+            return self._number(value)
+        if isinstance(value, str):
+            return self._text(value)[:_LONGEST]
+        if isinstance(value, bytes):
+            return self._text(_as_text(value))[:_LONGEST].encode("latin-1", "replace")
+        if isinstance(value, dict):
+            pairs = self._items([*value.items()], (self.text(), self.any()))
+            return {key: each for key, each in pairs if isinstance(key, str | int | bytes | tuple)}
+        if isinstance(value, list | tuple):
+            return type(value)(self._items(list(value), self.any()))
+        if isinstance(value, set):
+            return set(self._items(sorted(value, key=repr), self.any())) or value
+        return self.any()
+
+    def any(self) -> Any:
+        return self._chance.choice([self.integer, self.text])()
+
+    def integer(self) -> int:
+        return int(self._number(self._chance.choice(_NUMBERS)))
+
+    def real(self) -> float:
+        return float(self._number(float(self._chance.choice(_NUMBERS))))
+
+    def text(self) -> str:
+        return str(self._pick(self._texts, ("a", "b", "", "abc")))
+
+    def _pick(self, sources: Sequence[Sequence[Any]], otherwise: Sequence[Any]) -> Any:
+        return self._chance.choice(self._chance.choice([*filter(None, sources), otherwise]))
+
+    def _number(self, value: float) -> float:
+        chance, known = self._chance, self._pick(self._numbers, _NUMBERS)
+        other, step = self._pick(self._numbers, _NUMBERS), chance.choice([-1, 0, 0, 1])
+        options = [
+            known + step,
+            known + step,
+            known,
+            value + step,
+            -value,
+            known * other + step,
+            known + other,
+        ]
+        options += [value * 2, value / 2, value + known, chance.randint(-3, 12), known - other]
+        options += [chance.uniform(0, 2 * known), 10 ** chance.uniform(0, 6), value * known]
+        if isinstance(value, float) or (isinstance(known, float) and chance.random() < 0.5):
+            options += [known + step / 2, known * (1 + step / 100), chance.random(), value + 0.1]
+            found = (
+                float(f"{chance.choice(options):.{chance.choice([2, 4, 12])}g}") if abs(value) < 1e99 else 0.0
+            )
+            return found if math.isfinite(found) else 0.0
+        return int(chance.choice(options)) if abs(value) < 1e99 and abs(known) < 1e99 else 0
+
+    def _text(self, text: str) -> str:
+        chance = self._chance
+        # Words, runs of digits and single marks are what parsers see.
+        tokens = re.findall(r"[^\W\d]+|\d+|.", text, re.DOTALL) if chance.random() < 0.7 else list(text)
+        start = chance.choice([0, len(tokens), *[chance.randint(0, len(tokens))] * 3])
+        end = min(start + chance.choice([0, 0, 1, 1, 1, 2, 3, len(tokens)]), len(tokens))
+        before, part, after = "".join(tokens[:start]), "".join(tokens[start:end]), "".join(tokens[end:])
+        known = str(self._pick(self._texts, _PIECES))
+        match chance.randrange(12):
+            case 0:
+                return known
+            case 1 | 2:
+                return before + after
+            case 3:
+                return before + part * chance.choice([2, 2, 3, min(abs(self.integer()), _LONGEST)]) + after
+            case 4:
+                return chance.choice([before + part.swapcase() + after, text.upper(), text.lower(), ""])
+            case 5:
+                return re.sub(r"\d{1,18}", lambda at: self._digits(at[0]), text)
+            case 6:
+                length = min(abs(self.integer()), _LONGEST)
+                return (text + (text[-1:] or "a") * length)[:length]
+            case 7 | 8:
+                pieces = re.findall(r"\w+|.", known, re.DOTALL)
+                at = chance.randint(0, len(pieces))
+                return before + "".join(pieces[at : at + chance.choice([1, 1, 2, 4, len(pieces)])]) + after
+            case 9:
+                return before + chance.choice(_PIECES) + after
+        return before + known + after
+
+    def _digits(self, digits: str) -> str:
+        return str(abs(int(self._number(int(digits))))) if self._chance.random() < 0.5 else digits
+
+    def _items(self, items: list[Any], stranger: Any) -> list[Any]:
+        chance = self._chance
+        if not items:
+            return [stranger]
+        at = chance.randrange(len(items))
+        length = min(abs(self.integer()), 24)
+        options = [items[:at] + items[at + 1 :], [], items[::-1], [*items, items[at]], [items[at]]]
+        options += [(items * length)[:length], [*items, self.varied(items[at])]]
+        return chance.choice(options)
+
+
+def _as_text(value: str | bytes) -> str:
+    return value if isinstance(value, str) else value.decode("latin-1")

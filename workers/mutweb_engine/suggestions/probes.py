@@ -1,0 +1,95 @@
+"""Two runners that try the same inputs: one on the original, and one on a mutant."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from mutweb_contract.probe_messages import Batch, Check, Checked, Observation, Script
+from mutweb_engine.code.job import Suite
+from mutweb_engine.mutants import Mutant
+from mutweb_engine.runner import Runner, RunnerLost
+
+#: For an answer, beyond the time that its work was given.
+_PATIENCE_SECONDS = 60
+
+Pair = tuple[Observation, Observation]
+
+
+class Probes:
+    def __init__(self, suite: Suite, import_path: Sequence[str]) -> None:
+        self._suite, self._import_path = suite, import_path
+        self._runners: list[Runner] = []
+
+    @contextmanager
+    def holding(self, mutant: Mutant | None) -> Iterator[None]:
+        """Puts it on the second runner's disk. After a loss, the next use starts new runners."""
+        while len(self._runners) < 2:
+            self._runners.append(runner := self._suite.lab.start_runner("inputs.probing"))
+            if self._suite.warm_up:
+                runner.send({"warm_up": self._suite.warm_up})
+        try:
+            with ExitStack() as during:
+                if mutant:
+                    during.enter_context(self._runners[1].workspace.replaced(mutant.path, mutant.content()))
+                yield
+        except RunnerLost:
+            self.close()
+            raise
+        for runner in self._runners:
+            runner.workspace.restore()
+
+    @contextmanager
+    def imported(self, imports: Sequence[str]) -> Iterator[None]:
+        self._ask_both({"import_path": self._import_path, "imports": imports})
+        yield
+        self._ask_both({"unload": True})
+
+    def run(self, batch: Batch) -> list[Pair]:
+        """For as many of the first scripts as both sides had time for."""
+        original, mutated = self._runners
+        original.send({"batch": batch})
+        mutated.send({"batch": replace(batch, path=None, careful=False)})
+        wait = batch.seconds + batch.seconds_each + _PATIENCE_SECONDS
+        seen = [runner.receive(list[Observation], wait)[: len(batch.scripts)] for runner in self._runners]
+        return list(zip(*seen, strict=False))
+
+    def alone(self, script: Script, seconds: float) -> Pair | None:
+        return next(iter(self.run(Batch([script], seconds, seconds, careful=True))), None)
+
+    def check(
+        self,
+        files: Mapping[str, str],
+        sides: Sequence[Mapping[str, str] | None],
+        seconds: float,
+        others: Sequence[str] = (),
+    ) -> list[Checked]:
+        """Runs new tests on the original and on the mutant at once, each with its variables. None skips a side."""
+        asked = [
+            (runner, dict(each))
+            for runner, each in zip(self._runners, sides, strict=True)
+            if each is not None
+        ]
+        for runner, variables in asked:
+            runner.send(
+                {"check": Check(self._suite.pytest_args, dict(files), list(others), variables, seconds)}
+            )
+            if self._suite.one_session_at_a_time or self._suite.exclusive:
+                break
+        answers = []
+        for index, (runner, variables) in enumerate(asked):
+            if index and (self._suite.one_session_at_a_time or self._suite.exclusive):
+                runner.send(
+                    {"check": Check(self._suite.pytest_args, dict(files), list(others), variables, seconds)}
+                )
+            answers.append(runner.receive(Checked, seconds + _PATIENCE_SECONDS))
+        return answers
+
+    def close(self) -> None:
+        while self._runners:
+            self._runners.pop().hang_up()
+
+    def _ask_both(self, request: object) -> None:
+        for runner in self._runners:
+            runner.send(request)
+        for runner in self._runners:
+            runner.receive(bool, self._suite.lab.project.settings.test_timeout)

@@ -1,0 +1,155 @@
+"""A script's statements and names, edits to its text, and its place in the space of inputs."""
+
+import ast
+import math
+import re
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from mutweb_contract.probe_messages import Script
+from mutweb_engine.suggestions.strategies import Points
+
+MOST_CHARACTERS = 20_000
+_DIMENSIONS = 32
+_TOKEN = re.compile(
+    r"""('(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")|(?<![\w.])(-?\d+(?:\.\d+)?(?:e-?\d+)?)|(\w+)"""
+)
+_IMPORT = re.compile(r"(from [\w.]+ )?import [\w.]+( as \w+)?")
+_FOLLOWING = 3
+
+
+def parsed(script: Script) -> "Parsed | None":
+    """A recorded script is untrusted, and may be in a newer Python."""
+    if len(script.body) > MOST_CHARACTERS or not all(map(_IMPORT.fullmatch, script.imports)):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(script.body)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return Parsed(script, tree) if tree.body else None
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def bound_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return {statement.name}
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return {alias.asname or alias.name.partition(".")[0] for alias in statement.names}
+    stored = (
+        each for each in ast.walk(statement) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
+    )
+    return set() if isinstance(statement, ast.Expr) else {each.id for each in stored}
+
+
+class Parsed:
+    def __init__(self, script: Script, tree: ast.Module) -> None:
+        self.script, self.statements = script, tree.body
+        self.nodes = list(ast.walk(tree))
+        self._bytes = script.body.encode(errors="replace")
+        self._starts = [0, *accumulate(map(len, self._bytes.splitlines(keepends=True)))]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [ast.unparse(statement) for statement in self.statements]
+
+    @cached_property
+    def calls(self) -> list[ast.Call]:
+        return [node for node in self.nodes if isinstance(node, ast.Call)]
+
+    @cached_property
+    def literals(self) -> list[tuple[ast.expr, object]]:
+        """Each constant and each container of constants, with its value."""
+        found, skipped = [], set[ast.AST]()
+        for node in self.nodes:
+            if isinstance(node, ast.JoinedStr | ast.UnaryOp):
+                skipped.update(
+                    list(ast.walk(node))[1:] if isinstance(node, ast.JoinedStr) else [node.operand]
+                )
+            if isinstance(node, ast.Constant | ast.UnaryOp | ast.List | ast.Tuple | ast.Dict | ast.Set):
+                try:
+                    if node not in skipped and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+                        found.append((node, ast.literal_eval(node)))
+                except (ValueError, TypeError):
+                    continue
+        return found
+
+    @cached_property
+    def private_names(self) -> set[str]:
+        used = [node.attr for node in self.nodes if isinstance(node, ast.Attribute)]
+        used += [word for statement in self.script.imports for word in re.findall(r"\w+", statement)]
+        return {name for name in used if name.startswith("_") and not name.endswith("__")}
+
+    def text(self, node: ast.expr | ast.keyword) -> str:
+        start, end = self._span(node)
+        return self._bytes[start:end].decode()
+
+    def replacing(self, node: ast.expr | ast.keyword, text: str, imports: Iterable[str] = ()) -> Script:
+        start, end = self._span(node)
+        body = self._bytes[:start].decode() + text + self._bytes[end:].decode()
+        return Script(tuple(dict.fromkeys([*self.script.imports, *imports])), body)
+
+    def calling(self, call: ast.Call, arguments: Iterable[str], imports: Iterable[str] = ()) -> Script:
+        return self.replacing(call, f"{self.text(call.func)}({', '.join(arguments)})", imports)
+
+    def of(self, texts: Sequence[str], imports: Iterable[str] = ()) -> Script:
+        """Other statements, with the imports that they need."""
+        body = "\n".join(texts)
+        words = set(re.findall(r"\w+", body))
+        known = dict.fromkeys([*self.script.imports, *imports])
+        return Script(tuple(each for each in known if each.rpartition(" ")[2] in words), body)
+
+    def with_needed_imports(self) -> "Parsed":
+        self.script = self.of([self.script.body])
+        return self
+
+    def around(self, step: int) -> Script:
+        """One statement, with those that make its variables and a few that then use them."""
+        variables = set[str]().union(*map(bound_by, self.statements))
+        used = [(names_in(each) | bound_by(each)) & variables for each in self.statements]
+        later = [index for index in range(step + 1, len(used)) if used[index] & used[step]][:_FOLLOWING]
+        kept, wanted = {step, *later}, set[str]()
+        for index in range(max(kept), -1, -1):
+            if index in kept or used[index] & wanted:
+                kept.add(index)
+                statement = self.statements[index]
+                is_assigned = isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name)
+                needs = names_in(statement.value) & variables if isinstance(statement, ast.Assign) else set()
+                wanted = wanted - bound_by(statement) | needs if is_assigned else wanted | used[index]
+        return self.of([self.texts[index] for index in sorted(kept)])
+
+    def _span(self, node: ast.expr | ast.keyword) -> tuple[int, int]:
+        assert node.end_lineno is not None and node.end_col_offset is not None
+        return self._starts[node.lineno - 1] + node.col_offset, self._starts[
+            node.end_lineno - 1
+        ] + node.end_col_offset
+
+
+def point_of(script: Script) -> Points:
+    """Numbers count by their size and strings by their length and letters, each at its own place."""
+    point = [0.0] * _DIMENSIONS
+    for index, weight in _features(script.body):
+        point[index % _DIMENSIONS] += weight
+    return (np.tanh(point) + 1) / 2  # type: ignore[no-any-return]
+
+
+def _features(body: str) -> Iterator[tuple[int, float]]:
+    place = 0
+    for string, number, word in _TOKEN.findall(body):
+        if number:
+            place += 1
+            yield place, math.asinh(max(min(float(number), 1e12), -1e12)) / 4
+        else:
+            digest = zlib.crc32((word or "".join(sorted(set(string)))).encode(errors="replace"))
+            yield digest, 0.4 if digest & 1024 else -0.4
+            if string:
+                place += 1
+                yield place, math.asinh(len(string) - 2) / 4

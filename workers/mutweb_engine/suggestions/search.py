@@ -1,0 +1,244 @@
+"""The search for an input on which one mutant differs from the original."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from random import Random
+
+import numpy as np
+
+from mutweb_contract.probe_messages import Batch, Observation, Script, Seed
+from mutweb_engine.suggestions.differences import Difference, difference, is_valid
+from mutweb_engine.suggestions.hints import Hints
+from mutweb_engine.suggestions.probes import Pair, Probes
+from mutweb_engine.suggestions.scripts import Parsed, parsed, point_of
+from mutweb_engine.suggestions.seeds import Recording
+from mutweb_engine.suggestions.shrinking import simpler
+from mutweb_engine.suggestions.strategies import CANDIDATES, Strategy
+from mutweb_engine.suggestions.target import Target
+from mutweb_engine.suggestions.variation import Parent, Variation
+
+#: One input may take this long.
+SLOW_SECONDS = 1.0
+_MOST_SEEDS, _MADE_UP_SEEDS, _MOST_PARENTS, _BATCH = 90, 30, 300, 60
+_SHRINKING_ROUNDS, _SHRINKING_SECONDS = 30, 2
+#: The share of the time that goes to public functions alone, where an input to one reaches the mutant.
+_PUBLIC_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Exposure:
+    parsed: Parsed
+    original: Observation
+    difference: Difference
+    is_private: bool
+
+    @property
+    def is_natural(self) -> bool:
+        return not (self.is_private or self.difference.is_wording)
+
+
+class Search:
+    def __init__(
+        self,
+        target: Target,
+        hints: Hints,
+        recording: Recording,
+        probes: Probes,
+        strategy: Strategy,
+        seed: int,
+    ):
+        self._target, self._probes, self._strategy = target, probes, strategy
+        self._chance = Random(f"{seed}/{target.mutant.id}")
+        self._seeds = _varied(recording.reaching(target))
+        self._tests_use = set[str]().union(
+            *(each.private_names for each, origin in self._seeds if origin != "inner")
+        )
+        known = [each for each, _ in self._seeds]
+        self._variation = Variation(self._chance, target, hints, recording.modules, known)
+        self._made_up = [*filter(None, (self._variation.from_signature() for _ in range(_MADE_UP_SEEDS)))]
+        self.imports = sorted(
+            {each for one in [*(s.script for s in known), *self._made_up] for each in one.imports}
+        )
+        #: Those that reach the mutant, and those that also change its private state.
+        self._parents: list[Parent] = []
+        self._infected: list[Parent] = []
+        self._routes: set[tuple[int, bool, bool]] = set()
+        self._seen: set[str] = set()
+        self._seconds_each = SLOW_SECONDS
+        self.tried = self.reached = 0
+        #: What spoilt inputs, with "endless" for those that only the mutant did not finish.
+        self.troubles: Counter[str] = Counter()
+
+    def exposures(self, seconds: float) -> Iterator[Exposure]:
+        """Natural ones as they are found, and at the end the first of the others."""
+        started, awkward = time.monotonic(), None
+        self._deadline = started + seconds
+        inputs = self._starting_points()
+        while inputs:
+            found = sorted(self._try(inputs), key=lambda each: len(each[0].parsed.script.body))
+            for parent, hinted in found:
+                if awkward and (parent.is_private or hinted.is_wording):
+                    continue
+                paused = time.monotonic()
+                exposure = self._confirmed(parent)
+                if exposure and exposure.is_natural:
+                    yield exposure
+                    self._deadline += time.monotonic() - paused
+                awkward = awkward or (exposure if exposure and not exposure.is_natural else None)
+                if time.monotonic() > self._deadline:
+                    break
+            left = (self._deadline - time.monotonic()) / seconds
+            inputs = self._next_inputs(allows_private=left < 1 - _PUBLIC_SHARE) if left > 0 else []
+        if awkward:
+            yield awkward
+
+    def _starting_points(self) -> list[Parent]:
+        """A whole test is cut into its statements that reach the mutant, each with what it needs."""
+        whole = [each for each, origin in self._seeds if origin == "test"]
+        pieces = [
+            [parsed(test.around(step)) for step in _reaching_steps(test, original)]
+            for test, (original, _) in zip(whole, self._run([each.script for each in whole]), strict=False)
+        ]
+        own = [*chain.from_iterable(zip_longest(*pieces))][:_MOST_SEEDS]
+        own += [each for each, origin in self._seeds if origin == "call"]
+        others = [*(each for each, origin in self._seeds if origin == "inner"), *map(parsed, self._made_up)]
+        found = {each.script.body: self._parent(each, False) for each in others if each}
+        found |= {each.script.body: self._parent(each, True) for each in own if each}
+        for parent in found.values():
+            # The tests' own inputs are the ones that killed the other mutants of this code.
+            if parent.is_seed:
+                self._strategy.killed(point_of(parent.parsed.script))
+        return sorted(found.values(), key=lambda parent: not parent.is_seed)
+
+    def _parent(self, script: Parsed, is_seed: bool) -> Parent:
+        self._seen.add(script.script.body)
+        return Parent(script, is_seed=is_seed, is_private=bool(script.private_names - self._tests_use))
+
+    def _next_inputs(self, allows_private: bool) -> list[Parent]:
+        pools = [
+            [each for each in pool if allows_private or not each.is_private]
+            for pool in (self._parents, self._infected)
+        ]
+        pools = [*filter(None, pools)] or [*filter(None, [self._parents])]
+        chosen = []
+        for _ in range(_BATCH if pools else 0):
+            # Of two, the shorter: it is quicker, and each of its values has more chance to be changed.
+            drawn = (self._chance.choices(self._chance.choice(pools), k=2) for _ in range(5 * CANDIDATES))
+            parents = (min(two, key=lambda each: len(each.parsed.script.body)) for two in drawn)
+            fresh = (
+                each for each in map(self._variation.of, parents) if each and each.body not in self._seen
+            )
+            if not (candidates := list(islice(fresh, CANDIDATES))):
+                break
+            points = np.array([point_of(each) for each in candidates])
+            index = self._strategy.choose(points)
+            self._strategy.tried(points[index])
+            if script := parsed(candidates[index]):
+                chosen.append(self._parent(script, False))
+        return chosen
+
+    def _run(self, scripts: Sequence[Script]) -> list[Pair]:
+        """A slow input ends its batch, so the rest are sent again."""
+        pairs: list[Pair] = []
+        while len(pairs) < len(scripts) and (left := self._deadline - time.monotonic()) > 0:
+            rest, target = list(scripts[len(pairs) :]), self._target
+            if not (
+                more := self._probes.run(
+                    Batch(rest, self._seconds_each, left, target.path, sorted(target.lines))
+                )
+            ):
+                break
+            pairs += more
+        self.troubles.update(
+            one.trouble or "endless" for one, other in pairs if one.trouble or other.trouble == "slow"
+        )
+        return pairs
+
+    def _try(self, inputs: Sequence[Parent]) -> Iterator[tuple[Parent, Difference]]:
+        pairs, is_first = self._run([each.parsed.script for each in inputs]), not self.tried
+        self.tried += len(pairs)
+        for parent, (original, mutant) in zip(inputs, pairs, strict=False):
+            if not is_valid(original, parent.is_seed):
+                continue
+            if found := difference(original, mutant):
+                yield parent, found
+            if original.reached or found:
+                self.reached += 1
+                self._keep(
+                    parent,
+                    original,
+                    is_infected=bool(found) or original.hidden != mutant.hidden,
+                    always=is_first,
+                )
+        if is_first and self._parents:
+            slowest = max(original.seconds for original, _ in pairs if not original.trouble)
+            self._seconds_each = min(max(10 * slowest, 0.05), SLOW_SECONDS)
+
+    def _keep(self, parent: Parent, original: Observation, is_infected: bool, always: bool) -> None:
+        parent.classes, route = original.classes, (original.route, is_infected, parent.is_private)
+        # A few on known routes too, so that changes can add up.
+        if always or route not in self._routes or self._chance.random() < 0.1:
+            self._routes.add(route)
+            pool = self._infected if is_infected else self._parents
+            if len(pool) < _MOST_PARENTS:
+                pool.append(parent)
+
+    def _confirmed(self, parent: Parent) -> Exposure | None:
+        """In a batch, what earlier inputs left behind may have made the difference."""
+        if not (exposure := self._alone(parent.parsed, parent)):
+            return None
+        stop = time.monotonic() + _SHRINKING_SECONDS
+        for _ in range(_SHRINKING_ROUNDS):
+            steps = [*filter(None, map(parsed, islice(simpler(exposure.parsed), _BATCH)))]
+            if not steps or (left := stop - time.monotonic()) < 0:
+                break
+            pairs = self._probes.run(Batch([each.script for each in steps], self._seconds_each, left))
+            likely = (
+                each for each, pair in zip(steps, pairs, strict=False) if _still_exposes(pair, exposure)
+            )
+            if not (smaller := next(filter(None, (self._alone(each, parent) for each in likely)), None)):
+                break
+            exposure = smaller
+        self._strategy.killed(point_of(exposure.parsed.script))
+        again = self._probes.alone(exposure.parsed.script, SLOW_SECONDS)
+        if not again or again[0].facts != exposure.original.facts:
+            self.troubles["random"] += 1
+            return None
+        return exposure
+
+    def _alone(self, script: Parsed, parent: Parent) -> Exposure | None:
+        if not (pair := self._probes.alone(script.script, SLOW_SECONDS)):
+            return None
+        self.troubles.update(filter(None, [pair[0].trouble]))
+        found = difference(*pair) if is_valid(pair[0], parent.is_seed) else None
+        return Exposure(script, pair[0], found, parent.is_private) if found else None
+
+
+def _still_exposes(pair: Pair, exposure: Exposure) -> bool:
+    """In the same way, and with no new error."""
+    found, before = difference(*pair), exposure.difference
+    if not found or pair[0].trouble or (found.is_wording and not before.is_wording):
+        return False
+    errors = [
+        {fact.value for fact in each.facts if fact.kind in ("raises", "fails")}
+        for each in (pair[0], exposure.original)
+    ]
+    return errors[0] <= errors[1] and (found.original is not None or before.original is None)
+
+
+def _reaching_steps(test: Parsed, original: Observation) -> list[int]:
+    last = len(test.statements) - 1
+    return list(dict.fromkeys(min(max(step, 0), last) for step in original.reached))
+
+
+def _varied(seeds: Sequence[Seed]) -> list[tuple[Parsed, str]]:
+    """As many of each origin, spread over the tests."""
+    found = []
+    for origin in ("test", "call", "inner"):
+        scripts = list({seed.script.body: seed.script for seed in seeds if seed.origin == origin}.values())
+        spread = scripts[:: len(scripts) // (_MOST_SEEDS // 2) + 1]
+        found += [(each.with_needed_imports(), origin) for each in map(parsed, spread) if each]
+    return found

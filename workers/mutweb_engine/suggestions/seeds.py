@@ -1,0 +1,67 @@
+"""The inputs that the covering tests really pass, recorded in one more run of a few of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from mutweb_contract.messages import function_of
+from mutweb_contract.probe_messages import Recorded, RecordingPlan, Seed
+from mutweb_engine.code.job import Suite
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.runner import RunnerLost
+from mutweb_engine.suggestions.target import Target
+
+_TESTS_PER_TARGET = 30
+_SECONDS_PER_TARGET, _SECONDS_IN_ALL = 2, 60
+_TRACING_SLOWDOWN = 20
+_MOST_SEEDS = 50_000
+
+
+@dataclass
+class Recording:
+    seeds: list[Seed] = field(default_factory=list)
+    import_path: list[str] = field(default_factory=list)
+    #: By path.
+    modules: dict[str, str] = field(default_factory=dict)
+
+    def reaching(self, target: Target) -> list[Seed]:
+        wanted = {(target.path, line) for line in target.lines}
+        return [seed for seed in self.seeds if not wanted.isdisjoint(seed.lines)]
+
+
+def record(suite: Suite, profile: Profile, targets: Sequence[Target]) -> Recording:
+    """The targets that matter most come first."""
+    tests: dict[str, None] = {}
+    watched: dict[str, set[int]] = defaultdict(set)
+    for target in targets:
+        watched[target.path] |= target.lines
+        if profile.cost(tests) < _SECONDS_IN_ALL:
+            tests |= dict.fromkeys(_varied_tests(target, profile))
+    lines = {path: sorted(each) for path, each in watched.items()}
+    found, runner = Recording(), suite.lab.start_runner("inputs.recording")
+    patience = 30 + _TRACING_SLOWDOWN * (profile.collection_seconds + _SECONDS_PER_TARGET)
+    with suppress(RunnerLost):  # What it gave until then is still of use.
+        runner.send(RecordingPlan(suite.pytest_args, list(tests), sorted(profile.test_files), lines))
+        for _ in range(len(tests) + 1):
+            if (part := runner.receive(Recorded, patience)).finished:
+                found.import_path, found.modules = part.import_path, part.modules
+                break
+            found.seeds += part.seeds[: _MOST_SEEDS - len(found.seeds)]
+    runner.close(patiently=False)
+    return found
+
+
+def _varied_tests(target: Target, profile: Profile) -> list[str]:
+    """The cases of one function are alike, so each function gets its turn before the next case."""
+    turns: Counter[str] = Counter()
+    ranked = []
+    for test in target.tests:
+        turns[function_of(test)] += 1
+        if profile.seconds.get(test, 0) < _SECONDS_PER_TARGET:
+            ranked.append((profile.seconds.get(test, 0) > 0.1, turns[function_of(test)], len(ranked), test))
+    chosen: list[str] = []
+    for *_, test in sorted(ranked)[:_TESTS_PER_TARGET]:
+        if profile.cost(chosen) < _SECONDS_PER_TARGET:
+            chosen.append(test)
+    return chosen

@@ -1,0 +1,64 @@
+"""Inputs that are one step simpler than a given one."""
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+from mutweb_contract.probe_messages import Script
+from mutweb_engine.suggestions.scripts import Parsed
+
+#: A shorter string is left alone: a realistic one reads better than a minimal one.
+_READABLE = 24
+
+
+def simpler(parsed: Parsed) -> Iterator[Script]:
+    """The largest steps first."""
+    texts = parsed.texts
+    for size in dict.fromkeys([len(texts) // 2, 1]):
+        for start in range(len(texts) - size, -1, -size) if 0 < size < len(texts) else ():
+            yield parsed.of(texts[:start] + texts[start + size :])
+    yield from _inlined(parsed)
+    for call in parsed.calls:
+        given = [parsed.text(each) for each in [*call.args, *call.keywords]]  # type: ignore[arg-type]
+        for at in range(max(len(call.args) - 1, 0), len(given)):
+            yield parsed.calling(call, given[:at] + given[at + 1 :])
+    for node, value in parsed.literals:
+        for other in _smaller(value):
+            yield parsed.replacing(node, repr(other))
+
+
+def _inlined(parsed: Parsed) -> Iterator[Script]:
+    for index, statement in enumerate(parsed.statements):
+        if not (isinstance(statement, ast.Assign) and isinstance(target := statement.targets[0], ast.Name)):
+            continue
+        uses = [each for each in parsed.nodes if isinstance(each, ast.Name) and each.id == target.id][1:]
+        value, before, after = statement.value, parsed.texts[:index], parsed.texts[index + 1 :]
+        if not uses:
+            yield parsed.of([*before, ast.unparse(value), *after])
+        elif len(uses) == 1 and uses[0].lineno > statement.lineno:
+            changed = ast.parse(parsed.replacing(uses[0], f"({ast.unparse(value)})").body).body
+            kept = [ast.unparse(each) for each in changed[:index] + changed[index + 1 :]]
+            if max(map(len, kept)) <= max(70, *map(len, parsed.texts)):
+                yield parsed.of(kept)
+
+
+def _smaller(value: Any) -> Iterator[Any]:
+    if isinstance(value, bool):
+        return
+    if isinstance(value, int | float) and abs(value) < 1e99:
+        rounded = [type(value)(float(f"{value:.{digits}g}")) for digits in (1, 2, 3)]
+        for other in [type(value)(1), *rounded, type(value)(int(value / 10))]:
+            if (len(repr(other)), len(repr(other).rstrip("0"))) < (
+                len(repr(value)),
+                len(repr(value).rstrip("0")),
+            ):
+                yield other
+    elif isinstance(value, dict):
+        yield from (
+            {key: each for key, each in value.items() if key != gone} for gone in value if len(value) > 1
+        )
+    elif isinstance(value, list | tuple) or (isinstance(value, str | bytes) and len(value) > _READABLE):
+        size = len(value) // 2
+        while size and (len(value) // size <= 16):
+            yield from (value[:at] + value[at + size :] for at in range(0, len(value), size))  # type: ignore[operator]
+            size //= 2

@@ -1,0 +1,187 @@
+"""Gives survivors an exposing input and a checked test, or the reason why not."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import islice
+
+from mutweb_contract.findings import Finding, Status
+from mutweb_engine.code.job import Suite
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.mutants import Mutant
+from mutweb_engine.request import Progress
+from mutweb_engine.runner import RunnerLost
+from mutweb_engine.selection import EXPOSED, INPUTS_REACHING, select_comments
+from mutweb_engine.suggestions import strategies
+from mutweb_engine.suggestions.hints import Hints
+from mutweb_engine.suggestions.patch import files_of
+from mutweb_engine.suggestions.probes import Probes
+from mutweb_engine.suggestions.search import SLOW_SECONDS, Exposure, Search
+from mutweb_engine.suggestions.seeds import record
+from mutweb_engine.suggestions.target import Target
+from mutweb_engine.suggestions.writing import Draft, Style
+
+_SEARCHES_PER_COMMENT = 4
+_DRAFTS_PER_MUTANT = 3
+_WHOLE_SUITE_SECONDS = 30
+#: A test must not depend on the order of a set or on the time zone.
+_CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-13"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+9"})
+_TROUBLES = {
+    "effects": "Calling it writes files, starts programs or uses the network, so no inputs are made up for it.",
+    "random": "Its result depends on chance, so a test of it would be flaky.",
+    "clock": "Its result may depend on the clock, so a test of it could be flaky.",
+    "slow": f"A call of it takes more than {SLOW_SECONDS:g} s, which is too slow for a search.",
+    "crash": "Calling it outside its tests ends the interpreter, or uses too much memory.",
+    "endless": "Some inputs make the mutant run without end, and a test of that would hang.",
+}
+
+
+def suggest(suite: Suite, profile: Profile, findings: Mapping[Mutant, Finding]) -> None:
+    survivors = {mutant: finding for mutant, finding in findings.items() if finding.status is Status.SURVIVED}
+    if survivors and suite.lab.project.settings.suggest_seconds:
+        suggester = _Suggester(
+            suite, profile, survivors, Counter((each.path, each.scope) for each in findings)
+        )
+        try:
+            suggester.work()
+        finally:
+            suggester.probes.close()
+
+
+class _Suggester:
+    def __init__(
+        self,
+        suite: Suite,
+        profile: Profile,
+        survivors: Mapping[Mutant, Finding],
+        counts: Counter[tuple[str, str]],
+    ) -> None:
+        self._lab, self._profile, self._survivors, self._counts = suite.lab, profile, survivors, counts
+        self._lab.progress = Progress("Recording the tests' inputs")
+        sources = [*(mutant.path for mutant in survivors), *self._lab.project.mutable_files()]
+        self._hints = Hints(self._lab.snapshot, sources, sorted(profile.test_files))
+        likeliest = sorted(survivors, key=lambda mutant: -mutant.appeal)
+        self._targets = {mutant: Target(mutant, self._hints, profile) for mutant in likeliest}
+        self._recording = record(suite, profile, list(self._targets.values()))
+        self.probes = Probes(suite, self._recording.import_path)
+        self._check_seconds = 20 + 5 * profile.collection_seconds
+
+    def work(self) -> None:
+        waiting, request = dict(self._survivors), self._lab.request
+        most = len(waiting)
+        if not request.suggest_all:
+            most = min(most, _SEARCHES_PER_COMMENT * self._lab.project.settings.max_comments)
+        for done in range(most):
+            if not (mutant := self._next(waiting)):
+                break
+            self._lab.progress = Progress("Searching for inputs that expose survivors", done, most)
+            finding = waiting.pop(mutant)
+            try:
+                finding.unsuggested = (
+                    "The time budget ran out." if self._lab.out_of_time() else self._search(mutant)
+                )
+            except RunnerLost as error:
+                finding.unsuggested = f"The process that tries inputs was lost: {error}."
+        self._check_together()
+
+    def _next(self, waiting: Mapping[Mutant, Finding]) -> Mutant | None:
+        """One that would be a comment as things stand. Each search changes who would."""
+        request, project = self._lab.request, self._lab.project
+        if not request.suggest_all:
+            drafts = [replace(finding) for finding in self._survivors.values()]
+            select_comments(drafts, request.weights, project.settings.max_comments, request.steering)
+            shown = {draft.id for draft in drafts if draft.commented}
+            return next((mutant for mutant in waiting if mutant.id in shown), None)
+        return next(iter(waiting), None)
+
+    def _search(self, mutant: Mutant) -> str | None:
+        """Gives the reason when there is no test."""
+        lab, finding, target = self._lab, self._survivors[mutant], self._targets[mutant]
+        settings = lab.project.settings
+        strategy = strategies.STRATEGIES[settings.suggest_strategy or strategies.DEFAULT]
+        made = strategy(self._counts[mutant.path, mutant.scope])
+        search = Search(target, self._hints, self._recording, self.probes, made, lab.request.seed)
+        style, reason = Style.beside(lab.snapshot, mutant.path, self._test_files(target)), None
+        with self.probes.holding(mutant):
+            exposures = search.exposures(settings.suggest_seconds)
+            for _ in range(_DRAFTS_PER_MUTANT):
+                with self.probes.imported(search.imports):
+                    exposure = next(exposures, None)
+                if not exposure or not (reason := self._offer(exposure, mutant, style)):
+                    break
+        finding.measures |= {"inputs_tried": search.tried, INPUTS_REACHING: search.reached}
+        if finding.suggested_test or reason:
+            return reason
+        if reason := _trouble(search):
+            del finding.measures[INPUTS_REACHING]
+            return reason
+        if not search.reached:
+            return "No call that reaches it could be written down outside its tests."
+        return f"None of {search.reached:,} inputs that reach it showed a difference. That does not prove it equivalent."
+
+    def _offer(self, exposure: Exposure, mutant: Mutant, style: Style) -> str | None:
+        finding = self._survivors[mutant]
+        try:
+            draft = Draft(exposure, mutant.scope)
+            test, sentence = draft.test(style), draft.sentence(style)
+        except (SyntaxError, ValueError, LookupError, StopIteration, RecursionError):  # Facts are untrusted.
+            test = None
+        if not test:
+            return "An input exposes it, but no short test could be written from that."
+        new = {style.path: test}
+        first, mutated = self.probes.check(new, [_CONDITIONS[0], _CONDITIONS[0]], self._check_seconds)
+        if not (first.passed and not first.failed and mutated.failed):
+            return "An input seemed to expose it, but under pytest the test from that did not hold."
+        [second] = self.probes.check(new, [_CONDITIONS[1], None], self._check_seconds)
+        if second.failed or not second.passed:
+            return _TROUBLES["random"]
+        finding.suggested_test, finding.suggested_path, finding.difference = test, style.path, sentence
+        finding.measures[EXPOSED] = int(exposure.is_natural)
+        return None
+
+    def _check_together(self) -> None:
+        """Withdraws a test that fails beside the other new ones, or makes one of the project's own fail."""
+        profile, offered = self._profile, [each for each in self._survivors.values() if each.suggested_test]
+        own = profile.runnable(profile.tests) if profile.suite_seconds < _WHOLE_SUITE_SECONDS else []
+        seconds = self._check_seconds + len(offered) * SLOW_SECONDS + 5 * profile.cost(own)
+
+        def spoils(findings: list[Finding]) -> bool:
+            try:
+                with self.probes.holding(None):
+                    [checked] = self.probes.check(files_of(findings), [{}, None], seconds, own)
+            except RunnerLost:
+                return True
+            return bool(set(checked.failed) - profile.left_out().keys()) or not checked.passed
+
+        def harmless(kept: list[Finding], more: list[Finding]) -> list[Finding]:
+            if not more or not spoils(kept + more):
+                return kept + more
+            half = len(more) // 2
+            return harmless(harmless(kept, more[:half]), more[half:]) if half else kept
+
+        self._lab.progress = Progress("Checking the new tests together")
+        kept = harmless([], offered)
+        for finding in offered:
+            if finding not in kept:
+                finding.suggested_test = finding.suggested_path = None
+                finding.unsuggested = "Its test leaves state behind that makes other tests fail."
+
+    def _test_files(self, target: Target) -> list[str]:
+        """Node ids start at pytest's root, which need not be the repository's."""
+        names = [test.partition("::")[0] for test in islice(target.tests or self._profile.tests, 200)]
+        paths = {
+            name: path
+            for name in set(names)
+            for path in self._profile.test_files
+            if f"/{path}".endswith(f"/{name}")
+        }
+        return [paths[name] for name in names if name in paths] or sorted(self._profile.test_files)
+
+
+def _trouble(search: Search) -> str | None:
+    """One that stood in the way of the search as a whole, or of an input that would have done."""
+    for name, reason in _TROUBLES.items():
+        count = search.troubles[name]
+        if count and (name in ("random", "clock", "endless") or 2 * count > search.reached):
+            return reason
+    return None

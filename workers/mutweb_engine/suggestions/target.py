@@ -1,0 +1,110 @@
+"""One survivor's surroundings: the lines that an input must reach, and the constants and names near them."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.mutants import Mutant
+from mutweb_engine.suggestions.hints import Function, Hints, Parameter, assigned_by, last_name, signature_of
+
+_MOST_CONSTANTS = 80
+
+
+class Target:
+    def __init__(self, mutant: Mutant, hints: Hints, profile: Profile) -> None:
+        self.mutant, self.path = mutant, mutant.path
+        tree, line = hints.trees.get(mutant.path, ast.Module([], [])), mutant.lines[0]
+        around = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and line in _lines(node)]
+        self.classes = [node for node in around if isinstance(node, ast.ClassDef)]
+        self.functions = [node for node in around if isinstance(node, Function)]
+        self.lines = set(mutant.reach)
+        if not any(line >= function.body[0].lineno > function.lineno for function in self.functions):
+            self._take_its_users(tree, around)
+        self.parameters: list[Parameter] = [
+            parameter
+            for function in self.functions
+            for parameter in signature_of(function, is_method=bool(self.classes)).parameters
+        ]
+        changed = "\n".join(mutant.source.whole_lines(mutant.edit))
+        #: The words of its lines, and of its functions.
+        self.words = set(re.findall(r"[^\W\d_]\w*", changed))
+        self.near_words = self.words | {
+            last_name(node).lstrip("_") for f in self.functions for node in ast.walk(f)
+        }
+        own = [
+            node
+            for node in ast.walk(tree)
+            if getattr(node, "lineno", 0) in mutant.reach and isinstance(node, ast.expr)
+        ]
+        #: Those of its own lines, and of its functions, with those that their names stand for.
+        self.constants = _constants(own, hints)
+        self.near_constants = _constants([node for each in self.functions for node in _code_of(each)], hints)
+        self.tests = self._tests(profile)
+
+    def _take_its_users(self, tree: ast.Module, around: list[ast.stmt]) -> None:
+        """It runs on import, so what counts is the code that reads what it made."""
+        if self.functions:
+            self.lines |= set(_lines(self.functions[-1]))
+            return
+        names = {name for node in around for name, _ in assigned_by(node)} or {
+            each.name for each in self.classes
+        }
+        names = names or {last_name(node) for node in ast.walk(around[-1])} - {""} if around else names
+        for _ in range(2):
+            made = (pair for node in tree.body for pair in assigned_by(node))
+            names |= {name for name, value in made if names & set(map(last_name, ast.walk(value)))}
+        for function in (node for node in ast.walk(tree) if isinstance(node, Function)):
+            uses = {
+                node.lineno
+                for node in ast.walk(function)
+                if isinstance(node, ast.expr) and last_name(node) in names
+            }
+            if uses:
+                self.functions.append(function)
+                self.lines |= set(_lines(function)) if min(uses) < function.body[0].lineno else uses
+        if not self.functions:
+            self.lines |= (
+                set(_lines(self.classes[-1]))
+                if self.classes
+                else set(range(len(self.mutant.source.lines) + 1))
+            )
+
+    def _tests(self, profile: Profile) -> list[str]:
+        reaching = profile.coverage.reaching(self.path, self.lines)
+        return [
+            test
+            for test in profile.runnable(reaching)
+            if test in profile.position and test not in profile.tolerated
+        ]
+
+
+def _lines(node: ast.stmt) -> range:
+    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+    return range(first, (node.end_lineno or first) + 1)
+
+
+def _code_of(node: ast.AST) -> Iterator[ast.AST]:
+    """Without docstrings and messages."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.Raise) and not (
+            isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)
+        ):
+            yield from _code_of(child)
+
+
+def _constants(nodes: Iterable[ast.AST], hints: Hints) -> list[object]:
+    found = list(nodes)
+    for _ in range(2):
+        names = dict.fromkeys(map(last_name, found))
+        found += [
+            each for name in names for value in hints.constants.get(name, ())[:2] for each in ast.walk(value)
+        ]
+    values = (node.value for node in found if isinstance(node, ast.Constant))
+    usable = (
+        each
+        for each in values
+        if type(each) in (int, float) or (isinstance(each, str | bytes) and 0 < len(each) < 200)
+    )
+    return list(dict.fromkeys(usable))[:_MOST_CONSTANTS]

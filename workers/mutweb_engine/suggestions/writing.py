@@ -1,0 +1,173 @@
+"""An exposing input as a sentence, and as a pytest file in the project's style."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from textwrap import indent
+
+from mutweb_contract.probe_messages import Fact
+from mutweb_engine.sandbox import files
+from mutweb_engine.suggestions.hints import last_name
+from mutweb_engine.suggestions.patch import import_block
+from mutweb_engine.suggestions.scripts import bound_by
+from mutweb_engine.suggestions.search import Exposure
+
+MOST_LINES, _WIDEST = 40, 280
+_QUOTED_CHARACTERS = 160
+_STRING = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\"""")
+_EXCEPTION = re.compile(r"([\w.]+):(\w+)")
+
+
+@dataclass(frozen=True)
+class Style:
+    path: str
+    double_quotes: bool
+
+    @classmethod
+    def beside(cls, root: Path, source: str, tests: Sequence[str]) -> "Style":
+        """A new file next to the one whose tests run the code most."""
+        model = PurePosixPath(Counter(tests).most_common(1)[0][0] if tests else "test_.py")
+        module = PurePosixPath(source)
+        stem = re.sub(r"\W", "_", module.parent.name if module.stem == "__init__" else module.stem).strip("_")
+        form = "{}_test.py" if model.name.endswith("_test.py") else "test_{}.py"
+        names = (form.format(f"{stem}_gaps{f'_{number}' * (number > 1)}") for number in range(1, 1000))
+        path = next(each for name in names if not files.status(root, each := str(model.with_name(name))))
+        text = files.read(root, str(model), 100_000)
+        return cls(path, double_quotes=text.count(b'"') - 3 * text.count(b'"""') >= text.count(b"'"))
+
+    def quoted(self, code: str) -> str:
+        def double(string: re.Match[str]) -> str:
+            text = string[0]
+            return f'"{text[1:-1]}"' if text[0] == "'" and '"' not in text else text
+
+        changed = _STRING.sub(double, code) if self.double_quotes else code
+        try:
+            return changed if ast.dump(ast.parse(changed)) == ast.dump(ast.parse(code)) else code
+        except SyntaxError:
+            return code
+
+
+class Draft:
+    def __init__(self, exposure: Exposure, scope: str) -> None:
+        self._exposure, self._scope = exposure, scope
+        self._imports: set[str] = set()
+        parsed, found = exposure.parsed, exposure.difference
+        self._step = min(found.step, len(parsed.statements))
+        self._fact = found.original or self._about_what_it_assigned()
+
+    def sentence(self, style: Style) -> str:
+        found, parsed = self._exposure.difference, self._exposure.parsed
+        subject = self._subject(found.original) if found.original else parsed.texts[self._step]
+        said = f"{_code(subject, style)} {_outcome(found.original, subject, style) if found.original else 'runs'}"
+        if self._step:
+            before = "; ".join(parsed.texts[: self._step])
+            fits = len(before) < _QUOTED_CHARACTERS and "\n" not in before
+            said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
+        instead = _outcome(found.mutant, subject, style) if found.mutant else "does not"
+        return f"{said}. With this change it {instead}."
+
+    def test(self, style: Style) -> str | None:
+        """None when it would be too long to read."""
+        parsed, fact = self._exposure.parsed, self._fact
+        if fact is None:
+            return None
+        raising = {
+            each.step: each for each in self._exposure.original.facts if each.about == "{}" and _raises(each)
+        }
+        lines = [
+            self._expecting(raising[step], text) if step in raising else text
+            for step, text in enumerate(parsed.texts[: min(fact.step, len(parsed.texts))])
+        ]
+        body = style.quoted("\n".join([*lines, self._assertion(fact)]))
+        modules = [name for name in ("pytest", "itertools", "asyncio") if re.search(rf"\b{name}\.\w", body)]
+        imports = parsed.of([body], [*self._imports, *(f"import {name}" for name in modules)]).imports
+        # A string that spans lines is escaped, so indenting changes none.
+        header = f"def {self._name(fact)}({'capsys' * (fact.kind == 'prints')}):"
+        text = "\n\n\n".join(filter(None, [import_block(imports), f"{header}\n{indent(body, '    ')}\n"]))
+        return text if text.count("\n") <= MOST_LINES and max(map(len, text.split("\n"))) <= _WIDEST else None
+
+    def _about_what_it_assigned(self) -> Fact | None:
+        statements, facts = self._exposure.parsed.statements, self._exposure.original.facts
+        names = bound_by(statements[self._step])
+        final = [each for each in facts if each.step == len(statements) and each.kind in ("equals", "near")]
+        own = [each for each in final if names & set(re.findall(r"\w+", each.about))]
+        return min(
+            own or final, key=lambda each: 20 * each.about.startswith("type(") + len(each.value), default=None
+        )
+
+    def _subject(self, fact: Fact) -> str:
+        statements = self._exposure.parsed.statements
+        if fact.step >= len(statements):
+            return fact.about
+        text = self._exposure.parsed.texts[fact.step]
+        if not isinstance(statements[fact.step], ast.Expr):
+            return text
+        return ast.unparse(ast.parse(fact.about.replace("{}", f"({text})", 1)))
+
+    def _assertion(self, fact: Fact) -> str:
+        subject = self._subject(fact)
+        if fact.kind == "prints":
+            lines = ["capsys.readouterr()", subject, f"assert capsys.readouterr().out == {fact.value}"]
+            return "\n".join(lines if fact.step else lines[1:])
+        if fact.kind == "says":
+            raised = next(
+                each for each in self._exposure.original.facts if each[:2] == fact[:2] and _raises(each)
+            )
+            return (
+                f"{self._expecting(raised, subject, ' as raised')}\nassert str(raised.value) == {fact.value}"
+            )
+        if _raises(fact):
+            return self._expecting(fact, subject)
+        expected = f"pytest.approx({fact.value})" if fact.kind == "near" else fact.value
+        compared = ast.unparse(
+            ast.parse(f"({subject}) {'is' if expected in ('True', 'False', 'None') else '=='} 0")
+        )
+        return f"assert {compared[:-1]}{expected}"
+
+    def _expecting(self, fact: Fact, statement: str, naming: str = "") -> str:
+        module, _, name = fact.value.partition(":")
+        if module != "builtins" and not any(
+            each.endswith(f" {name}") for each in self._exposure.parsed.script.imports
+        ):
+            self._imports.add(f"from {module} import {name}")
+        return f"with pytest.raises({name}){naming}:\n{indent(statement, '    ')}"
+
+    def _name(self, fact: Fact) -> str:
+        parsed = self._exposure.parsed
+        own = [part for part in self._scope.split(".") if not part.startswith("__")][-1:]
+        called = [last_name(call.func) for call in parsed.calls]
+        subject = next(iter([name for name in own if name in called] or called or own), "it")
+        keywords = [keyword.arg for call in parsed.calls for keyword in call.keywords if keyword.arg]
+        numbers = [str(value).replace("-", "minus_") for _, value in parsed.literals if type(value) is int]
+        case = (
+            f"with_{keywords[-1]}"
+            if keywords
+            else f"of_{numbers[0]}"
+            if len(parsed.literals) == len(numbers) == 1
+            else ""
+        )
+        case = f"raises_{fact.value.partition(':')[2]}" if _raises(fact) else case
+        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", f"{subject}_{case}").lower()
+        return "_".join(["test", *re.findall(r"[a-z0-9]+", words)])[:70]
+
+
+def _raises(fact: Fact) -> bool:
+    return fact.kind in ("raises", "fails") and bool(_EXCEPTION.fullmatch(fact.value))
+
+
+def _outcome(fact: Fact, subject: str, style: Style) -> str:
+    if _raises(fact):
+        return f"raises `{fact.value.partition(':')[2]}`"
+    if fact.kind in ("says", "prints"):
+        return f"{'fails with the message' if fact.kind == 'says' else 'prints'} {_code(fact.value, style)}"
+    if fact.about.startswith("type({})") and not subject.startswith("type("):
+        return f"gives a {_code(fact.value.strip(chr(39)), style)}"
+    return f"{'returns' if subject.endswith(')') else 'is'} {_code(fact.value, style)}"
+
+
+def _code(text: str, style: Style) -> str:
+    shown = " ".join(style.quoted(text).replace("`", "\\x60").split("\n"))
+    return f"`{shown if len(shown) <= _QUOTED_CHARACTERS else shown[:_QUOTED_CHARACTERS] + '…'}`"

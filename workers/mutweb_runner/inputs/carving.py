@@ -1,0 +1,157 @@
+"""Turns a test's own text into a script: fixtures are written out, and what it asserts is merely evaluated."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import inspect
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mutweb_contract.probe_messages import Script
+from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
+from mutweb_runner.inputs.spelling import Speller
+
+_MOST_STATEMENTS, _HELPER_LINES = 150, 16
+_EXPECTS = re.compile(r"raises|warns|assertRaises|assertWarns|assert_raises|deprecated_call|subTest")
+# A test of chance is no test to suggest, even with a seed.
+_SEEDS = re.compile(r"[\w.]*(manual_)?seed\(")
+
+
+def carve(item: Any, names: Names) -> Script:
+    """Call it after the fixtures are made, and before the test can change them."""
+    carver = _Carver(item, names)
+    for name in ("setUp", "setup_method"):
+        if path_of_module(getattr(set_up := getattr(item.instance, name, None), "__module__", None)):
+            carver.inline(set_up)
+    carver.inline(item.function)
+    return Script(tuple(carver.speller.imports.values()), "\n".join(carver.statements[:_MOST_STATEMENTS]))
+
+
+class _WithoutSelf(ast.NodeTransformer):
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if isinstance(node.value, ast.Name) and node.value.id == "self":
+            return ast.Name(node.attr, node.ctx)
+        return self.generic_visit(node)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        return node
+
+
+class _Carver:
+    def __init__(self, item: Any, names: Names) -> None:
+        self._item = item
+        self.speller = Speller(names)
+        self.statements: list[str] = []
+        self._bound: set[str] = set()
+
+    def inline(self, function: Any, result: str | None = None) -> None:
+        """A fixture's `return` or `yield` is assigned to `result`."""
+        function = inspect.unwrap(getattr(function, "__func__", function))
+        definition = _definition(function)
+        if not isinstance(definition, ast.FunctionDef):
+            raise Unwritable
+        for name in (argument.arg for argument in definition.args.args):
+            if name in self._item.funcargs and name not in self._bound:
+                self._bound.add(name)
+                with contextlib.suppress(Unwritable, OSError):
+                    self._argument(name)
+        for statement in _flattened(_WithoutSelf().visit(definition).body):
+            given = statement.value if isinstance(statement, ast.Expr) else statement
+            if isinstance(given, (ast.Return, ast.Yield)):
+                if result and given.value:
+                    self._add(
+                        ast.parse(f"{result} = {ast.unparse(given.value)}").body[0], function.__globals__
+                    )
+                return
+            self._add(statement, function.__globals__)
+
+    def _argument(self, name: str) -> None:
+        fixture = self._item._fixtureinfo.name2fixturedefs.get(name, [None])[-1]
+        try:
+            self.statements.append(f"{name} = {self.speller.source(self._item.funcargs[name])}")
+        except Unwritable:
+            if not (fixture and path_of_module(fixture.func.__module__)):
+                raise
+            self.inline(fixture.func, name)
+
+    def _add(self, statement: ast.stmt, scope: Mapping[str, Any]) -> None:
+        """What cannot be written is left unbound. The engine drops the statements that then fail."""
+        nodes = list(ast.walk(statement))
+        for name in (
+            node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+        ):
+            if name not in self._bound and (name in scope or hasattr(self._item.instance, name)):
+                self._bound.add(name)
+                with contextlib.suppress(Unwritable, OSError, TypeError):
+                    self._bind(
+                        name, scope[name] if name in scope else getattr(self._item.instance, name), scope
+                    )
+        if isinstance(statement, ast.Assign):
+            self._bound |= {each.id for each in statement.targets if isinstance(each, ast.Name)}
+        if not _SEEDS.match(text := ast.unparse(statement)):
+            self.statements.append(text)
+
+    def _bind(self, name: str, value: Any, scope: Mapping[str, Any]) -> None:
+        if inspect.ismodule(value):
+            if (path := path_of_module(value.__name__)) is None or self.speller.names.is_source(path):
+                self.speller.named(value, name)
+        elif self.speller.names.home(value):
+            self.speller.named(value, name)
+        elif inspect.isclass(value) or (inspect.isfunction(value) and value.__name__ == name):
+            helper = _definition(value)
+            text = ast.unparse(helper)
+            if text.count("\n") < _HELPER_LINES and "assert" not in text:
+                self._add(helper, getattr(value, "__globals__", scope))
+                self.statements += [f"{name} = {value.__name__}"] if value.__name__ != name else []
+        else:
+            self.statements.append(f"{name} = {self.speller.source(value)}")
+
+
+def _definition(value: Any) -> ast.stmt:
+    try:
+        return ast.parse(textwrap.dedent(inspect.getsource(value))).body[0]
+    except SyntaxError:  # A string that starts at the margin defeats `dedent`.
+        indented = ast.parse(f"if 1:\n{inspect.getsource(value)}").body[0]
+        assert isinstance(indented, ast.If)
+        return indented.body[0]
+
+
+def _flattened(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in body:
+        call = statement.value if isinstance(statement, ast.Expr) else None
+        if isinstance(statement, ast.Assert):
+            yield from _operands(statement.test)
+        elif isinstance(statement, ast.With) and _EXPECTS.search(ast.unparse(statement.items[0])):
+            yield from _flattened(statement.body)
+        elif isinstance(call, ast.Call) and _EXPECTS.search(callee := ast.unparse(call.func)):
+            if rest := call.args[2 if "Regex" in callee else 1 :]:
+                yield ast.Expr(ast.Call(rest[0], rest[1:], call.keywords))
+        elif isinstance(call, ast.Call) and re.search(r"\bassert\w*$", ast.unparse(call.func)):
+            for argument in call.args[:2]:
+                yield from _operands(argument)
+        elif isinstance(statement, ast.For) and "assert" in ast.unparse(statement):
+            first = f"{ast.unparse(statement.target)} = next(iter({ast.unparse(statement.iter)}))"
+            yield from _flattened([ast.parse(first).body[0], *statement.body])
+        elif not isinstance(call, ast.Constant) and not re.search(r"\bassert", ast.unparse(statement)):
+            yield statement
+
+
+def _operands(test: ast.expr) -> Iterator[ast.stmt]:
+    if isinstance(test, ast.BoolOp):
+        parts = test.values
+    elif isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        parts = [test.operand]
+    elif isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.Eq, ast.Is, ast.IsNot)):
+        parts = [test.left, *test.comparators]
+    else:
+        if any(
+            isinstance(node, (ast.Call, ast.Attribute, ast.Subscript, ast.BinOp, ast.Compare))
+            for node in ast.walk(test)
+        ):
+            yield ast.Expr(test)
+        return
+    for part in parts:
+        yield from _operands(part)

@@ -1,0 +1,58 @@
+"""Runs new tests under plain pytest, in a new interpreter."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pytest
+
+from mutweb_contract.probe_messages import Check, Checked
+from mutweb_runner import options
+from mutweb_runner.channel import Channel
+from mutweb_runner.inputs.naming import path_of
+from mutweb_runner.startup import COPY
+
+
+class Choosing:
+    """Runs the tests of some files, then others by id, with the options that every trial has."""
+
+    def __init__(self, tests: Sequence[str], files: Sequence[str] = ()) -> None:
+        self._tests, self._files = set(tests), files
+        self.checked = Checked([], [])
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+        options.override(early_config.known_args_namespace)
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        options.override(config.option)
+        new = [os.path.join(COPY, path) for path in self._files]
+        if new:
+            own = {os.path.join(config.rootpath, test.partition("::")[0]) for test in self._tests}
+            config.args[:] = [*new, *sorted(own)]
+        yield
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        new = [item for item in items if path_of(str(item.path)) in self._files]
+        items[:] = [*new, *(item for item in items if item.nodeid in self._tests)]
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.failed:
+            self.checked.failed.append(report.nodeid)
+        elif report.when == "call" and report.passed:
+            self.checked.passed.append(report.nodeid)
+
+
+def main(parent: Channel) -> None:
+    check = Check(**parent.receive())
+    choosing = Choosing(check.others, list(check.files))
+    pytest.main(
+        ["--assert=plain", "--tb=no", "-p", "no:cacheprovider", *check.pytest_args], plugins=[choosing]
+    )
+    parent.send(choosing.checked)
+    os._exit(0)

@@ -1,0 +1,134 @@
+"""Keeps made-up inputs from acting on the world. It stops accidents; against malice there is the sandbox."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import random
+import resource
+import stat
+import struct
+import sys
+from types import FrameType
+from typing import Any
+
+from mutweb_contract.probe_messages import Trouble
+
+_EFFECTS = (
+    *("subprocess.", "shutil.", "tempfile.", "os.system", "os.exec", "os.fork", "os.posix_spawn", "os.spawn"),
+    *("os.kill", "os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate", "os.link", "os.symlink"),
+    *(
+        "os.chmod",
+        "os.chown",
+        "os.chdir",
+        "os.utime",
+        "os.putenv",
+        "os.unsetenv",
+        "os.setxattr",
+        "os.removexattr",
+    ),
+    *(
+        "socket.connect",
+        "socket.bind",
+        "socket.send",
+        "socket.get",
+        "syslog.",
+        "webbrowser.",
+        "builtins.input",
+    ),
+    "_thread.start",
+)
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_CLOCKS = {
+    "time",
+    "time_ns",
+    "monotonic",
+    "monotonic_ns",
+    "perf_counter",
+    "process_time",
+    "now",
+    "utcnow",
+    "today",
+}
+_CHANCE = {"urandom", "getpid", "getrandom"}
+_MORE_MEMORY = 2**30
+
+_CREATE_RULESET, _RESTRICT_SELF, _NO_NEW_PRIVILEGES = 444, 446, 38
+# In landlock(7): all rights to files but reading, and binding and connecting over TCP.
+_FILE_RIGHTS, _TRUNCATE, _TCP_RIGHTS = 0x1FF3, 1 << 14, 3
+
+
+class Stopped(BaseException):
+    """No Exception, so that the project's handlers let it through."""
+
+
+class Guard:
+    def __init__(self) -> None:
+        self.trouble: Trouble | None = None
+        sys.dont_write_bytecode = True
+        _cut_connections()
+        _deny_in_the_kernel()
+        with open("/proc/self/statm") as sizes:
+            mapped = int(sizes.read().split()[0]) * resource.getpagesize()
+        for kind, most in ((resource.RLIMIT_AS, mapped + _MORE_MEMORY), (resource.RLIMIT_FSIZE, 0)):
+            with contextlib.suppress(ValueError):
+                resource.setrlimit(kind, (most, most))
+        sys.addaudithook(self._audit)
+
+    def stop(self, trouble: Trouble) -> None:
+        self.trouble = self.trouble or trouble
+        raise Stopped
+
+    def on_builtin(self, frame: FrameType, event: str, function: Any) -> None:
+        """A profile function."""
+        if event == "c_call" and not any(
+            part in frame.f_code.co_filename for part in ("/logging/", "/asyncio/")
+        ):
+            owner = getattr(function, "__self__", None)
+            home = getattr(owner, "__name__", "") if isinstance(owner, (type, type(os))) else ""
+            if function.__name__ in _CLOCKS and home in ("time", "datetime", "date"):
+                self.trouble = self.trouble or "clock"
+            elif (function.__name__ in _CHANCE and home == "posix") or _is_unseeded(owner, function, frame):
+                self.trouble = self.trouble or "random"
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        writes = event == "open" and arguments[2] & _WRITING and arguments[0] != os.devnull
+        if (
+            writes
+            or event.startswith(_EFFECTS)
+            or (event == "sqlite3.connect" and arguments[0] != ":memory:")
+        ):
+            self.stop("effects")
+
+
+def _is_unseeded(owner: Any, function: Any, frame: FrameType) -> bool:
+    seeds_itself = function.__name__ == "seed" and frame.f_locals.get("a", 0) is None
+    return isinstance(owner, random.Random) and (owner is random.random.__self__ or seeds_itself)  # type: ignore[attr-defined]
+
+
+def generators() -> list[Any]:
+    """The state of numpy's and torch's shared generators, which draw without a call that Python sees."""
+    numpy, torch = sys.modules.get("numpy.random"), sys.modules.get("torch")
+    states = [numpy.get_state()[1].tobytes(), numpy.get_state()[2]] if numpy else []
+    return [*states, torch.get_rng_state().tolist() if torch else None]
+
+
+def _cut_connections() -> None:
+    """What was opened on import, such as a database connection, is out of the other guards' sight."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):
+            if descriptor < 3 or stat.S_ISSOCK(os.fstat(descriptor).st_mode):
+                os.dup2(nothing, descriptor)
+
+
+def _deny_in_the_kernel() -> None:
+    """For code in C, which raises no audit event. It does nothing before Linux 5.13."""
+    libc = ctypes.CDLL(None)
+    version = libc.syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), 1)
+    if version > 0:
+        rights = struct.pack("QQ", _FILE_RIGHTS | _TRUNCATE * (version >= 3), _TCP_RIGHTS * (version >= 4))
+        ruleset = libc.syscall(_CREATE_RULESET, rights, ctypes.c_size_t(len(rights)), 0)
+        libc.prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+        libc.syscall(_RESTRICT_SELF, ruleset, 0)

@@ -1,0 +1,77 @@
+"""Finds the project's own code, and the shortest public way to import a thing."""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+from collections.abc import Collection, Iterator
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+from mutweb_runner.startup import COPY, inside
+
+
+class Unwritable(Exception):
+    """No short source gives this value."""
+
+
+@cache
+def path_of(filename: str) -> str | None:
+    """From the copy's root, for a file in it."""
+    real = filename if filename.startswith("<") else os.path.realpath(filename)
+    return real[len(COPY) + 1 :] if inside(real, COPY) else None
+
+
+def path_of_module(name: str | None) -> str | None:
+    return path_of(getattr(sys.modules.get(name or ""), "__file__", None) or "<none>")
+
+
+def is_private(dotted: str) -> bool:
+    return any(part.startswith("_") and not part.endswith("__") for part in dotted.split("."))
+
+
+class Names:
+    def __init__(self, test_files: Collection[str]) -> None:
+        self._test_files = set(test_files)
+        self._homes: dict[int, tuple[str, str]] = {}
+        # The worst come first, to be overwritten.
+        for name, module in sorted(self.modules(), key=lambda each: (is_private(each[0]), len(each[0])))[
+            ::-1
+        ]:
+            for key, value in sorted(vars(module).items(), key=lambda each: not is_private(each[0])):
+                if not key.startswith("__") and self._is_made_here(value):
+                    self._homes[id(value)] = name, key
+        #: Names that a script's variable must not hide.
+        self.taken = {name for _, name in self._homes.values()} | {*dir(builtins), "dt", "np", "re", "torch"}
+
+    def is_source(self, path: str | None) -> bool:
+        """Whether it is the project's, and neither a test nor a test's helper."""
+        if path is None or path in self._test_files:
+            return False
+        return not {"tests", "test", "conftest.py"} & set(path.split("/"))
+
+    def modules(self) -> Iterator[tuple[str, ModuleType]]:
+        return (each for each in list(sys.modules.items()) if self.is_source(path_of_module(each[0])))
+
+    def home(self, value: Any) -> tuple[str, str] | None:
+        """The module and the name."""
+        if id(value) in self._homes:
+            return self._homes[id(value)]
+        module, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
+        if not (isinstance(module, str) and isinstance(name, str)) or path_of_module(module):
+            return None
+        parts = module.split(".")
+        for candidate in [module.lstrip("_"), *(".".join(parts[: end + 1]) for end in range(len(parts)))]:
+            if vars(sys.modules.get(candidate, object)).get(name) is value:
+                return candidate, name
+        return None
+
+    def _is_made_here(self, value: Any) -> bool:
+        if type(value) is object:  # A sentinel.
+            return True
+        try:
+            return self.is_source(path_of_module((value if callable(value) else type(value)).__module__))
+        except Exception:  # A proxy may do anything.
+            return False

@@ -1,0 +1,68 @@
+"""Runs chosen tests once, and reports the inputs with which they reach the watched lines."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+from mutweb_contract.probe_messages import Recorded, RecordingPlan, Seed
+from mutweb_runner import processes
+from mutweb_runner.channel import Channel
+from mutweb_runner.inputs.calls import CallRecorder, places_of
+from mutweb_runner.inputs.carving import carve
+from mutweb_runner.inputs.checking import Choosing
+from mutweb_runner.inputs.naming import Names, path_of, path_of_module
+
+_SEEDS_PER_LINE_AND_TEST = 6
+
+
+def main(engine: Channel) -> None:
+    plan = RecordingPlan(**engine.receive())
+    processes.adopt_orphans()
+    arguments = ["--assert=plain", "--tb=no", *plan.pytest_args]
+    pytest.main(arguments, plugins=[Choosing(plan.tests), _Recording(plan, engine)])
+    watched = {
+        path: name for name in list(sys.modules) if (path := path_of_module(name)) in plan.watched and path
+    }
+    folders = [path_of(os.path.join(entry, "x")) for entry in sys.path]
+    engine.send(Recorded([], True, [os.path.dirname(each) for each in folders if each], watched))
+    processes.kill_descendants()
+    os._exit(0)
+
+
+class _Recording:
+    def __init__(self, plan: RecordingPlan, engine: Channel) -> None:
+        self._plan, self._engine = plan, engine
+        self._watched = {path: set(lines) for path, lines in plan.watched.items()}
+
+    def pytest_collection_finish(self) -> None:
+        self._names = Names(self._plan.test_files)
+        self._places = places_of(self._names)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self) -> Iterator[None]:
+        self._calls, self._carved = CallRecorder(self._names, self._places, self._watched), []
+        sys.settrace(self._calls.on_call)
+        yield
+        sys.settrace(None)
+        lines, seen = sorted(self._calls.lines), Counter()  # type: ignore[var-annotated]
+        seeds = [Seed(script, "test", lines) for script in self._carved if lines]
+        for seed in self._calls.seeds:
+            keys = [(seed.origin, line) for line in seed.lines]
+            if any(seen[key] < _SEEDS_PER_LINE_AND_TEST for key in keys) and seed not in seeds:
+                seen.update(keys)
+                seeds.append(seed)
+        self._engine.send(Recorded(seeds))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self, item: Any) -> None:
+        sys.settrace(None)
+        with contextlib.suppress(Exception):  # A doctest, or a test with no source.
+            self._carved.append(carve(item, self._names))
+        sys.settrace(self._calls.on_call)

@@ -1,0 +1,150 @@
+"""Writes a live value as source."""
+
+from __future__ import annotations
+
+import ast
+import collections
+import dataclasses
+import datetime
+import decimal
+import enum
+import fractions
+import inspect
+import io
+import math
+import re
+import sys
+from functools import cache
+from types import FunctionType, ModuleType
+from typing import Any
+
+from mutweb_runner.inputs.naming import Names, Unwritable
+
+MOST_ITEMS, MOST_CHARACTERS, _DEEPEST = 64, 1500, 6
+_BRACKETS = {list: "[{}]", tuple: "({})", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
+_DATES = (datetime.date, datetime.datetime, datetime.time, datetime.timedelta, datetime.timezone)
+
+
+class Speller:
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        #: By the name that each binds.
+        self.imports: dict[str, str] = {}
+        #: Values that a script already holds in a variable, by id.
+        self.variables: dict[int, str] = {}
+
+    def source(self, value: Any, depth: int = 0) -> str:
+        if id(value) in self.variables:
+            return self.variables[id(value)]
+        if depth > _DEEPEST or len(text := self._source(value, depth + 1)) > MOST_CHARACTERS:
+            raise Unwritable
+        return text
+
+    def named(self, value: Any, alias: str | None = None) -> str:
+        if isinstance(value, ModuleType):
+            module, _, name = value.__name__.rpartition(".")
+            if alias and alias != name:
+                module, name = "", value.__name__
+        elif home := self.names.home(value):
+            module, name = home
+        else:
+            raise Unwritable
+        bound = alias or name
+        if (module, bound) != ("builtins", name):
+            statement = f"from {module} import {name}" if module else f"import {name}"
+            statement += f" as {bound}" if bound != name else ""
+            if self.imports.setdefault(bound, statement) != statement:
+                raise Unwritable
+        return bound
+
+    def _source(self, value: Any, depth: int) -> str:
+        kind = type(value)
+        if value is None or value is ... or kind in (bool, int, str, bytes, bytearray, complex, range):
+            return "..." if value is ... else repr(value)
+        if kind is float:
+            return repr(value) if math.isfinite(value) else f"float('{value}')"
+        if kind in (*_BRACKETS, dict):
+            return self._container(value, depth)
+        if isinstance(value, enum.Enum) and value.name in kind.__members__:
+            return f"{self.named(kind)}.{value.name}"
+        if isinstance(value, ModuleType) or self.names.home(value):
+            return self.named(value)
+        if kind is FunctionType and value.__name__ == "<lambda>":
+            return _lambda(value)
+        if kind in _DATES and type(getattr(value, "tzinfo", None)) in (type(None), datetime.timezone):
+            return repr(value).replace("datetime.", f"{self.named(datetime, 'dt')}.")
+        if kind.__module__.partition(".")[0] in ("numpy", "torch"):
+            return self._array(value, depth)
+        positional, keywords = _arguments(value)
+        parts = [self.source(each, depth) for each in positional]
+        parts += [f"{name}={self.source(each, depth)}" for name, each in keywords.items()]
+        maker = f"{self.named(re)}.compile" if kind is re.Pattern else self.named(kind)
+        return f"{maker}({', '.join(parts)})"
+
+    def _container(self, value: Any, depth: int) -> str:
+        if len(value) > MOST_ITEMS:
+            raise Unwritable
+        if type(value) is dict:
+            pairs = (f"{self.source(key, depth)}: {self.source(each, depth)}" for key, each in value.items())
+            return f"{{{', '.join(pairs)}}}"
+        items = [self.source(each, depth) for each in value]
+        if isinstance(value, (set, frozenset)):
+            return _BRACKETS[type(value)].format(", ".join(sorted(items))) if items else repr(value)
+        return _BRACKETS[type(value)].format(
+            ", ".join(items) + "," * (type(value) is tuple and len(items) == 1)
+        )
+
+    def _array(self, value: Any, depth: int) -> str:
+        if not hasattr(value, "tolist") or math.prod(value.shape) > MOST_ITEMS:
+            raise Unwritable
+        items, dtype = self.source(value.tolist(), depth), str(value.dtype)
+        if dtype.startswith("torch."):
+            more = "" if dtype in ("torch.float32", "torch.int64", "torch.bool") else f", dtype={dtype}"
+            more += ", requires_grad=True" if value.requires_grad else ""
+            return f"{self.named(sys.modules['torch'])}.tensor({items}{more})"
+        more = "" if dtype in ("float64", "int64", "bool") else f", dtype={dtype!r}"
+        return f"{self.named(sys.modules['numpy'], 'np')}.array({items}{more})" if value.shape else items
+
+
+def _arguments(value: Any) -> tuple[list[Any], dict[str, Any]]:
+    """Those from which its class makes it again."""
+    kind = type(value)
+    if dataclasses.is_dataclass(kind):
+        fields = [each for each in dataclasses.fields(kind) if each.init]
+        return [], {f.name: getattr(value, f.name) for f in fields if getattr(value, f.name) is not f.default}
+    if isinstance(value, tuple) and hasattr(kind, "_fields"):
+        return list(value), {}
+    if kind in (decimal.Decimal, fractions.Fraction) or kind.__module__.startswith(("uuid", "ipaddress")):
+        return [str(value)], {}
+    if kind in (io.StringIO, io.BytesIO):
+        return [value.getvalue()] if value.getvalue() else [], {}
+    if kind in (collections.OrderedDict, collections.Counter):
+        return [dict(value)], {}
+    if kind is collections.deque:
+        return [list(value)], {"maxlen": value.maxlen} if value.maxlen else {}
+    if kind is slice:
+        return [value.start, value.stop, value.step], {}
+    if kind is re.Pattern:
+        return [value.pattern, *filter(None, [value.flags & ~re.UNICODE.value])], {}
+    if isinstance(value, BaseException):
+        return list(value.args), {}
+    raise Unwritable
+
+
+def _lambda(function: FunctionType) -> str:
+    code = function.__code__
+    found = [node for node in _lambdas(code.co_filename) if node.lineno == code.co_firstlineno]
+    free = inspect.getclosurevars(function)
+    if free.nonlocals or free.globals:
+        raise Unwritable
+    for node in found:
+        made = eval(compile(ast.Expression(node), code.co_filename, "eval"), {}).__code__
+        if (made.co_code, made.co_consts, made.co_names) == (code.co_code, code.co_consts, code.co_names):
+            return ast.unparse(node)
+    raise Unwritable
+
+
+@cache
+def _lambdas(filename: str) -> list[ast.Lambda]:
+    with open(filename, "rb") as file:
+        return [node for node in ast.walk(ast.parse(file.read())) if isinstance(node, ast.Lambda)]

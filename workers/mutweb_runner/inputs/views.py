@@ -1,0 +1,239 @@
+"""What a test could assert about a value, as expressions and the literals that they equal."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import inspect
+import math
+import sys
+import zlib
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from dis import opname
+from functools import cache
+from itertools import islice
+from types import SimpleNamespace
+from typing import Any
+
+from mutweb_runner.inputs.naming import is_private, path_of, path_of_module
+from mutweb_runner.startup import COPY
+
+#: The `__name__` under which scripts run.
+SCRIPT_MODULE = "mutweb_script"
+_DEEPEST, _MOST_ITEMS, _MOST_ATTRIBUTES, _LONGEST = 4, 40, 30, 240
+_SCALARS = (bool, int, str, bytes)
+
+#: An expression, a kind of `Fact`, and a value.
+View = tuple[str, str, str]
+
+
+def views(value: Any, about: str, depth: int = 0) -> Iterator[View]:
+    try:
+        yield from _views(value, about, depth)
+    except Exception:  # Looking at the project's objects runs its code.
+        return
+
+
+def raised(about: str, error: BaseException) -> Iterator[View]:
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    code = last.tb_frame.f_code if last else None
+    deliberate = (
+        code and last and path_of(code.co_filename) and opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    )
+    kind = next(each for each in type(error).__mro__ if _can_be_imported(each))
+    yield (
+        about,
+        "raises" if deliberate and kind is not AssertionError else "fails",
+        f"{kind.__module__}:{kind.__name__}",
+    )
+    if (said := _text(error)) and len(said) < _LONGEST:
+        yield about, "says", repr(said)
+
+
+def classes_of(value: Any) -> list[str]:
+    return [each.__name__ for each in type(value).__mro__ if _is_own(each)]
+
+
+def hidden(values: Iterable[Any]) -> int:
+    parts, waiting = [], [(value, 0) for value in values]
+    for value, depth in islice(waiting, 300):
+        if type(value) in (*_SCALARS, float, type(None)):
+            parts.append(str(value)[:100] if not isinstance(value, int) else str(value % 2**32))
+        elif depth < _DEEPEST:
+            inner = getattr(value, "__dict__", None) if _is_own(type(value)) else value
+            inner = inner.values() if isinstance(inner, dict) else inner
+            if isinstance(inner, (list, tuple, type({}.values()))):
+                waiting += [(each, depth + 1) for each in islice(inner, _MOST_ITEMS)]
+                parts.append(f"<{len(inner)}>")
+    return zlib.crc32(ascii(parts).encode())
+
+
+def _views(value: Any, about: str, depth: int) -> Iterator[View]:
+    kind = type(value)
+    if isinstance(value, enum.Enum):
+        yield f"{about}.name", "equals", repr(value.name)
+        return
+    if plain := _literal(value, 0):
+        text, has_floats = plain
+        if len(text) <= _LONGEST:
+            yield about, "near" if has_floats else "equals", text
+            if isinstance(value, OrderedDict):
+                yield from views(list(value), f"list({about})", depth)
+            if not _is_own(kind):
+                return
+    if depth > _DEEPEST or inspect.isroutine(value) or inspect.ismodule(value):
+        return
+    if isinstance(value, type):
+        yield f"{about}.__name__", "equals", repr(value.__name__)
+    elif kind in (str, bytes):
+        yield f"len({about})", "equals", str(len(value))
+        lines = value.splitlines()
+        yield from (
+            views(lines, f"{about}.splitlines()", depth + 1) if len(lines) > 1 else _pieces(value, about)
+        )
+    elif inspect.iscoroutine(value):
+        import asyncio
+
+        yield from _attempt(lambda: asyncio.run(value), f"asyncio.run({about})", depth)
+    elif hasattr(kind, "tolist") and hasattr(kind, "shape"):
+        yield from _array(value, about, depth)
+    elif kind.__name__ in ("StringIO", "BytesIO"):
+        yield from views(value.getvalue(), f"{about}.getvalue()", depth + 1)
+    else:
+        if kind.__module__ != "builtins" or kind is float:
+            yield from _object(value, about, depth)
+        if not plain or len(plain[0]) > _LONGEST:
+            yield from _items(value, about, depth)
+
+
+def _pieces(text: str | bytes, about: str) -> Iterator[View]:
+    for start in range(0, min(len(text), _MOST_ITEMS * 60), 60):
+        yield f"{about}[{start}:{start + 60}]", "equals", repr(text[start : start + 60])
+
+
+def _array(value: Any, about: str, depth: int) -> Iterator[View]:
+    yield f"tuple({about}.shape)", "equals", repr(tuple(value.shape))
+    if math.prod(value.shape) <= _MOST_ITEMS:
+        yield from views(value.tolist(), f"{about}.tolist()", depth)
+    else:
+        yield from views(value.reshape(-1)[:8].tolist(), f"{about}.reshape(-1)[:8].tolist()", depth)
+        yield from views(float(abs(value).sum()), f"float(abs({about}).sum())", depth)
+    yield f"str({about}.dtype)", "equals", repr(str(value.dtype))
+    if hasattr(value, "requires_grad"):
+        yield f"{about}.requires_grad", "equals", repr(value.requires_grad)
+
+
+def _object(value: Any, about: str, depth: int) -> Iterator[View]:
+    kind = type(value)
+    if not is_private(kind.__name__):
+        yield f"type({about}).__name__", "equals", repr(kind.__name__)
+    is_record = _is_own(kind) or dataclasses.is_dataclass(kind) or kind is SimpleNamespace
+    if (kind.__str__ is not object.__str__ or not is_record) and (text := _text(value)) is not None:
+        yield from views(text, f"str({about})", depth + 1)
+    if is_record:
+        names = [*getattr(value, "__dict__", ()), *_attributes(kind)]
+        for name in [each for each in dict.fromkeys(names) if not each.startswith("_")][:_MOST_ATTRIBUTES]:
+            yield from _attempt(lambda: getattr(value, name), f"{about}.{name}", depth + 1)  # noqa: B023
+        if not depth and " at 0x" not in (shown := repr(value)):
+            yield from views(shown, f"repr({about})", depth + 1)
+
+
+def _items(value: Any, about: str, depth: int) -> Iterator[View]:
+    if not isinstance(value, Iterable) or (depth > 1 and isinstance(value, Iterator)):
+        return
+    if isinstance(value, Sized):
+        yield f"len({about})", "equals", str(len(value))
+    if isinstance(value, Mapping):
+        for key in islice(value, _MOST_ITEMS):
+            if type(key) in _SCALARS:
+                yield from views(value[key], f"{about}[{key!r}]", depth + 1)
+    elif isinstance(value, (list, tuple)):
+        for index, item in enumerate(value[:_MOST_ITEMS]):
+            yield from views(item, f"{about}[{index}]", depth + 1)
+    elif not isinstance(value, (set, frozenset)):
+        try:
+            items = list(islice(value, _MOST_ITEMS + 1))
+        except Exception as error:
+            yield from raised(f"list({about})", error)
+            return
+        is_cut = len(items) > _MOST_ITEMS
+        listed = f"list(itertools.islice({about}, 5))" if is_cut else f"list({about})"
+        yield from views(items[:5] if is_cut else items, listed, depth)
+
+
+def _attempt(get: Any, about: str, depth: int) -> Iterator[View]:
+    try:
+        value = get()
+    except Exception as error:
+        yield from raised(about, error)
+    else:
+        yield from views(value, about, depth)
+
+
+def _literal(value: Any, depth: int) -> tuple[str, bool] | None:
+    """With whether it needs `pytest.approx`, which takes no nested data."""
+    if value is None:
+        return "None", False
+    if isinstance(value, enum.Enum):
+        return None
+    base = next(
+        (each for each in (*_SCALARS, float, list, tuple, dict, set, frozenset) if isinstance(value, each)),
+        None,
+    )
+    if base is None or (_is_own(type(value)) and type(value).__eq__ is not base.__eq__):
+        return None
+    if base in _SCALARS:
+        return base.__repr__(value), False
+    if base is float:
+        is_round = (
+            math.isfinite(value) and abs(value) < 1e9 and value == round(value, 2) and (value * 4) % 1 == 0
+        )
+        return (repr(float(f"{value:.9g}")), not is_round) if math.isfinite(value) else None
+    if depth > _DEEPEST or len(value) > _MOST_ITEMS:
+        return None
+    parts = [_literal(each, depth + 1) for each in (value.values() if base is dict else value)]
+    keys = [_literal(key, depth + 1) for key in value] if base is dict else []
+    if not (all(parts) and all(keys)):
+        return None
+    texts, has_floats = [part[0] for part in parts if part], any(part[1] for part in parts if part)
+    if has_floats and (depth or base in (set, frozenset) or any(text[0] in "[({" for text in texts)):
+        return None
+    if base is dict:
+        return "{" + ", ".join(f"{key[0]}: {text}" for key, text in zip(keys, texts) if key) + "}", has_floats
+    if base in (set, frozenset):
+        return "{" + ", ".join(sorted(texts)) + "}" if texts else "set()", False
+    listed = ", ".join(texts)
+    return f"[{listed}]" if base is list else f"({listed}{',' * (len(texts) == 1)})", has_floats
+
+
+def _text(value: Any) -> str | None:
+    """None where it holds an address or a path that differs from run to run."""
+    try:
+        text = str(value)
+    except Exception:
+        return None
+    return None if " at 0x" in text or COPY in text else text
+
+
+@cache
+def _is_own(kind: type) -> bool:
+    return kind.__module__ == SCRIPT_MODULE or path_of_module(kind.__module__) is not None
+
+
+@cache
+def _attributes(kind: type) -> list[str]:
+    members = [each for base in kind.__mro__ if _is_own(base) for each in vars(base).items()]
+    return [
+        name
+        for name, each in members
+        if hasattr(each, "__get__") and not callable(each) and not hasattr(each, "__func__")
+    ]
+
+
+def _can_be_imported(kind: type) -> bool:
+    return getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind and not is_private(
+        kind.__name__
+    )
