@@ -2,7 +2,8 @@
 
 from django.core.handlers.wsgi import WSGIHandler
 
-from mutweb.installation import start_django
+from mutweb.installation import load_pages, start_django
 
 start_django()
+load_pages()
 application = WSGIHandler()

@@ -46,7 +46,7 @@ def description(finding: StoredFinding) -> str:
     if operator and finding.status != Status.EQUIVALENT:
         parts.append(operator.advice)
     if test := detail.get("suggested_test"):
-        checked = "It passes now, and fails with the change. It records today's behaviour, so check that this is right."
+        checked = "It fails with this change. It records today's behaviour, so check that this is right."
         fenced = markdown.fenced(test.splitlines(), "python")
         parts.append(markdown.folded("A test that would notice", f"{fenced}\n\n{checked}"))
     return markdown.within(_DESCRIPTION_CHARACTERS, parts)

@@ -12,7 +12,7 @@ from mutweb_engine.survivors import PATTERNS
 #: Under this weight, votes have said that such a comment is worse than none.
 LOWEST_WEIGHT = 0.4
 
-#: Measures from the search for inputs. `EXPOSED` is 1 for a result of a public function, and 0 for anything else.
+#: Measures from the search for inputs. `EXPOSED` is 0 where it took a private name, or only wording differs.
 EXPOSED, INPUTS_REACHING = "exposed", "inputs_reaching"
 #: After this many inputs that reach a survivor and show nothing, it has resisted.
 LONG_SEARCH = 200

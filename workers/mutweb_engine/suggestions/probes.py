@@ -63,25 +63,17 @@ class Probes:
         seconds: float,
         others: Sequence[str] = (),
     ) -> list[Checked]:
-        """Runs new tests on the original and on the mutant at once, each with its variables. None skips a side."""
-        asked = [
-            (runner, dict(each))
-            for runner, each in zip(self._runners, sides, strict=True)
-            if each is not None
-        ]
-        for runner, variables in asked:
-            runner.send(
-                {"check": Check(self._suite.pytest_args, dict(files), list(others), variables, seconds)}
-            )
-            if self._suite.one_session_at_a_time or self._suite.exclusive:
-                break
+        """Runs new tests on the original and on the mutant, each with its variables. None skips a side."""
+        suite, checks = self._suite, zip(self._runners, sides, strict=True)
+        asked = [(runner, dict(variables)) for runner, variables in checks if variables is not None]
+        in_turn = suite.one_session_at_a_time or suite.exclusive
         answers = []
-        for index, (runner, variables) in enumerate(asked):
-            if index and (self._suite.one_session_at_a_time or self._suite.exclusive):
+        for together in [[each] for each in asked] if in_turn else [asked]:
+            for runner, variables in together:
                 runner.send(
-                    {"check": Check(self._suite.pytest_args, dict(files), list(others), variables, seconds)}
+                    {"check": Check(suite.pytest_args, dict(files), list(others), variables, seconds)}
                 )
-            answers.append(runner.receive(Checked, seconds + _PATIENCE_SECONDS))
+            answers += [runner.receive(Checked, seconds + _PATIENCE_SECONDS) for runner, _ in together]
         return answers
 
     def close(self) -> None:

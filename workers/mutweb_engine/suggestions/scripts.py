@@ -5,8 +5,8 @@ import math
 import re
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 import numpy as np
@@ -53,9 +53,13 @@ def bound_by(statement: ast.stmt) -> set[str]:
 class Parsed:
     def __init__(self, script: Script, tree: ast.Module) -> None:
         self.script, self.statements = script, tree.body
-        self.nodes = list(ast.walk(tree))
+        self._tree = tree
         self._bytes = script.body.encode(errors="replace")
         self._starts = [0, *accumulate(map(len, self._bytes.splitlines(keepends=True)))]
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self._tree))
 
     @cached_property
     def texts(self) -> list[str]:
@@ -84,7 +88,7 @@ class Parsed:
 
     @cached_property
     def private_names(self) -> set[str]:
-        used = [node.attr for node in self.nodes if isinstance(node, ast.Attribute)]
+        used = re.findall(r"\.(_\w+)", self.script.body)
         used += [word for statement in self.script.imports for word in re.findall(r"\w+", statement)]
         return {name for name in used if name.startswith("_") and not name.endswith("__")}
 
@@ -133,23 +137,20 @@ class Parsed:
         ] + node.end_col_offset
 
 
-def point_of(script: Script) -> Points:
+def points_of(scripts: Sequence[Script]) -> Points:
     """Numbers count by their size and strings by their length and letters, each at its own place."""
-    point = [0.0] * _DIMENSIONS
-    for index, weight in _features(script.body):
-        point[index % _DIMENSIONS] += weight
-    return (np.tanh(point) + 1) / 2  # type: ignore[no-any-return]
+    points = [[0.0] * _DIMENSIONS for _ in scripts]
+    for point, script in zip(points, scripts, strict=True):
+        for place, token in enumerate(_TOKEN.findall(script.body)):
+            size, index, weight = _features(*token)
+            point[place % _DIMENSIONS] += size
+            point[index] += weight
+    return (np.tanh(points) + 1) / 2  # type: ignore[no-any-return]
 
 
-def _features(body: str) -> Iterator[tuple[int, float]]:
-    place = 0
-    for string, number, word in _TOKEN.findall(body):
-        if number:
-            place += 1
-            yield place, math.asinh(max(min(float(number), 1e12), -1e12)) / 4
-        else:
-            digest = zlib.crc32((word or "".join(sorted(set(string)))).encode(errors="replace"))
-            yield digest, 0.4 if digest & 1024 else -0.4
-            if string:
-                place += 1
-                yield place, math.asinh(len(string) - 2) / 4
+@lru_cache(10_000)
+def _features(string: str, number: str, word: str) -> tuple[float, int, float]:
+    if number:
+        return math.asinh(max(min(float(number), 1e12), -1e12)) / 4, 0, 0
+    digest = zlib.crc32((word or "".join(sorted(set(string)))).encode(errors="replace"))
+    return math.asinh(len(string)) / 4, digest % _DIMENSIONS, 0.4 if digest & 1024 else -0.4

@@ -1,5 +1,6 @@
 """The search for an input on which one mutant differs from the original."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,25 +8,24 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from random import Random
 
-import numpy as np
-
 from mutweb_contract.probe_messages import Batch, Observation, Script, Seed
 from mutweb_engine.suggestions.differences import Difference, difference, is_valid
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.probes import Pair, Probes
-from mutweb_engine.suggestions.scripts import Parsed, parsed, point_of
+from mutweb_engine.suggestions.scripts import Parsed, parsed, points_of
 from mutweb_engine.suggestions.seeds import Recording
 from mutweb_engine.suggestions.shrinking import simpler
 from mutweb_engine.suggestions.strategies import CANDIDATES, Strategy
 from mutweb_engine.suggestions.target import Target
-from mutweb_engine.suggestions.variation import Parent, Variation
+from mutweb_engine.suggestions.variation import Parent, Variation, Way
 
 #: One input may take this long.
 SLOW_SECONDS = 1.0
 _MOST_SEEDS, _MADE_UP_SEEDS, _MOST_PARENTS, _BATCH = 90, 30, 300, 60
 _SHRINKING_ROUNDS, _SHRINKING_SECONDS = 30, 2
-#: The share of the time that goes to public functions alone, where an input to one reaches the mutant.
-_PUBLIC_SHARE = 0.8
+_ODD = re.compile(r"[(,=\[] ?(?:-\d|''|\[\]|\{\}|None)")
+#: The share of the time after which each way is tried, unless no better one reaches the mutant.
+_WAY_OPENS_AT = {Way.AS_TESTS_DO: 0.0, Way.BY_A_PUBLIC_NAME: 0.4, Way.BY_A_PRIVATE_NAME: 0.85}
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Search:
         #: Those that reach the mutant, and those that also change its private state.
         self._parents: list[Parent] = []
         self._infected: list[Parent] = []
-        self._routes: set[tuple[int, bool, bool]] = set()
+        self._routes: set[tuple[int, bool, Way]] = set()
         self._seen: set[str] = set()
         self._seconds_each = SLOW_SECONDS
         self.tried = self.reached = 0
@@ -74,24 +74,26 @@ class Search:
 
     def exposures(self, seconds: float) -> Iterator[Exposure]:
         """Natural ones as they are found, and at the end the first of the others."""
-        started, awkward = time.monotonic(), None
-        self._deadline = started + seconds
-        inputs = self._starting_points()
-        while inputs:
-            found = sorted(self._try(inputs), key=lambda each: len(each[0].parsed.script.body))
-            for parent, hinted in found:
-                if awkward and (parent.is_private or hinted.is_wording):
+        self._deadline, awkward = time.monotonic() + seconds, None
+        waiting, way = self._starting_points(), Way.AS_TESTS_DO
+        while (left := self._deadline - time.monotonic()) > 0:
+            inputs = [each for each in waiting if each.way <= way] or self._next_inputs()
+            waiting = [each for each in waiting if each.way > way]
+            if not inputs and way == max(Way):
+                break
+            for parent, hinted in sorted(self._try(inputs), key=lambda each: _oddness(each[0])):
+                if awkward and (parent.way == Way.BY_A_PRIVATE_NAME or hinted.is_wording):
                     continue
-                paused = time.monotonic()
-                exposure = self._confirmed(parent)
+                paused, exposure = time.monotonic(), self._confirmed(parent)
                 if exposure and exposure.is_natural:
                     yield exposure
                     self._deadline += time.monotonic() - paused
-                awkward = awkward or (exposure if exposure and not exposure.is_natural else None)
+                else:
+                    awkward = awkward or exposure
                 if time.monotonic() > self._deadline:
                     break
-            left = (self._deadline - time.monotonic()) / seconds
-            inputs = self._next_inputs(allows_private=left < 1 - _PUBLIC_SHARE) if left > 0 else []
+            if way < max(Way) and (not inputs or 1 - left / seconds > _WAY_OPENS_AT[Way(way + 1)]):
+                way = Way(way + 1)
         if awkward:
             yield awkward
 
@@ -105,39 +107,33 @@ class Search:
         own = [*chain.from_iterable(zip_longest(*pieces))][:_MOST_SEEDS]
         own += [each for each, origin in self._seeds if origin == "call"]
         others = [*(each for each, origin in self._seeds if origin == "inner"), *map(parsed, self._made_up)]
-        found = {each.script.body: self._parent(each, False) for each in others if each}
-        found |= {each.script.body: self._parent(each, True) for each in own if each}
+        found = {each.script.body: self._parent(each, Way.BY_A_PUBLIC_NAME) for each in others if each}
+        found |= {each.script.body: self._parent(each, Way.AS_TESTS_DO, is_seed=True) for each in own if each}
         for parent in found.values():
             # The tests' own inputs are the ones that killed the other mutants of this code.
             if parent.is_seed:
-                self._strategy.killed(point_of(parent.parsed.script))
+                self._strategy.killed(points_of([parent.parsed.script])[0])
         return sorted(found.values(), key=lambda parent: not parent.is_seed)
 
-    def _parent(self, script: Parsed, is_seed: bool) -> Parent:
+    def _parent(self, script: Parsed, way: Way, is_seed: bool = False) -> Parent:
         self._seen.add(script.script.body)
-        return Parent(script, is_seed=is_seed, is_private=bool(script.private_names - self._tests_use))
+        is_private = script.private_names - self._tests_use
+        return Parent(script, is_seed=is_seed, way=Way.BY_A_PRIVATE_NAME if is_private else way)
 
-    def _next_inputs(self, allows_private: bool) -> list[Parent]:
-        pools = [
-            [each for each in pool if allows_private or not each.is_private]
-            for pool in (self._parents, self._infected)
-        ]
-        pools = [*filter(None, pools)] or [*filter(None, [self._parents])]
+    def _next_inputs(self) -> list[Parent]:
+        pools = [*filter(None, [self._parents, self._infected])]
         chosen = []
         for _ in range(_BATCH if pools else 0):
-            # Of two, the shorter: it is quicker, and each of its values has more chance to be changed.
-            drawn = (self._chance.choices(self._chance.choice(pools), k=2) for _ in range(5 * CANDIDATES))
-            parents = (min(two, key=lambda each: len(each.parsed.script.body)) for two in drawn)
-            fresh = (
-                each for each in map(self._variation.of, parents) if each and each.body not in self._seen
-            )
-            if not (candidates := list(islice(fresh, CANDIDATES))):
-                break
-            points = np.array([point_of(each) for each in candidates])
-            index = self._strategy.choose(points)
-            self._strategy.tried(points[index])
-            if script := parsed(candidates[index]):
-                chosen.append(self._parent(script, False))
+            # A shorter one is quicker, and each of its values has more chance to be changed.
+            parent = min(self._chance.choices(self._chance.choice(pools), k=2), key=_oddness)
+            made = (self._variation.of(parent) for _ in range(2 * CANDIDATES))
+            fresh = (each for each in made if each and each.body not in self._seen)
+            if candidates := list(islice(fresh, self._strategy.candidates)):
+                points = points_of(candidates)
+                index = self._strategy.choose(points)
+                self._strategy.tried(points[index])
+                if script := parsed(candidates[index]):
+                    chosen.append(self._parent(script, parent.way))
         return chosen
 
     def _run(self, scripts: Sequence[Script]) -> list[Pair]:
@@ -178,7 +174,7 @@ class Search:
             self._seconds_each = min(max(10 * slowest, 0.05), SLOW_SECONDS)
 
     def _keep(self, parent: Parent, original: Observation, is_infected: bool, always: bool) -> None:
-        parent.classes, route = original.classes, (original.route, is_infected, parent.is_private)
+        parent.classes, route = original.classes, (original.route, is_infected, parent.way)
         # A few on known routes too, so that changes can add up.
         if always or route not in self._routes or self._chance.random() < 0.1:
             self._routes.add(route)
@@ -202,7 +198,7 @@ class Search:
             if not (smaller := next(filter(None, (self._alone(each, parent) for each in likely)), None)):
                 break
             exposure = smaller
-        self._strategy.killed(point_of(exposure.parsed.script))
+        self._strategy.killed(points_of([exposure.parsed.script])[0])
         again = self._probes.alone(exposure.parsed.script, SLOW_SECONDS)
         if not again or again[0].facts != exposure.original.facts:
             self.troubles["random"] += 1
@@ -214,7 +210,13 @@ class Search:
             return None
         self.troubles.update(filter(None, [pair[0].trouble]))
         found = difference(*pair) if is_valid(pair[0], parent.is_seed) else None
-        return Exposure(script, pair[0], found, parent.is_private) if found else None
+        return Exposure(script, pair[0], found, parent.way == Way.BY_A_PRIVATE_NAME) if found else None
+
+
+def _oddness(parent: Parent) -> tuple[bool, int]:
+    """Short ones first, but a negative number or an empty value counts as long."""
+    body = parent.parsed.script.body
+    return parent.way == Way.BY_A_PRIVATE_NAME, len(body) + 15 * len(_ODD.findall(body))
 
 
 def _still_exposes(pair: Pair, exposure: Exposure) -> bool:

@@ -46,8 +46,10 @@ def _smaller(value: Any) -> Iterator[Any]:
     if isinstance(value, bool):
         return
     if isinstance(value, int | float) and abs(value) < 1e99:
+        if value < 0:
+            yield from (-value, -100 * value)
         rounded = [type(value)(float(f"{value:.{digits}g}")) for digits in (1, 2, 3)]
-        for other in [type(value)(1), *rounded, type(value)(int(value / 10))]:
+        for other in [*rounded, type(value)(int(value / 10))]:
             if (len(repr(other)), len(repr(other).rstrip("0"))) < (
                 len(repr(value)),
                 len(repr(value).rstrip("0")),

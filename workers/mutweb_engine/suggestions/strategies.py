@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 Points = NDArray[np.float64]
 
 CANDIDATES = 10
-#: The number of inputs after which ART gives way, as a line in the program's mutant count. See docs/suggestions.md.
+#: The number of inputs after which ART gives way, as a line in the mutant count. See docs/suggestions.md.
 SWITCH_AT_NONE, SWITCH_PER_MUTANT = 20.0, 0.1
 _NARROWEST = 0.01
 
 
 class Strategy:
     """Random testing: the candidates are drawn by chance, so the first is as good as any."""
+
+    #: How many it needs to be shown.
+    candidates = 1
 
     def choose(self, candidates: Points) -> int:
         return 0
@@ -54,6 +57,8 @@ class _Cloud:
 class Adaptive(Strategy):
     """ART: the candidate whose nearest tried input is farthest."""
 
+    candidates = CANDIDATES
+
     def __init__(self) -> None:
         self._tried = _Cloud()
 
@@ -66,6 +71,8 @@ class Adaptive(Strategy):
 
 class KernelDensity(Strategy):
     """KD-ART: the candidate where killing inputs are densest, or with `intensify` off, sparsest."""
+
+    candidates = CANDIDATES
 
     def __init__(self, intensify: bool) -> None:
         self._sign, self._killers, self._bandwidth = 1 if intensify else -1, _Cloud(), 1.0
@@ -87,6 +94,8 @@ class KernelDensity(Strategy):
 
 class Switching(Strategy):
     """ART for the first inputs, then KD-ART."""
+
+    candidates = CANDIDATES
 
     def __init__(self, after: float, intensify: bool = True) -> None:
         self._left, self._first, self._then = after, Adaptive(), KernelDensity(intensify)

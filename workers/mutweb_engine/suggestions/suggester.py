@@ -27,7 +27,7 @@ _WHOLE_SUITE_SECONDS = 30
 #: A test must not depend on the order of a set or on the time zone.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-13"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+9"})
 _TROUBLES = {
-    "effects": "Calling it writes files, starts programs or uses the network, so no inputs are made up for it.",
+    "effects": "Calling it writes files, starts programs or uses the network, so it is not searched.",
     "random": "Its result depends on chance, so a test of it would be flaky.",
     "clock": "Its result may depend on the clock, so a test of it could be flaky.",
     "slow": f"A call of it takes more than {SLOW_SECONDS:g} s, which is too slow for a search.",
@@ -117,7 +117,10 @@ class _Suggester:
             return reason
         if not search.reached:
             return "No call that reaches it could be written down outside its tests."
-        return f"None of {search.reached:,} inputs that reach it showed a difference. That does not prove it equivalent."
+        return (
+            f"None of {search.reached:,} inputs that reach it showed a difference. "
+            "That does not prove that none would."
+        )
 
     def _offer(self, exposure: Exposure, mutant: Mutant, style: Style) -> str | None:
         finding = self._survivors[mutant]

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from random import Random
 
 from mutweb_contract.probe_messages import Script
@@ -24,6 +25,14 @@ _OPERATORS = {"__eq__": "==", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__g
 _OPERATORS |= {"__sub__": "-", "__and__": "&", "__or__": "|"}
 
 
+class Way(IntEnum):
+    """How an input gets to the mutant, the most like a real caller first."""
+
+    AS_TESTS_DO = 0
+    BY_A_PUBLIC_NAME = 1
+    BY_A_PRIVATE_NAME = 2
+
+
 @dataclass
 class Parent:
     """An input worth varying."""
@@ -33,8 +42,7 @@ class Parent:
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     #: A test made this very input.
     is_seed: bool = False
-    #: It calls what the tests themselves do not, by a private name.
-    is_private: bool = False
+    way: Way = Way.AS_TESTS_DO
 
 
 class Variation:

@@ -1,1 +1,1 @@
-"""The runner's part in the search for inputs: it records the tests' own, tries others, and checks new tests."""
+"""The search for inputs: this records the tests' own, tries others, and checks new tests."""

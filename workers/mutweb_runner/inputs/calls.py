@@ -165,11 +165,12 @@ class CallRecorder:
             return
         statements, wanted = list(call.statements), self._variables_in(" ".join(call.statements))
         for statement in reversed(self._history):
-            if (used := self._variables_in(statement)) & wanted:
-                # With no room left, only what makes the variables is kept.
-                if len(statements) < _MOST_STATEMENTS or statement.partition(" = ")[0] in wanted:
-                    statements.insert(0, statement)
-                    wanted |= used
+            used = self._variables_in(statement)
+            # With no room left, only what makes the variables is kept.
+            has_room = len(statements) < _MOST_STATEMENTS or statement.partition(" = ")[0] in wanted
+            if used & wanted and has_room:
+                statements.insert(0, statement)
+                wanted |= used
         script = Script(tuple(self._speller.imports.values()), "\n".join(statements))
         self.seeds.append(Seed(script, origin, sorted(call.lines)))
 

@@ -1,4 +1,4 @@
-"""Turns a test's own text into a script: fixtures are written out, and what it asserts is merely evaluated."""
+"""Turns a test's own text into a script: fixtures are written out, and what it asserts is evaluated."""
 
 from __future__ import annotations
 

@@ -53,7 +53,7 @@ def _fork(work: Callable[[], None]) -> int:
 
 
 def _host(engine: Channel, load: dict[str, Any]) -> None:
-    """Until it is told to unload. The engine sends nothing ahead, so no request waits in the parent's buffer."""
+    """Until it is told to unload. The engine sends nothing ahead, so the parent's buffer is empty."""
     sys.path[:0] = [os.path.join(COPY, folder) for folder in load["import_path"]]
     for statement in load["imports"]:
         with contextlib.suppress(Exception, SystemExit):
