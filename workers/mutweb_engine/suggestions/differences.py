@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from mutweb_contract.probe_messages import Fact, Observation
 
 #: Far wider than `pytest.approx`, so that a test which passes here passes on other hardware.
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
+_HOP = re.compile(r"\.(?!name\b|shape\b)[a-z]\w*\b(?!\()")
 _RAISING = ("raises", "fails")
 #: A lookup that finds nothing is behaviour. Other errors that no `raise` made mean a bad input.
 _EXPECTED_FAILURES = ("builtins:KeyError", "builtins:IndexError", "builtins:StopIteration")
@@ -24,10 +26,17 @@ class Difference:
     step: int
 
     @property
-    def is_wording(self) -> bool:
-        """Only a message or a repr differs, which few would want a test for."""
-        return bool(
-            self.original and (self.original.kind == "says" or self.original.about.startswith("repr("))
+    def is_weak(self) -> bool:
+        """Few would want a test of it: it is of a message, a repr, a part of a part, or a stray error."""
+        fact = self.original
+        if fact is None:
+            return False
+        is_stray = fact.kind == "fails" and (self.mutant is None or self.mutant.kind in _RAISING)
+        return (
+            is_stray
+            or fact.kind == "says"
+            or fact.about.startswith("repr(")
+            or len(_HOP.findall(fact.about)) > 1
         )
 
 
@@ -82,7 +91,7 @@ def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
     length = (
         3 * len(fact.about) + len(fact.value) + 25 * fact.about.startswith(("len(", "type(")) if fact else 0
     )
-    return found.is_wording, is_accident, found.mutant is None, length
+    return found.is_weak, is_accident, found.mutant is None, length
 
 
 def _same(one: Fact, other: Fact) -> bool:

@@ -47,8 +47,8 @@ class Literals:
         if isinstance(value, bytes):
             return self._text(_as_text(value))[:_LONGEST].encode("latin-1", "replace")
         if isinstance(value, dict):
-            pairs = self._items([*value.items()], (self.text(), self.any()))
-            return {key: each for key, each in pairs if isinstance(key, str | int | bytes | tuple)}
+            keys = self._items([key for key in value if isinstance(key, str | int | bytes)], self.text())
+            return {key: value.get(key, next(iter(value.values()), self.any())) for key in keys}
         if isinstance(value, list | tuple):
             return type(value)(self._items(list(value), self.any()))
         if isinstance(value, set):

@@ -5,7 +5,7 @@ import math
 import re
 import warnings
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
@@ -115,10 +115,11 @@ class Parsed:
         self.script = self.of([self.script.body])
         return self
 
-    def around(self, step: int) -> Script:
+    def around(self, step: int, without: Collection[int] = ()) -> Script:
         """One statement, with those that make its variables and a few that then use them."""
         variables = set[str]().union(*map(bound_by, self.statements))
         used = [(names_in(each) | bound_by(each)) & variables for each in self.statements]
+        used = [set() if index in without else names for index, names in enumerate(used)]
         later = [index for index in range(step + 1, len(used)) if used[index] & used[step]][:_FOLLOWING]
         kept, wanted = {step, *later}, set[str]()
         for index in range(max(kept), -1, -1):

@@ -21,7 +21,7 @@ from mutweb_engine.suggestions.variation import Parent, Variation, Way
 
 #: One input may take this long.
 SLOW_SECONDS = 1.0
-_MOST_SEEDS, _MADE_UP_SEEDS, _MOST_PARENTS, _BATCH = 90, 30, 300, 60
+_MOST_SEEDS, _MADE_UP_SEEDS, _MOST_PARENTS, _BATCH = 90, 30, 300, 100
 _SHRINKING_ROUNDS, _SHRINKING_SECONDS = 30, 2
 _ODD = re.compile(r"[(,=\[] ?(?:-\d|''|\[\]|\{\}|None)")
 #: The share of the time after which each way is tried, unless no better one reaches the mutant.
@@ -37,7 +37,7 @@ class Exposure:
 
     @property
     def is_natural(self) -> bool:
-        return not (self.is_private or self.difference.is_wording)
+        return not (self.is_private or self.difference.is_weak)
 
 
 class Search:
@@ -56,8 +56,9 @@ class Search:
         self._tests_use = set[str]().union(
             *(each.private_names for each, origin in self._seeds if origin != "inner")
         )
+        others = [each for each, _ in _varied(recording.seeds)]
         known = [each for each, _ in self._seeds]
-        self._variation = Variation(self._chance, target, hints, recording.modules, known)
+        self._variation = Variation(self._chance, target, hints, recording.modules, known, others)
         self._made_up = [*filter(None, (self._variation.from_signature() for _ in range(_MADE_UP_SEEDS)))]
         self.imports = sorted(
             {each for one in [*(s.script for s in known), *self._made_up] for each in one.imports}
@@ -82,7 +83,7 @@ class Search:
             if not inputs and way == max(Way):
                 break
             for parent, hinted in sorted(self._try(inputs), key=lambda each: _oddness(each[0])):
-                if awkward and (parent.way == Way.BY_A_PRIVATE_NAME or hinted.is_wording):
+                if awkward and (parent.way == Way.BY_A_PRIVATE_NAME or hinted.is_weak):
                     continue
                 paused, exposure = time.monotonic(), self._confirmed(parent)
                 if exposure and exposure.is_natural:
@@ -100,9 +101,10 @@ class Search:
     def _starting_points(self) -> list[Parent]:
         """A whole test is cut into its statements that reach the mutant, each with what it needs."""
         whole = [each for each, origin in self._seeds if origin == "test"]
+        pairs = self._run([each.script for each in whole])
         pieces = [
-            [parsed(test.around(step)) for step in _reaching_steps(test, original)]
-            for test, (original, _) in zip(whole, self._run([each.script for each in whole]), strict=False)
+            [parsed(each) for each in _pieces(test, original, self._target.is_anywhere)]
+            for test, (original, _) in zip(whole, pairs, strict=False)
         ]
         own = [*chain.from_iterable(zip_longest(*pieces))][:_MOST_SEEDS]
         own += [each for each, origin in self._seeds if origin == "call"]
@@ -161,8 +163,8 @@ class Search:
                 continue
             if found := difference(original, mutant):
                 yield parent, found
-            if original.reached or found:
-                self.reached += 1
+            self.reached += bool(original.reached or found)
+            if original.reached or found or self._target.is_anywhere:
                 self._keep(
                     parent,
                     original,
@@ -222,7 +224,7 @@ def _oddness(parent: Parent) -> tuple[bool, int]:
 def _still_exposes(pair: Pair, exposure: Exposure) -> bool:
     """In the same way, and with no new error."""
     found, before = difference(*pair), exposure.difference
-    if not found or pair[0].trouble or (found.is_wording and not before.is_wording):
+    if not found or pair[0].trouble or (found.is_weak and not before.is_weak):
         return False
     errors = [
         {fact.value for fact in each.facts if fact.kind in ("raises", "fails")}
@@ -231,9 +233,13 @@ def _still_exposes(pair: Pair, exposure: Exposure) -> bool:
     return errors[0] <= errors[1] and (found.original is not None or before.original is None)
 
 
-def _reaching_steps(test: Parsed, original: Observation) -> list[int]:
+def _pieces(test: Parsed, original: Observation, is_anywhere: bool) -> Iterator[Script]:
     last = len(test.statements) - 1
-    return list(dict.fromkeys(min(max(step, 0), last) for step in original.reached))
+    unbound = {fact.step for fact in original.facts if fact.value == "builtins:NameError"}
+    for step in dict.fromkeys(
+        [last] if is_anywhere else (min(max(step, 0), last) for step in original.reached)
+    ):
+        yield test.around(step, without=unbound)
 
 
 def _varied(seeds: Sequence[Seed]) -> list[tuple[Parsed, str]]:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from zlib import crc32
 
 from mutweb_contract.messages import function_of
 from mutweb_contract.probe_messages import Recorded, RecordingPlan, Seed
@@ -26,8 +27,10 @@ class Recording:
     modules: dict[str, str] = field(default_factory=dict)
 
     def reaching(self, target: Target) -> list[Seed]:
+        """Where none is known to, any may."""
         wanted = {(target.path, line) for line in target.lines}
-        return [seed for seed in self.seeds if not wanted.isdisjoint(seed.lines)]
+        own = [seed for seed in self.seeds if not wanted.isdisjoint(seed.lines)]
+        return own or [seed for seed in self.seeds if seed.origin != "inner"]
 
 
 def record(suite: Suite, profile: Profile, targets: Sequence[Target]) -> Recording:
@@ -59,7 +62,8 @@ def _varied_tests(target: Target, profile: Profile) -> list[str]:
     for test in target.tests:
         turns[function_of(test)] += 1
         if profile.seconds.get(test, 0) < _SECONDS_PER_TARGET:
-            ranked.append((profile.seconds.get(test, 0) > 0.1, turns[function_of(test)], len(ranked), test))
+            turn = turns[function_of(test)], crc32(test.encode(errors="replace"))
+            ranked.append((profile.seconds.get(test, 0) > 0.1, turn, test))
     chosen: list[str] = []
     for *_, test in sorted(ranked)[:_TESTS_PER_TARGET]:
         if profile.cost(chosen) < _SECONDS_PER_TARGET:

@@ -2,13 +2,14 @@
 
 import ast
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 from mutweb_contract.probe_messages import Script
 from mutweb_engine.suggestions.scripts import Parsed
 
 #: A shorter string is left alone: a realistic one reads better than a minimal one.
-_READABLE = 24
+_READABLE = 16
 
 
 def simpler(parsed: Parsed) -> Iterator[Script]:
@@ -17,6 +18,7 @@ def simpler(parsed: Parsed) -> Iterator[Script]:
     for size in dict.fromkeys([len(texts) // 2, 1]):
         for start in range(len(texts) - size, -1, -size) if 0 < size < len(texts) else ():
             yield parsed.of(texts[:start] + texts[start + size :])
+    yield from _without_a_member(parsed)
     yield from _inlined(parsed)
     for call in parsed.calls:
         given = [parsed.text(each) for each in [*call.args, *call.keywords]]  # type: ignore[arg-type]
@@ -27,6 +29,14 @@ def simpler(parsed: Parsed) -> Iterator[Script]:
             yield parsed.replacing(node, repr(other))
 
 
+def _without_a_member(parsed: Parsed) -> Iterator[Script]:
+    for index, statement in enumerate(parsed.statements):
+        for gone in statement.body if isinstance(statement, ast.ClassDef) and len(statement.body) > 1 else ():
+            smaller = copy(statement)
+            smaller.body = [each for each in statement.body if each is not gone]  # type: ignore[attr-defined]
+            yield parsed.of([*parsed.texts[:index], ast.unparse(smaller), *parsed.texts[index + 1 :]])
+
+
 def _inlined(parsed: Parsed) -> Iterator[Script]:
     for index, statement in enumerate(parsed.statements):
         if not (isinstance(statement, ast.Assign) and isinstance(target := statement.targets[0], ast.Name)):
@@ -35,7 +45,7 @@ def _inlined(parsed: Parsed) -> Iterator[Script]:
         value, before, after = statement.value, parsed.texts[:index], parsed.texts[index + 1 :]
         if not uses:
             yield parsed.of([*before, ast.unparse(value), *after])
-        elif len(uses) == 1 and uses[0].lineno > statement.lineno:
+        elif len(uses) == 1 and uses[0].lineno > statement.lineno and isinstance(uses[0].ctx, ast.Load):
             changed = ast.parse(parsed.replacing(uses[0], f"({ast.unparse(value)})").body).body
             kept = [ast.unparse(each) for each in changed[:index] + changed[index + 1 :]]
             if max(map(len, kept)) <= max(70, *map(len, parsed.texts)):
@@ -55,6 +65,8 @@ def _smaller(value: Any) -> Iterator[Any]:
                 len(repr(value).rstrip("0")),
             ):
                 yield other
+    elif isinstance(value, set):
+        yield sorted(value, key=repr)
     elif isinstance(value, dict):
         yield from (
             {key: each for key, each in value.items() if key != gone} for gone in value if len(value) > 1

@@ -1,13 +1,15 @@
 """Gives survivors an exposing input and a checked test, or the reason why not."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from mutweb_contract.findings import Finding, Status
 from mutweb_engine.code.job import Suite
 from mutweb_engine.code.profile import Profile
+from mutweb_engine.lab import Stopped
 from mutweb_engine.mutants import Mutant
 from mutweb_engine.request import Progress
 from mutweb_engine.runner import RunnerLost
@@ -26,8 +28,10 @@ _DRAFTS_PER_MUTANT = 3
 _WHOLE_SUITE_SECONDS = 30
 #: A test must not depend on the order of a set or on the time zone.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-13"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+9"})
+#: A test that depends on the order of two strings in a set gets past each hash seed half the time.
+_MORE_HASH_SEEDS = (3, 5, 7)
 _TROUBLES = {
-    "effects": "Calling it writes files, starts programs or uses the network, so it is not searched.",
+    "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "random": "Its result depends on chance, so a test of it would be flaky.",
     "clock": "Its result may depend on the clock, so a test of it could be flaky.",
     "slow": f"A call of it takes more than {SLOW_SECONDS:g} s, which is too slow for a search.",
@@ -82,6 +86,11 @@ class _Suggester:
                 )
             except RunnerLost as error:
                 finding.unsuggested = f"The process that tries inputs was lost: {error}."
+            except Stopped:
+                raise
+            except Exception as error:  # The verdicts stand without a suggestion.
+                self.probes.close()
+                finding.unsuggested = f"mutweb's search failed, with {type(error).__name__}."
         self._check_together()
 
     def _next(self, waiting: Mapping[Mutant, Finding]) -> Mutant | None:
@@ -148,26 +157,23 @@ class _Suggester:
         own = profile.runnable(profile.tests) if profile.suite_seconds < _WHOLE_SUITE_SECONDS else []
         seconds = self._check_seconds + len(offered) * SLOW_SECONDS + 5 * profile.cost(own)
 
-        def spoils(findings: list[Finding]) -> bool:
+        def fails(
+            findings: list[Finding], sides: Sequence[Mapping[str, str] | None], others: Sequence[str] = ()
+        ) -> bool:
             try:
                 with self.probes.holding(None):
-                    [checked] = self.probes.check(files_of(findings), [{}, None], seconds, own)
+                    results = self.probes.check(files_of(findings), sides, seconds, others)
             except RunnerLost:
                 return True
-            return bool(set(checked.failed) - profile.left_out().keys()) or not checked.passed
-
-        def harmless(kept: list[Finding], more: list[Finding]) -> list[Finding]:
-            if not more or not spoils(kept + more):
-                return kept + more
-            half = len(more) // 2
-            return harmless(harmless(kept, more[:half]), more[half:]) if half else kept
+            return any(set(each.failed) - profile.left_out().keys() or not each.passed for each in results)
 
         self._lab.progress = Progress("Checking the new tests together")
-        kept = harmless([], offered)
-        for finding in offered:
-            if finding not in kept:
-                finding.suggested_test = finding.suggested_path = None
-                finding.unsuggested = "Its test leaves state behind that makes other tests fail."
+        kept = _harmless([], offered, lambda each: fails(each, [{}, None], own))
+        _withdraw(offered, kept, "Its test does not get along with the other tests.")
+        for seed in _MORE_HASH_SEEDS:
+            sides = [{"PYTHONHASHSEED": str(seed + side)} for side in (0, 1)]
+            offered, kept = kept, _harmless([], kept, partial(fails, sides=sides))
+            _withdraw(offered, kept, _TROUBLES["random"])
 
     def _test_files(self, target: Target) -> list[str]:
         """Node ids start at pytest's root, which need not be the repository's."""
@@ -179,6 +185,23 @@ class _Suggester:
             if f"/{path}".endswith(f"/{name}")
         }
         return [paths[name] for name in names if name in paths] or sorted(self._profile.test_files)
+
+
+def _harmless(
+    kept: list[Finding], more: list[Finding], fails: Callable[[list[Finding]], bool]
+) -> list[Finding]:
+    """By halving, so that one bad test among many takes few runs to find."""
+    if not more or not fails(kept + more):
+        return kept + more
+    half = len(more) // 2
+    return _harmless(_harmless(kept, more[:half], fails), more[half:], fails) if half else kept
+
+
+def _withdraw(offered: Sequence[Finding], kept: Sequence[Finding], reason: str) -> None:
+    ids = {finding.id for finding in kept}
+    for finding in (each for each in offered if each.id not in ids):
+        finding.suggested_test = finding.suggested_path = finding.difference = None
+        finding.unsuggested = reason
 
 
 def _trouble(search: Search) -> str | None:

@@ -19,6 +19,8 @@ class Target:
         self.classes = [node for node in around if isinstance(node, ast.ClassDef)]
         self.functions = [node for node in around if isinstance(node, Function)]
         self.lines = set(mutant.reach)
+        #: It ran on import and other files read what it made, so any input may meet it.
+        self.is_anywhere = False
         if not any(line >= function.body[0].lineno > function.lineno for function in self.functions):
             self._take_its_users(tree, around)
         self.parameters: list[Parameter] = [
@@ -63,20 +65,14 @@ class Target:
             if uses:
                 self.functions.append(function)
                 self.lines |= set(_lines(function)) if min(uses) < function.body[0].lineno else uses
-        if not self.functions:
-            self.lines |= (
-                set(_lines(self.classes[-1]))
-                if self.classes
-                else set(range(len(self.mutant.source.lines) + 1))
-            )
+        self.is_anywhere = not self.functions
 
     def _tests(self, profile: Profile) -> list[str]:
-        reaching = profile.coverage.reaching(self.path, self.lines)
-        return [
-            test
-            for test in profile.runnable(reaching)
-            if test in profile.position and test not in profile.tolerated
+        reaching = [
+            test for test in profile.coverage.reaching(self.path, self.lines) if test in profile.position
         ]
+        usable = profile.runnable(profile.tests if self.is_anywhere or not reaching else reaching)
+        return [test for test in usable if test not in profile.tolerated]
 
 
 def _lines(node: ast.stmt) -> range:

@@ -1,6 +1,7 @@
 """Makes new inputs from those at hand: another value, one more argument, one more call."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -53,12 +54,17 @@ class Variation:
         hints: Hints,
         modules: Mapping[str, str],
         seeds: Sequence[Parsed],
+        others: Sequence[Parsed],
     ) -> None:
+        """The `seeds` reach the mutant, and the `others` are from other tests."""
         self._chance, self._target, self._hints, self._modules = chance, target, hints, modules
         seen = [value for seed in seeds for _, value in seed.literals if not isinstance(value, bool)]
         self._literals = Literals(chance, target.constants, target.near_constants, seen)
         self._arguments = Arguments(chance, hints, self._literals, modules)
-        self._calls = [(seed, call) for seed in seeds for call in seed.calls]
+        self._calls: dict[str, list[tuple[Parsed, ast.Call]]] = defaultdict(list)
+        for seed in [*seeds, *others]:
+            for call in seed.calls:
+                self._calls[last_name(call.func)].append((seed, call))
         self._own_names = {function.name for function in target.functions}
         self._steps: dict[Callable[[Parent], Script | None], float] = {
             self._other_value: 10,
@@ -66,6 +72,7 @@ class Variation:
             self._one_more_keyword: 3,
             self._one_argument_less: 1,
             self._one_more_call: 3,
+            self._borrowed_argument: 1.5,
             self._other_member: 0.7,
             self._other_statements: 0.7,
         }
@@ -117,6 +124,18 @@ class Variation:
         )
         text = twin if chance.random() < 0.4 else self._arguments.of(parameter)
         return parsed.replacing(node, text, self._arguments.imports)
+
+    def _borrowed_argument(self, parent: Parent) -> Script:
+        """One that another test gives the same function."""
+        parsed, chance = parent.parsed, self._chance
+        call = chance.choice(parsed.calls)
+        seed, other = chance.choice(self._calls[last_name(call.func)])
+        given, at = _arguments_of(parsed, call), chance.randrange(len(other.args) + len(other.keywords))
+        text = _arguments_of(seed, other)[at]
+        if at < len(other.args):
+            return parsed.replacing(call.args[at], text, seed.script.imports)
+        kept = [each for each in given if each.partition("=")[0] != text.partition("=")[0]]
+        return parsed.calling(call, [*kept, text], seed.script.imports)
 
     def _one_more_keyword(self, parent: Parent) -> Script:
         parsed, target, options, weights = parent.parsed, self._target, [], []
@@ -173,7 +192,7 @@ class Variation:
         if method.name in _OPERATORS:
             return f"{variable} {_OPERATORS[method.name]} {self._chance.choice(variables)}"
         given = self._arguments.required_by(method)
-        known = [pair for pair in self._calls if last_name(pair[1].func) == method.name]
+        known = self._calls[method.name]
         if known and self._chance.random() < 0.5:
             seed, call = self._chance.choice(known)
             given = _arguments_of(seed, call)

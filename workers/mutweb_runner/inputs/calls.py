@@ -19,6 +19,7 @@ from mutweb_runner.inputs.naming import Names, Unwritable, path_of, path_of_modu
 from mutweb_runner.inputs.spelling import Speller
 
 _MOST_CALLS, _MOST_INNER_CALLS, _MOST_STATEMENTS = 400, 30, 14
+_ANY_CALLS = 3
 _PLAIN = (type(None), bool, int, float, str, bytes, tuple, frozenset, type)
 _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**"}
 _SYMBOLS |= {
@@ -161,7 +162,8 @@ class CallRecorder:
         self._history += call.statements
 
     def _keep(self, call: _Call, origin: Any) -> None:
-        if not (call.statements and call.lines):
+        # The first few are kept in any case, for mutants that no line leads to.
+        if not (call.statements and (call.lines or (origin == "call" and len(self.seeds) < _ANY_CALLS))):
             return
         statements, wanted = list(call.statements), self._variables_in(" ".join(call.statements))
         for statement in reversed(self._history):

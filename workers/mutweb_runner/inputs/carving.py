@@ -40,6 +40,30 @@ class _WithoutSelf(ast.NodeTransformer):
         return node
 
 
+class _Bare(ast.NodeTransformer):
+    """Takes from a helper what it does not need to run: assertions, annotations and docstrings."""
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        return ast.Pass()
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        is_idle = isinstance(node.value, ast.Constant) or re.match(r"[\w.]*assert", ast.unparse(node))
+        return ast.Pass() if is_idle else node
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        self.generic_visit(node)
+        node.body = _without_pass(node.body)
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        self.generic_visit(node)
+        node.body = _without_pass(node.body)
+        node.returns = None
+        for argument in (each for each in ast.walk(node.args) if isinstance(each, ast.arg)):
+            argument.annotation = None
+        return node
+
+
 class _Carver:
     def __init__(self, item: Any, names: Names) -> None:
         self._item = item
@@ -89,6 +113,8 @@ class _Carver:
                     self._bind(
                         name, scope[name] if name in scope else getattr(self._item.instance, name), scope
                     )
+        if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
+            self._bound.add(statement.name)
         if isinstance(statement, ast.Assign):
             self._bound |= {each.id for each in statement.targets if isinstance(each, ast.Name)}
         if not _SEEDS.match(text := ast.unparse(statement)):
@@ -101,13 +127,17 @@ class _Carver:
         elif self.speller.names.home(value):
             self.speller.named(value, name)
         elif inspect.isclass(value) or (inspect.isfunction(value) and value.__name__ == name):
-            helper = _definition(value)
+            helper = _Bare().visit(_definition(value))
             text = ast.unparse(helper)
-            if text.count("\n") < _HELPER_LINES and "assert" not in text:
+            if text.count("\n") < _HELPER_LINES:
                 self._add(helper, getattr(value, "__globals__", scope))
                 self.statements += [f"{name} = {value.__name__}"] if value.__name__ != name else []
         else:
             self.statements.append(f"{name} = {self.speller.source(value)}")
+
+
+def _without_pass(body: list[ast.stmt]) -> list[ast.stmt]:
+    return [each for each in body if not isinstance(each, ast.Pass)] or [ast.Pass()]
 
 
 def _definition(value: Any) -> ast.stmt:
@@ -135,6 +165,8 @@ def _flattened(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         elif isinstance(statement, ast.For) and "assert" in ast.unparse(statement):
             first = f"{ast.unparse(statement.target)} = next(iter({ast.unparse(statement.iter)}))"
             yield from _flattened([ast.parse(first).body[0], *statement.body])
+        elif isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
+            yield _Bare().visit(statement)
         elif not isinstance(call, ast.Constant) and not re.search(r"\bassert", ast.unparse(statement)):
             yield statement
 

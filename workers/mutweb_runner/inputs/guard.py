@@ -39,6 +39,7 @@ _EFFECTS = (
     ),
     "_thread.start",
 )
+_LISTINGS = ("os.listdir", "os.scandir")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _CLOCKS = {
     "time",
@@ -98,7 +99,7 @@ class Guard:
             writes
             or event.startswith(_EFFECTS)
             or (event == "sqlite3.connect" and arguments[0] != ":memory:")
-        ):
+        ) or (event in _LISTINGS and "importlib" not in sys._getframe(1).f_code.co_filename):
             self.stop("effects")
 
 

@@ -19,7 +19,7 @@ from mutweb_contract.probe_messages import Batch, Fact, Observation, Script
 from mutweb_runner.inputs import guard, views
 from mutweb_runner.inputs.naming import path_of
 
-_FACTS_PER_VALUE, _LONGEST_OUTPUT = 120, 600
+_FACTS_PER_VALUE, _FACTS_PER_VARIABLE, _LONGEST_OUTPUT = 100, 50, 600
 
 
 class Observer:
@@ -64,7 +64,7 @@ class Observer:
         variables = {name: value for name, value in scope.items() if name not in imported and name[0] != "_"}
         seen.hidden = views.hidden(variables.values())
         for name, value in variables.items():
-            found = islice(views.views(value, name), _FACTS_PER_VALUE)
+            found = islice(views.views(value, name), _FACTS_PER_VARIABLE)
             seen.facts += [Fact(len(statements), *view) for view in found]  # type: ignore[arg-type]
             if classes := views.classes_of(value):
                 seen.classes[name] = classes

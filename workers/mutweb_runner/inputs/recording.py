@@ -52,9 +52,9 @@ class _Recording:
         yield
         sys.settrace(None)
         lines, seen = sorted(self._calls.lines), Counter()  # type: ignore[var-annotated]
-        seeds = [Seed(script, "test", lines) for script in self._carved if lines]
+        seeds = [Seed(script, "test", lines) for script in self._carved]
         for seed in self._calls.seeds:
-            keys = [(seed.origin, line) for line in seed.lines]
+            keys = [(seed.origin, line) for line in seed.lines or [None]]
             if any(seen[key] < _SEEDS_PER_LINE_AND_TEST for key in keys) and seed not in seeds:
                 seen.update(keys)
                 seeds.append(seed)

@@ -6,6 +6,7 @@ import dataclasses
 import enum
 import inspect
 import math
+import re
 import sys
 import zlib
 from collections import OrderedDict
@@ -22,6 +23,8 @@ from mutweb_runner.startup import COPY
 #: The `__name__` under which scripts run.
 SCRIPT_MODULE = "mutweb_script"
 _DEEPEST, _MOST_ITEMS, _MOST_ATTRIBUTES, _LONGEST = 4, 40, 30, 240
+_MOST_HOPS = 2
+_ADDRESS = re.compile(r" at 0x|\b(0x)?(7f|5[56])[0-9a-f]{10}\b|(?<![\d.])(1[34]\d{13}|9[34]\d{12})\b")
 _SCALARS = (bool, int, str, bytes)
 
 #: An expression, a kind of `Fact`, and a value.
@@ -78,6 +81,8 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         return
     if plain := _literal(value, 0):
         text, has_floats = plain
+        if _text(text) is None:
+            return
         if len(text) <= _LONGEST:
             yield about, "near" if has_floats else "equals", text
             if isinstance(value, OrderedDict):
@@ -133,11 +138,12 @@ def _object(value: Any, about: str, depth: int) -> Iterator[View]:
     is_record = _is_own(kind) or dataclasses.is_dataclass(kind) or kind is SimpleNamespace
     if (kind.__str__ is not object.__str__ or not is_record) and (text := _text(value)) is not None:
         yield from views(text, f"str({about})", depth + 1)
-    if is_record:
-        names = [*getattr(value, "__dict__", ()), *_attributes(kind)]
+    if is_record and about.count(".") < _MOST_HOPS:
+        # A property may be slow, and one of a part of a part is nothing to assert.
+        names = [*getattr(value, "__dict__", ()), *(_attributes(kind) if about.count(".") < 1 else ())]
         for name in [each for each in dict.fromkeys(names) if not each.startswith("_")][:_MOST_ATTRIBUTES]:
             yield from _attempt(lambda: getattr(value, name), f"{about}.{name}", depth + 1)  # noqa: B023
-        if not depth and " at 0x" not in (shown := repr(value)):
+        if not depth and (shown := _text(repr(value))):
             yield from views(shown, f"repr({about})", depth + 1)
 
 
@@ -215,7 +221,7 @@ def _text(value: Any) -> str | None:
         text = str(value)
     except Exception:
         return None
-    return None if " at 0x" in text or COPY in text else text
+    return None if _ADDRESS.search(text) or COPY in text else text
 
 
 @cache
