@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from benchmarks.searching import search
 from benchmarks.subjects import MUTWEB, WORK, Subject, environment_with, turn_rules_off
 from mutweb_contract.findings import Finding, Status
 from mutweb_engine.code.findings import label_survivor, rank_down_inert_expressions
 from mutweb_engine.mutants import mutants_of
+from mutweb_engine.request import RunRequest
 from mutweb_engine.selection import select_comments
 from mutweb_engine.settings import Settings
 from mutweb_engine.source import Source
@@ -78,6 +80,24 @@ class Change:
         rank_down_inert_expressions(findings)
         select_comments(findings, {}, Settings().max_comments)
         return findings
+
+    def searched(self) -> tuple[list[Finding], list[Finding]]:
+        """All findings as the service leaves them; and, searched, the comments of a run with no search."""
+        file = FOLDER / f"{self}-searched.json"
+        if not file.exists():
+            print(f"Searching for inputs in {self}", file=sys.stderr)
+            findings, plain = self.with_rules(), [each for each in self.with_rules() if each.commented]
+            if plain:
+                python = str(environment_with(_TEST_REQUIREMENTS, FOLDER / "venv"))
+                search(
+                    RunRequest(self.repository, "HEAD~1", python=python, suggest_all=False), findings, plain
+                )
+            select_comments(findings, {}, Settings().max_comments)
+            done = {each.id: each for each in findings if each.suggested_test or each.unsuggested}
+            parts = findings, [done.get(each.id, each) for each in plain]
+            file.write_text(json.dumps([[each.to_json() for each in part] for part in parts]))
+        findings, plain = ([*map(Finding.from_json, part)] for part in json.loads(file.read_text()))
+        return findings, plain
 
     def _run(self, report: Path) -> None:
         print(f"Running mutweb for {report.name}", file=sys.stderr)

@@ -15,7 +15,8 @@ from mutweb_engine.source import Source
 from mutweb_engine.suggestions.suggester import suggest
 
 
-def search(request: RunRequest, findings: Sequence[Finding]) -> None:
+def search(request: RunRequest, findings: Sequence[Finding], also: Sequence[Finding] = ()) -> None:
+    """As the request says. Then those in `also` that it passed over are searched as well."""
     paths = sorted({finding.path or "" for finding in findings})
     sources = (Source(path, (request.directory / path).read_bytes()) for path in paths)
     mutants = {mutant.id: mutant for source in sources for mutant in mutants_of(source)}
@@ -27,6 +28,9 @@ def search(request: RunRequest, findings: Sequence[Finding]) -> None:
             profile = Baseline(job, paths).measure()
             job.close()
             suggest(job.suite, profile, {mutants[finding.id]: finding for finding in findings})
+            passed_over = {each.id for each in findings if not (each.suggested_test or each.unsuggested)}
+            lab.request = replace(lab.request, suggest_all=True)
+            suggest(job.suite, profile, {mutants[each.id]: each for each in also if each.id in passed_over})
         finally:
             lab.stop()
             lab.close(patiently=False)

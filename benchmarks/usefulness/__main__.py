@@ -38,7 +38,7 @@ def collect() -> tuple[list[Case], list[Case], int]:
     shown, hidden, survivors = [], [], 0
     for change in HELD_OUT:
         survived = {one.id for one in change.without_rules() if one.status is Status.SURVIVED}
-        findings = change.with_rules()
+        findings = change.searched()[0]
         shown += [Case(change, one) for one in findings if one.commented]
         hidden += [
             Case(change, one) for one in findings if one.rule and not one.commented and one.id in survived
@@ -70,6 +70,9 @@ def main() -> None:
         raise SystemExit(f"Label these {len(unlabelled)} cases by rubric.md, in {LABELS.name}.")
     print(f"{len(HELD_OUT)} changes of {len({change.package for change in HELD_OUT})} packages")
     print(f"Comments worth a test: {share(shown, labels)}; {Counter(labels[case.key] for case in shown)}")
+    tested = [case for case in shown if case.finding.suggested_test]
+    print(f"Of those with a suggested test: {share(tested, labels)}")
+    print(f"Of the others: {share([case for case in shown if case not in tested], labels)}")
     print(f"Rules hid {len(hidden)} of {survivors} survivors. Worth a test: {share(sample, labels)}")
     print("| Rule | Hidden | Sampled | Worth a test |\n|---|---|---|---|")
     for rule, count in Counter(case.finding.rule for case in hidden).most_common():

@@ -36,7 +36,7 @@ def upload(report: Path, project: str, branch: str | None) -> None:
 
 def _body(report: Path, branch: str | None) -> dict[str, Any]:
     from mutweb.exports.document import sources_in
-    from mutweb_engine.repository import Repository
+    from mutweb_engine.repository import CODEOWNERS_PATHS, Repository
 
     try:
         body: dict[str, Any] = json.loads(report.read_bytes())
@@ -45,7 +45,9 @@ def _body(report: Path, branch: str | None) -> dict[str, Any]:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise UsageError(f"{report} is no report.", "Give the file that `mutweb run --json` wrote.") from None
     repository = Repository.around(Path.cwd())
-    return body | {"sources": sources_in(repository.root if repository else Path.cwd(), paths)}
+    return body | {
+        "sources": sources_in(repository.root if repository else Path.cwd(), [*paths, *CODEOWNERS_PATHS])
+    }
 
 
 def _send(address: str, token: str, body: dict[str, Any]) -> str:

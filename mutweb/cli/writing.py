@@ -56,6 +56,7 @@ def write(files: Mapping[str, str], request: RunRequest, report: Report) -> None
         directory.name, findings, scores(findings), report.notes, sources, request.base, head.get("commit")
     )
     revision = {**head, "base": request.base, "partial": bool(request.only)}
+    revision["folder"] = directory.relative_to(repository.root).as_posix() if repository else "."
     for name, path in files.items():
         with click.open_file(path, "wb") as file:
             if name == "json":

@@ -44,12 +44,16 @@ class Document:
 
 
 def sources_in(root: Path, paths: Iterable[str]) -> dict[str, str]:
-    """Only Python files that lie in the folder: a report names the paths, and may be anyone's."""
+    """Only Python files and CODEOWNERS, within the folder: a report names the paths, and may be anyone's."""
     found = {}
     for path in paths:
         with suppress(OSError, ValueError, Unreadable):
             file = (root / path).resolve()
-            if file.suffix == ".py" and file.is_relative_to(root.resolve()) and file.is_file():
+            if (
+                (file.suffix == ".py" or file.name == "CODEOWNERS")
+                and file.is_relative_to(root.resolve())
+                and file.is_file()
+            ):
                 found[path] = Source(path, file.read_bytes()).text
     return found
 

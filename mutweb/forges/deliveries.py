@@ -92,6 +92,9 @@ def _accept(connection: Connection, event: Event | None, key: str, site_url: str
                 return "Ignored: the project is paused, or does not score merges."
             if project.default_branch and event.branch not in ("", project.default_branch):
                 return f"Ignored: the project scores {project.default_branch}."
+            if not project.default_branch and len(event.branch) <= limits.REF_CHARACTERS:
+                project.default_branch = storable_text(event.branch)
+                project.save(update_fields=["default_branch"])
             _score(connection, event)
     return "Accepted."
 

@@ -35,7 +35,7 @@ def connect(request: HttpRequest) -> HttpResponse:
         except Busy as error:
             form.add_error(None, f"{error.cause} {error.next_step}")
         if outcome.ok and not form.errors:
-            project = form.save(site_url(request))
+            project = form.save(site_url(request), outcome.default_branch)
             connection = Connection.objects.filter(project=project).first()
             secret = connection.encrypted_webhook_secret if connection else ""
             request.session[_JUST_CONNECTED] = {"project": project.pk, "secret": secret, **asdict(outcome)}

@@ -129,7 +129,7 @@ class ConnectForm(forms.Form):
         return bool(self.cleaned_data.get("trusted"))
 
     @transaction.atomic
-    def save(self, site_url: str) -> Project:
+    def save(self, site_url: str, default_branch: str) -> Project:
         asked = self.cleaned_data
         project = Project.objects.create(
             team=asked.get("team") or teams.create(asked["new_team"], self.user),
@@ -137,6 +137,7 @@ class ConnectForm(forms.Form):
             repository=asked["repository"],
             python=asked.get("python", ""),
             trusted=self.is_trusted,
+            default_branch=default_branch[: limits.REF_CHARACTERS],
             schedule=Schedule.DAILY,
         )
         if self.forge:

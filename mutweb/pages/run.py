@@ -56,7 +56,7 @@ def _review(request: HttpRequest, run: Run) -> dict[str, Any]:
     notes = [note for note in notes_of(run) if not (note["kind"] == "budget" and counts.left_out)]
     files = _files(run)
     page = Paginator(files, limits.FILES_PER_PAGE).get_page(request.GET.get("page"))
-    room, opened = limits.CARDS_PER_PAGE, {}
+    room, opened = limits.CARDS_PER_PAGE, dict[str, int]()
     for entry in page[:MOST_OPEN_FILES]:
         if entry.comments and (entry.comments <= room or not opened):
             opened[entry.file.path] = entry.comments

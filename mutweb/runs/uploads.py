@@ -13,12 +13,14 @@ from pydantic import ValidationError as Invalid
 from mutweb import limits
 from mutweb.accounts import audit
 from mutweb.accounts.models import User
+from mutweb.accounts.refusal import Refused
 from mutweb.projects.models import Project
 from mutweb.runs import files, findings, lifecycle
 from mutweb.runs.models import Job, Run, RunFile, State, StoredFinding, Trigger
 from mutweb.runs.storable import storable_json, storable_text
 from mutweb_contract.findings import GAPS, Finding, Status
 from mutweb_contract.report import Note
+from mutweb_engine.repository import CODEOWNERS_PATHS
 
 _TEST_FILE = re.compile(r"(\w[\w .-]*/)*\w[\w.-]*\.py")
 MOST_LINES = 1_000_000
@@ -93,6 +95,8 @@ class Revision(BaseModel):
     ) = None
     #: `--only` left some of the project out.
     partial: bool = False
+    #: Where it was run, from the repository's root.
+    folder: str = "."
 
 
 class Upload(BaseModel):
@@ -150,9 +154,25 @@ def read(body: bytes) -> Upload:
         raise Unreadable(f"{place}: {fault['msg'].removeprefix('Value error, ')}. {_NEXT_STEP}") from None
 
 
+def _require_the_same_folder(project: Project, folder: str) -> None:
+    """One folder of a larger repository is a project of its own. Its score must not pass for another's."""
+    last = project.runs.filter(base="", state=State.DONE).first()
+    if (
+        folder != "."
+        and last
+        and last.findings.exclude(path="").exclude(path__startswith=storable_text(f"{folder}/")).exists()
+    ):
+        raise Refused(
+            f"This report covers only {folder[:200]}, and the project's last one covered other code. "
+            "Upload it to a project of its own."
+        )
+
+
 @transaction.atomic
 def store(project: Project, user: User, upload: Upload) -> Run:
     revision, base = upload.revision, upload.revision.base or ""
+    if not base:
+        _require_the_same_folder(project, revision.folder)
     head = revision.branch or revision.commit or "HEAD"
     run = Run.objects.create(
         project=project,
@@ -174,6 +194,7 @@ def store(project: Project, user: User, upload: Upload) -> Run:
     paths = sorted(
         {each.path for each in upload.findings if each.path}, key=lambda path: (path not in with_gaps, path)
     )
+    paths += [] if base else [path for path in CODEOWNERS_PATHS if path in upload.sources][:1]
     stored = files.uploaded_files(run, {path: upload.sources.get(path) for path in paths})
     RunFile.objects.bulk_create(stored, batch_size=100, ignore_conflicts=True)
     audit.record(project.team_id, user, "run.uploaded", f"{project}: run {run.pk}")

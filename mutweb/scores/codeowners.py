@@ -10,10 +10,9 @@ from mutweb.runs.storable import storable_text
 from mutweb.scores import owner_rules
 from mutweb_engine.checkout import Checkout
 from mutweb_engine.errors import UsageError
+from mutweb_engine.repository import CODEOWNERS_PATHS
 
-_GITHUB, _GITLAB = ".github/CODEOWNERS", ".gitlab/CODEOWNERS"
-#: In the order in which each forge looks, then the other's own place.
-_GITHUB_PLACES = (_GITHUB, "CODEOWNERS", "docs/CODEOWNERS", _GITLAB)
+_GITHUB, *_, _GITLAB = _GITHUB_PLACES = CODEOWNERS_PATHS
 _GITLAB_PLACES = (*_GITHUB_PLACES[1:], _GITHUB)
 
 

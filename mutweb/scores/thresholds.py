@@ -29,7 +29,9 @@ def objection(run: Run, **_: Any) -> str | None:
     threshold, strength = _threshold(run.project_id), run.scores.get("test_strength")
     if threshold is None or strength is None or strength >= threshold:
         return None
-    whole = history.scored().filter(project=run.project_id).values_list("test_strength", flat=True).first()
+    # An upload is only its sender's word, and must not lift what a maintainer has set.
+    measured = history.scored().filter(project=run.project_id).exclude(run__trigger=Trigger.UPLOAD)
+    whole = measured.values_list("test_strength", flat=True).first()
     if whole is None or whole >= threshold:
         return None
     return (

@@ -34,11 +34,17 @@ def bonus(n):
 def halved(n):
     return whole(n / 2)
 
+def plugins():
+    return [name for name in os.listdir("plugins") if name.islower() and not name.startswith("_")]
+
 def untouched(n):
     return n - 3
 """,
     "helpers.py": "MOST = 4\n\ndef clamp(n):\n    return min(n, MOST)\n\ndef far():\n    return 'far'\n",
     "rounding.py": "from math import floor as whole\n",
+    "test_kinds.py": "import shop\nclass Kind:\n    def test(self): assert not shop.fee(self.n)\n"
+    "class TestLarge(Kind):\n    n = 100\n",
+    "plugins/one.py": "",
     "limit.txt": "100",
     "conftest.py": "import pytest\n\n@pytest.fixture\ndef small():\n    return 1\n",
     "test_shop.py": """import shop
@@ -64,6 +70,9 @@ def test_bonus():
 def test_halved():
     assert shop.halved(5) >= 2
 
+def test_plugins():
+    assert shop.plugins() == ["one.py"]
+
 def test_untouched():
     assert shop.untouched(4) == 1
 """,
@@ -79,6 +88,8 @@ EDITS = {
     "what a module passes on": ("rounding.py", "floor", "ceil", True),
     "a new test file": ("test_more.py", "", "import os, shop\ndef test(): assert not shop.fee(50)\n", True),
     "a patch on import": ("test_a.py", "", "import helpers\nhelpers.clamp = abs\n", False),
+    "a class that inherits its tests": ("test_kinds.py", "100", "50", True),
+    "a folder that is listed": ("plugins/_base.py", "", "", True),
     "a data file": ("limit.txt", "100", "50", False),
     "a dependency": ("../site/tariffs.py", "0", "1", False),
     "a setting": ("pyproject.toml", "", '[tool.mutweb]\nenv = {BONUS = "1"}\n', False),
@@ -110,8 +121,10 @@ def test_no_change_leaves_a_stale_verdict(path, old, new, keeps_the_rest, tmp_pa
 
 def test_the_command_reuses_unless_told_not_to_and_a_damaged_cache_costs_only_time(tmp_path):
     sample = Sample(tmp_path / "least", "smaller_of_two")
+    exports = [f"--{name}={sample.folder / name}.out" for name in ("json", "html", "csv", "sarif", "stryker")]
     said = [
-        sample.command("--all", "--python", sys.executable, *more).stdout for more in ([], [], ["--no-cache"])
+        sample.command("--all", "--python", sys.executable, *more).stdout
+        for more in (exports, [], ["--no-cache"])
     ]
     assert ["nothing that they depend on has changed" in each for each in said] == [False, True, False]
     for file in (tmp_path / "least-cache/mutweb/verdicts").iterdir():

@@ -31,7 +31,7 @@ def written(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     sample = Sample(folder / "shop", None).write("a shop/fees.py", CODE.replace("\n", "\r\n"))
     test = "import sys\nsys.path.append('a shop')\nfrom fees import fee\ndef test(): assert fee(9)[1] == 0\n"
-    sample.write("test_fees.py", test).commit()
+    sample.write("CODEOWNERS", "* @a\n").write("test_fees.py", test).commit()
     files = {name: folder / name for name in ("json", "stryker", "sarif", "csv", "html")}
     done = sample.command("--all", *(f"--{name}={file}" for name, file in files.items()))
     assert done.returncode == 0, done.stderr
@@ -101,7 +101,22 @@ def test_the_upload_command(written, live_server, member, project, tmp_path):
     done = sample.mutweb("upload", tmp_path / "report.json", address, "--branch=trunk", MUTWEB_TOKEN=token)
     run = project.runs.get()
     assert (done.stdout.strip(), run.head) == (live_server.url + run.get_absolute_url(), "trunk")
-    assert "def unused" in run.files.get().source
+    assert "def unused" in run.files.get(path="a shop/fees.py").source
+    assert run.breakdown.owners == {"a shop/fees.py": ["@a"]}
+
+
+def test_a_part_of_the_project_cannot_pass_for_the_whole(upload):
+    def send(path, **revision):
+        return upload(
+            {"version": 1, "findings": [mutant(path=path).to_json()], "revision": revision}
+        ).status_code
+
+    assert [send("a/x.py", folder="a"), send("a/x.py", folder="a"), send("b/x.py", folder="b")] == [
+        201,
+        201,
+        409,
+    ]
+    assert [send("a/x.py", partial=True), send("a/x.py", partial=True, base="main")] == [400, 201]
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ def test_by_mouse(embedded, shop, browser):
     page.get_by_label("Repository address").fill(str(shop.path))
     page.get_by_role("button", name="Test and connect").click()
     expect(page.get_by_role("status")).to_contain_text("2 branches")
+    assert embedded.call("GET", "projects/1/settings/")["default_branch"] == "main"
     page.get_by_label("Head").fill("shipping")
     page.get_by_label("Base").fill("main")
     page.get_by_role("button", name="Start run").click()

@@ -75,7 +75,7 @@ class Observation:
     facts: list[Fact] = field(default_factory=list)
     #: A digest of the variables' private state, which no test should assert.
     hidden: int = 0
-    #: The statements that ran a watched line, and a digest of all the lines that ran in its file.
+    #: The statements that ran a watched line, and a digest of all the lines that ran in its function.
     reached: list[int] = field(default_factory=list)
     route: int = 0
     #: By variable, the names of the project's classes that it is an instance of.

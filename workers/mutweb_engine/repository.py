@@ -7,6 +7,8 @@ from pathlib import Path
 
 from mutweb_engine.errors import CouldNotMeasure, UsageError
 
+#: In the order in which GitHub looks, then GitLab's own place.
+CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames")
 

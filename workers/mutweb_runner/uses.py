@@ -14,7 +14,8 @@ from mutweb_runner.startup import COPY, STAGE, inside
 
 _CO_OPTIMIZED = 1
 _SPAWNS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"}
-_AUDITED = {"open", "exec", "import", "sqlite3.connect", "socket.connect", *_SPAWNS}
+_LISTINGS = ("os.listdir", "os.scandir")
+_AUDITED = {*_LISTINGS, "open", "exec", "import", "sqlite3.connect", "socket.connect", *_SPAWNS}
 _SOURCE_READERS = ("<frozen ", "/importlib/", "/tokenize.py", "/linecache.py")
 # `surroundings` covers all that is installed; the rest differs from run to run and means nothing.
 _PASSED_OVER = (os.path.dirname(os.__file__) + "/", os.path.dirname(STAGE) + "/", "/proc/", "/sys/", "/dev/")
@@ -56,6 +57,9 @@ class Uses:
             loads_source = caller and any(part in caller.f_code.co_filename for part in _SOURCE_READERS)
             if not args[2] & os.O_WRONLY and not (loads_source and str(args[0]).endswith((".py", ".pyc"))):
                 self._read(args[0])
+        elif event in _LISTINGS:
+            if _is_asked_by_the_project(caller):
+                self._read(args[0] or ".")
         elif event == "exec":
             self._ran(getattr(args[0], "co_filename", "<"))
         elif event in ("import", "sqlite3.connect"):
@@ -83,6 +87,17 @@ class Uses:
                 self._record("read", real[len(COPY) + 1 :] or ".", 0)
             elif "-packages/" in real or not real.startswith(_PASSED_OVER):
                 self._record("read", real, 0)
+
+
+def _is_asked_by_the_project(frame: FrameType | None) -> bool:
+    """Importing and pytest list folders too, but what they find there shows in other ways."""
+    while frame and not inside(frame.f_code.co_filename, COPY):
+        if any(
+            part in frame.f_code.co_filename for part in ("<frozen importlib", "/_pytest/", "/mutweb_runner/")
+        ):
+            return False
+        frame = frame.f_back
+    return frame is not None
 
 
 def _is_a_library_loading(frame: FrameType | None) -> bool:

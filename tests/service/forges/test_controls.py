@@ -36,6 +36,7 @@ def test_under_its_threshold_a_project_fails_weak_changes_and_its_default_branch
     thresholds.send_due_statuses()
     thresholds.send_due_statuses()
     assert [status["state"] for status in github.forge.statuses] == ["failure"]
+    finished_run(github.project, half[1:], base="", trigger="upload")
     for found, state in [(half, "failure"), (half[1:], "success")]:
         github.push({"other": state}) if state == "success" else github.open_with_file()
         github.finish(found)

@@ -13,8 +13,8 @@ from mutweb_contract.probe_messages import Fact, Observation
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
 _HOP = re.compile(r"\.(?!name\b|shape\b)[a-z]\w*\b(?!\()")
 _RAISING = ("raises", "fails")
-#: A lookup that finds nothing is behaviour. Other errors that no `raise` made mean a bad input.
-_EXPECTED_FAILURES = ("builtins:KeyError", "builtins:IndexError", "builtins:StopIteration")
+#: Where no `raise` of the project made one of these, the input was bad. A failed lookup is behaviour.
+_ACCIDENT = re.compile(r"builtins:(?!(KeyError|IndexError|StopIteration|ValueError)$)")
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def is_valid(original: Observation, is_seed: bool) -> bool:
     failures = (fact for fact in original.facts if fact.kind == "fails" and fact.about in ("{}", "list({})"))
     unbound = ("builtins:NameError",)
     return not original.trouble and not any(
-        fact.value in unbound if is_seed else fact.value not in _EXPECTED_FAILURES for fact in failures
+        fact.value in unbound if is_seed else _ACCIDENT.match(fact.value) for fact in failures
     )
 
 
@@ -87,7 +87,7 @@ def _subject(fact: Fact) -> tuple[int, str, str]:
 
 def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
     fact = found.original
-    is_accident = bool(fact and fact.kind == "fails" and fact.value not in _EXPECTED_FAILURES)
+    is_accident = bool(fact and fact.kind == "fails" and _ACCIDENT.match(fact.value))
     length = (
         3 * len(fact.about) + len(fact.value) + 25 * fact.about.startswith(("len(", "type(")) if fact else 0
     )

@@ -1,6 +1,5 @@
 """Changes a literal a little and keeps its type, so that it stays an input that a caller might pass."""
 
-import math
 import re
 from collections.abc import Sequence
 from random import Random
@@ -31,7 +30,8 @@ class Literals:
         """Constants of the mutant's own lines and of its function, and values that tests passed."""
         self._chance = chance
         self._numbers = [
-            [each for each in some if isinstance(each, int | float)] for some in (own, near, seen)
+            [each for each in some if isinstance(each, int | float) and abs(each) < 1e18]
+            for some in (own, near, seen)
         ]
         self._texts = [
             [_as_text(each) for each in some if isinstance(each, str | bytes)] for some in (own, near, seen)
@@ -43,7 +43,7 @@ class Literals:
         if isinstance(value, int | float):
             return self._number(value)
         if isinstance(value, str):
-            return self._text(value)[:_LONGEST]
+            return self._text(value)[: len(value) + _LONGEST]
         if isinstance(value, bytes):
             return self._text(_as_text(value))[:_LONGEST].encode("latin-1", "replace")
         if isinstance(value, dict):
@@ -71,6 +71,8 @@ class Literals:
         return self._chance.choice(self._chance.choice([*filter(None, sources), otherwise]))
 
     def _number(self, value: float) -> float:
+        if not abs(value) < 1e18:
+            return value + 1
         chance, known = self._chance, self._pick(self._numbers, _NUMBERS)
         other, step = self._pick(self._numbers, _NUMBERS), chance.choice([-1, 0, 0, 1])
         options = [
@@ -86,16 +88,15 @@ class Literals:
         options += [chance.uniform(0, 2 * known), 10 ** chance.uniform(0, 6), value * known]
         if isinstance(value, float) or (isinstance(known, float) and chance.random() < 0.5):
             options += [known + step / 2, known * (1 + step / 100), chance.random(), value + 0.1]
-            found = (
-                float(f"{chance.choice(options):.{chance.choice([2, 4, 12])}g}") if abs(value) < 1e99 else 0.0
-            )
-            return found if math.isfinite(found) else 0.0
-        return int(chance.choice(options)) if abs(value) < 1e99 and abs(known) < 1e99 else 0
+            return float(f"{chance.choice(options):.{chance.choice([2, 4, 12])}g}")
+        return int(chance.choice(options))
 
     def _text(self, text: str) -> str:
         chance = self._chance
         # Words, runs of digits and single marks are what parsers see.
         tokens = re.findall(r"[^\W\d]+|\d+|.", text, re.DOTALL) if chance.random() < 0.7 else list(text)
+        if "\n" in text.strip() and chance.random() < 0.5:
+            return self._lines(text.splitlines(keepends=True))
         start = chance.choice([0, len(tokens), *[chance.randint(0, len(tokens))] * 3])
         end = min(start + chance.choice([0, 0, 1, 1, 1, 2, 3, len(tokens)]), len(tokens))
         before, part, after = "".join(tokens[:start]), "".join(tokens[start:end]), "".join(tokens[end:])
@@ -121,6 +122,19 @@ class Literals:
             case 9:
                 return before + chance.choice(_PIECES) + after
         return before + known + after
+
+    def _lines(self, lines: list[str]) -> str:
+        """A line moves, goes, or comes again, from this text or another."""
+        chance = self._chance
+        line = (
+            chance.choice(self.text().splitlines() or [""]) if chance.random() < 0.3 else chance.choice(lines)
+        )
+        if line in lines and chance.random() < 0.5:
+            lines.remove(line)
+            if chance.random() < 0.5:
+                return "".join(lines)
+        lines.insert(chance.randint(0, len(lines)), line.removesuffix("\n") + "\n")
+        return "".join(lines)
 
     def _digits(self, digits: str) -> str:
         return str(abs(int(self._number(int(digits))))) if self._chance.random() < 0.5 else digits

@@ -72,7 +72,7 @@ class Parsed:
     @cached_property
     def literals(self) -> list[tuple[ast.expr, object]]:
         """Each constant and each container of constants, with its value."""
-        found, skipped = [], set[ast.AST]()
+        found, skipped = list[tuple[ast.expr, object]](), set[ast.AST]()
         for node in self.nodes:
             if isinstance(node, ast.JoinedStr | ast.UnaryOp):
                 skipped.update(
@@ -99,7 +99,7 @@ class Parsed:
     def replacing(self, node: ast.expr | ast.keyword, text: str, imports: Iterable[str] = ()) -> Script:
         start, end = self._span(node)
         body = self._bytes[:start].decode() + text + self._bytes[end:].decode()
-        return Script(tuple(dict.fromkeys([*self.script.imports, *imports])), body)
+        return self.of([body], imports) if imports else Script(self.script.imports, body)
 
     def calling(self, call: ast.Call, arguments: Iterable[str], imports: Iterable[str] = ()) -> Script:
         return self.replacing(call, f"{self.text(call.func)}({', '.join(arguments)})", imports)
@@ -108,8 +108,9 @@ class Parsed:
         """Other statements, with the imports that they need."""
         body = "\n".join(texts)
         words = set(re.findall(r"\w+", body))
-        known = dict.fromkeys([*self.script.imports, *imports])
-        return Script(tuple(each for each in known if each.rpartition(" ")[2] in words), body)
+        # Of two imports of one name the first stays.
+        known = {each.rpartition(" ")[2]: each for each in [*self.script.imports, *imports][::-1]}
+        return Script(tuple(known[name] for name in sorted(words & known.keys())), body)
 
     def with_needed_imports(self) -> "Parsed":
         self.script = self.of([self.script.body])

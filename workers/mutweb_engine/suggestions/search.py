@@ -24,8 +24,8 @@ SLOW_SECONDS = 1.0
 _MOST_SEEDS, _MADE_UP_SEEDS, _MOST_PARENTS, _BATCH = 90, 30, 300, 100
 _SHRINKING_ROUNDS, _SHRINKING_SECONDS = 30, 2
 _ODD = re.compile(r"[(,=\[] ?(?:-\d|''|\[\]|\{\}|None)")
-#: The share of the time after which each way is tried, unless no better one reaches the mutant.
-_WAY_OPENS_AT = {Way.AS_TESTS_DO: 0.0, Way.BY_A_PUBLIC_NAME: 0.4, Way.BY_A_PRIVATE_NAME: 0.85}
+#: Each further way opens after this share of the time or this many inputs, or once no better one reaches it.
+_WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.35, 400), Way.BY_A_PRIVATE_NAME: (0.85, 2000)}
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,11 @@ class Search:
                     awkward = awkward or exposure
                 if time.monotonic() > self._deadline:
                     break
-            if way < max(Way) and (not inputs or 1 - left / seconds > _WAY_OPENS_AT[Way(way + 1)]):
-                way = Way(way + 1)
+            if way < max(Way):
+                share, count = _WAY_OPENS_AT[Way(way + 1)]
+                way = Way(way + (not inputs or 1 - left / seconds > share or self.tried > count))
+            elif awkward:
+                break
         if awkward:
             yield awkward
 

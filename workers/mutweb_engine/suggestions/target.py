@@ -98,7 +98,7 @@ def _constants(nodes: Iterable[ast.AST], hints: Hints) -> list[object]:
             each for name in names for value in hints.constants.get(name, ())[:2] for each in ast.walk(value)
         ]
     values = (node.value for node in found if isinstance(node, ast.Constant))
-    usable = (
+    usable: Iterable[object] = (
         each
         for each in values
         if type(each) in (int, float) or (isinstance(each, str | bytes) and 0 < len(each) < 200)

@@ -23,7 +23,7 @@ _SPECIAL_CALLS = {
     "__call__": "{0}({3})",
 }
 _OPERATORS = {"__eq__": "==", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">=", "__add__": "+"}
-_OPERATORS |= {"__sub__": "-", "__and__": "&", "__or__": "|"}
+_OPERATORS |= {"__ne__": "!=", "__mul__": "*", "__sub__": "-", "__and__": "&", "__or__": "|"}
 
 
 class Way(IntEnum):
@@ -74,6 +74,7 @@ class Variation:
             self._one_more_call: 3,
             self._borrowed_argument: 1.5,
             self._other_member: 0.7,
+            self._other_class: 0.7,
             self._other_statements: 0.7,
         }
 
@@ -190,7 +191,8 @@ class Variation:
                 f" = {each}" for each in self._arguments.required_by(method)
             )
         if method.name in _OPERATORS:
-            return f"{variable} {_OPERATORS[method.name]} {self._chance.choice(variables)}"
+            other = self._chance.choice([*variables, repr(self._literals.any())])
+            return f"{variable} {_OPERATORS[method.name]} {other}"
         given = self._arguments.required_by(method)
         known = self._calls[method.name]
         if known and self._chance.random() < 0.5:
@@ -207,6 +209,16 @@ class Variation:
         members = [member for each in self._hints.lineage(last_name(node.value)) for member in each.members]
         return parent.parsed.replacing(
             node, f"{parent.parsed.text(node.value)}.{self._chance.choice(members)}"
+        )
+
+    def _other_class(self, parent: Parent) -> Script:
+        """One with the same base."""
+        classes, call = self._hints.classes, self._chance.choice(parent.parsed.calls)
+        family = self._hints.lineage(last_name(call.func))[-1]
+        kin = [name for name in classes if name[0] != "_" and self._hints.lineage(name)[-1] is family]
+        name = self._chance.choice([each for each in kin if classes[each].path in self._modules])
+        return parent.parsed.replacing(
+            call.func, name, [f"from {self._modules[classes[name].path]} import {name}"]
         )
 
     def _other_statements(self, parent: Parent) -> Script | None:

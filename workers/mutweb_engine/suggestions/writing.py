@@ -15,7 +15,8 @@ from mutweb_engine.suggestions.patch import import_block
 from mutweb_engine.suggestions.scripts import bound_by
 from mutweb_engine.suggestions.search import Exposure
 
-MOST_LINES, _WIDEST = 40, 280
+MOST_LINES, _WIDEST = 50, 280
+_LONG_STRING, _PIECE = 110, 72
 _QUOTED_CHARACTERS = 160
 _STRING = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\"""")
 _EXCEPTION = re.compile(r"([\w.]+):(\w+)")
@@ -44,10 +45,7 @@ class Style:
             return f'"{text[1:-1]}"' if text[0] == "'" and '"' not in text else text
 
         changed = _STRING.sub(double, code) if self.double_quotes else code
-        try:
-            return changed if ast.dump(ast.parse(changed)) == ast.dump(ast.parse(code)) else code
-        except SyntaxError:
-            return code
+        return changed if _means_the_same(changed, code) else code
 
 
 class Draft:
@@ -61,7 +59,8 @@ class Draft:
     def sentence(self, style: Style) -> str:
         found, parsed = self._exposure.difference, self._exposure.parsed
         subject = self._subject(found.original) if found.original else parsed.texts[self._step]
-        said = f"{_code(subject, style)} {_outcome(found.original, subject, style) if found.original else 'runs'}"
+        outcome = _outcome(found.original, subject, style) if found.original else "runs"
+        said = f"{_code(subject, style)} {outcome}"
         if self._step:
             before = "; ".join(parsed.texts[: self._step])
             fits = len(before) < _QUOTED_CHARACTERS and "\n" not in before
@@ -81,7 +80,7 @@ class Draft:
             self._expecting(raising[step], text) if step in raising else text
             for step, text in enumerate(parsed.texts[: min(fact.step, len(parsed.texts))])
         ]
-        body = style.quoted("\n".join([*lines, self._assertion(fact)]))
+        body = style.quoted(_wrapped("\n".join([*lines, self._assertion(fact)])))
         modules = [name for name in ("pytest", "itertools", "asyncio") if re.search(rf"\b{name}\.\w", body)]
         imports = parsed.of([body], [*self._imports, *(f"import {name}" for name in modules)]).imports
         # A string that spans lines is escaped, so indenting changes none.
@@ -152,6 +151,28 @@ class Draft:
         case = f"raises_{fact.value.partition(':')[2]}" if _raises(fact) else case
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", f"{subject}_{case}").lower()
         return "_".join(["test", *re.findall(r"[a-z0-9]+", words)])[:70]
+
+
+def _wrapped(code: str) -> str:
+    """Long strings go on lines of their own, in pieces."""
+
+    def pieces(string: re.Match[str]) -> str:
+        if len(string[0]) <= _LONG_STRING:
+            return string[0]
+        value, line = ast.literal_eval(string[0]), code[: string.start()].rpartition("\n")[2]
+        margin = " " * (len(line) - len(line.lstrip()))
+        parts = (value[at : at + _PIECE] for at in range(0, len(value), _PIECE))
+        return "(\n" + "".join(f"{margin}    {part!r}\n" for part in parts) + f"{margin})"
+
+    wrapped = re.sub(rf"(?<!\w)b?(?:{_STRING.pattern})", pieces, code)
+    return wrapped if _means_the_same(wrapped, code) else code
+
+
+def _means_the_same(one: str, other: str) -> bool:
+    try:
+        return ast.dump(ast.parse(one)) == ast.dump(ast.parse(other))
+    except SyntaxError:
+        return False
 
 
 def _raises(fact: Fact) -> bool:

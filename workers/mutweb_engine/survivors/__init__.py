@@ -15,6 +15,7 @@ PATTERNS = [
     equivalents.unused_split,
     equivalents.no_result,
     doubts.memoising,
+    doubts.example,
     doubts.defensive,
     doubts.tolerance,
     doubts.likely_default,

@@ -44,6 +44,15 @@ def memoising(change: Change) -> bool:
     )
 
 
+@pattern(
+    "example",
+    "It is in a script that shows or times the package, and is no part of it.",
+    status=Status.SURVIVED,
+)
+def example(change: Change) -> bool:
+    return change.site.tree.source.path.partition("/")[0] in ("examples", "example", "benchmarks", "demos")
+
+
 @pattern("defensive", "It checks for something that should never happen.", status=Status.SURVIVED)
 def defensive(change: Change) -> bool:
     node = change.statement.node

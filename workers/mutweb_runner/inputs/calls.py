@@ -104,7 +104,7 @@ class CallRecorder:
     def on_call(self, frame: FrameType, _event: str, _arg: Any) -> Any:
         code = frame.f_code
         path = path_of(code.co_filename)
-        if not self._names.is_source(path):
+        if path is None or not self._names.is_source(path):
             return None
         if self._outer is None:
             self._outer = _Call(frame)

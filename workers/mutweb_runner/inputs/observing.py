@@ -10,6 +10,7 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterator
+from dis import findlinestarts
 from itertools import islice
 from time import perf_counter
 from types import FrameType
@@ -27,6 +28,7 @@ class Observer:
         self._batch, self._watched = batch, set(batch.lines)
         self._guard = guard.Guard()
         self._lines: set[int] = set()
+        self._followed: dict[tuple[str, str, int], bool] = {}
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
         warnings.simplefilter("ignore")
         signal.signal(signal.SIGALRM, lambda *_: self._guard.stop("slow"))
@@ -51,7 +53,7 @@ class Observer:
         return seen
 
     def _run(self, script: Script, seen: Observation) -> None:
-        imported, route = self._namespace(tuple(script.imports)), set()  # type: ignore[var-annotated]
+        imported, route = self._namespace(tuple(script.imports)), set[int]()
         scope, statements = dict(imported), ast.parse(script.body).body
         sys.settrace(self._on_call if self._batch.path else None)
         sys.setprofile(self._guard.on_builtin if self._batch.careful else None)
@@ -97,7 +99,14 @@ class Observer:
         return self._imported[imports]
 
     def _on_call(self, frame: FrameType, _event: str, _arg: Any) -> Any:
-        return self._on_line if path_of(frame.f_code.co_filename) == self._batch.path else None
+        """Tracing lines is slow, so only functions that hold a watched one are followed."""
+        code = frame.f_code
+        if (key := (code.co_filename, code.co_name, code.co_firstlineno)) not in self._followed:
+            lines = (line for _, line in findlinestarts(code))
+            self._followed[key] = path_of(
+                code.co_filename
+            ) == self._batch.path and not self._watched.isdisjoint(lines)
+        return self._on_line if self._followed[key] else None
 
     def _on_line(self, frame: FrameType, _event: str, _arg: Any) -> Any:
         self._lines.add(frame.f_lineno)

@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from mutweb_contract.probe_messages import Recorded, RecordingPlan, Seed
+from mutweb_contract.probe_messages import Recorded, RecordingPlan, Script, Seed
 from mutweb_runner import processes
 from mutweb_runner.channel import Channel
 from mutweb_runner.inputs.calls import CallRecorder, places_of
@@ -47,14 +47,15 @@ class _Recording:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self) -> Iterator[None]:
-        self._calls, self._carved = CallRecorder(self._names, self._places, self._watched), []
+        self._calls = CallRecorder(self._names, self._places, self._watched)
+        self._carved: list[Script] = []
         sys.settrace(self._calls.on_call)
         yield
         sys.settrace(None)
-        lines, seen = sorted(self._calls.lines), Counter()  # type: ignore[var-annotated]
+        lines, seen = sorted(self._calls.lines), Counter[object]()
         seeds = [Seed(script, "test", lines) for script in self._carved]
         for seed in self._calls.seeds:
-            keys = [(seed.origin, line) for line in seed.lines or [None]]
+            keys = [(seed.origin, line) for line in seed.lines or [("", 0)]]
             if any(seen[key] < _SEEDS_PER_LINE_AND_TEST for key in keys) and seed not in seeds:
                 seen.update(keys)
                 seeds.append(seed)

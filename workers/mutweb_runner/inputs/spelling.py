@@ -21,7 +21,7 @@ from typing import Any
 from mutweb_runner.inputs.naming import Names, Unwritable
 
 MOST_ITEMS, MOST_CHARACTERS, _DEEPEST = 64, 1500, 6
-_BRACKETS = {list: "[{}]", tuple: "({})", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
+_BRACKETS: dict[type, str] = {list: "[{}]", tuple: "({})", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
 _DATES = (datetime.date, datetime.datetime, datetime.time, datetime.timedelta, datetime.timezone)
 
 

@@ -75,7 +75,7 @@ def hidden(values: Iterable[Any]) -> int:
 
 
 def _views(value: Any, about: str, depth: int) -> Iterator[View]:
-    kind = type(value)
+    kind: Any = type(value)
     if isinstance(value, enum.Enum):
         yield f"{about}.name", "equals", repr(value.name)
         return
@@ -132,7 +132,7 @@ def _array(value: Any, about: str, depth: int) -> Iterator[View]:
 
 
 def _object(value: Any, about: str, depth: int) -> Iterator[View]:
-    kind = type(value)
+    kind: Any = type(value)
     if not is_private(kind.__name__):
         yield f"type({about}).__name__", "equals", repr(kind.__name__)
     is_record = _is_own(kind) or dataclasses.is_dataclass(kind) or kind is SimpleNamespace
@@ -185,7 +185,7 @@ def _literal(value: Any, depth: int) -> tuple[str, bool] | None:
         return "None", False
     if isinstance(value, enum.Enum):
         return None
-    base = next(
+    base: Any = next(
         (each for each in (*_SCALARS, float, list, tuple, dict, set, frozenset) if isinstance(value, each)),
         None,
     )
@@ -224,13 +224,12 @@ def _text(value: Any) -> str | None:
     return None if _ADDRESS.search(text) or COPY in text else text
 
 
-@cache
 def _is_own(kind: type) -> bool:
     return kind.__module__ == SCRIPT_MODULE or path_of_module(kind.__module__) is not None
 
 
 @cache
-def _attributes(kind: type) -> list[str]:
+def _attributes(kind: Any) -> list[str]:
     members = [each for base in kind.__mro__ if _is_own(base) for each in vars(base).items()]
     return [
         name

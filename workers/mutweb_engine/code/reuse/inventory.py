@@ -27,7 +27,12 @@ _ASIDE = GitIgnoreSpec.from_lines(
         "/*.sarif",
     ]
 )
-_OWN_REPORT = re.compile(rb'\{"version": 1, "scores": \{"test_strength"')
+#: How mutweb's own report and exports begin.
+_OWN_REPORT = re.compile(
+    rb'\{"version": 1, "scores": \{"test_strength"|\xef\xbb\xbfid,analysis,operator,'
+    rb"|<!doctype html>\n<!-- mutweb -->"
+    rb'|\{"schemaVersion": "2", .{0,80}"mutweb"|\{"\$schema": .{0,160}"name": "mutweb"|diff --git a/\S+_gaps'
+)
 
 
 @dataclass
@@ -36,6 +41,8 @@ class Inventory:
     modules: dict[str, Module] = field(default_factory=dict)
     #: Files that matter only once something leads to them: other Python files, and prose.
     dormant: dict[str, Unit] = field(default_factory=dict)
+    #: The names in each folder, for tests that list it.
+    listings: dict[str, Unit] = field(default_factory=dict)
     #: A digest of every other file, link and folder. Any test may depend on these.
     data: dict[str, str] = field(default_factory=dict)
     #: Where links lead out of the project.
@@ -46,8 +53,10 @@ def take_inventory(snapshot: Path, loaded: Collection[str], test_files: Collecti
     inventory = Inventory()
     for folder, folders, names in os.walk(snapshot):
         folders.sort()
+        place = os.path.relpath(folder, snapshot)
+        inventory.listings[place] = Unit(digest_of(place, sorted(folders + names)), set(), set())
         if not folders and not names:
-            inventory.data[os.path.relpath(folder, snapshot)] = "empty folder"
+            inventory.data[place] = "empty folder"
         for file in (Path(folder, name) for name in sorted(folders + names)):
             path, status = file.relative_to(snapshot).as_posix(), file.lstat()
             if stat.S_ISLNK(status.st_mode):
@@ -73,7 +82,7 @@ def _unloaded(path: str, content: bytes) -> Unit:
 
 def _add_other(inventory: Inventory, path: str, file: Path, mode: int) -> None:
     with file.open("rb") as opened:
-        is_report = _OWN_REPORT.match(opened.read(100))
+        is_report = _OWN_REPORT.match(opened.read(250))
         opened.seek(0)
         digest = f"{hashlib.file_digest(opened, 'sha256').hexdigest()} {mode & stat.S_IXUSR}"
     if is_report or _ASIDE.match_file(path):

@@ -31,6 +31,7 @@ class Reach:
         units = [
             *(unit for module in modules for unit in [*module.units, module.text]),
             *inventory.dormant.values(),
+            *inventory.listings.values(),
         ]
         # In an order that moving a function does not change.
         units.sort(key=lambda unit: unit.digest)
@@ -70,6 +71,8 @@ class Reach:
                 bits = self._from_step(step) | (0 if own and file.endswith(".py") else self._code)
                 if not step.trace.called:
                     bits |= self._from_units(own)
+                # A class that inherits its tests runs no code of its own.
+                bits |= self._from_names(name.split("::")[:-1])
                 if test in self._profile.coverage.blind:
                     bits = self._everything
                 self._of_test[test] = digest_of(test, test in self._profile.tolerated, self._hash(bits))
@@ -109,6 +112,8 @@ class Reach:
         return bits
 
     def _from_file(self, path: str) -> int:
+        if listing := self._inventory.listings.get(path):
+            return self._bit[listing]
         if module := self._inventory.modules.get(path):
             return self._from_units([*module.units, module.text])
         bits = self._from_units(filter(None, [self._inventory.dormant.get(path)]))

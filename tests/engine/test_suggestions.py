@@ -1,0 +1,106 @@
+import subprocess
+
+import pytest
+
+from mutweb_contract.findings import Status
+from mutweb_engine.settings import Settings
+from mutweb_engine.suggestions.patch import patch_of
+from tests.engine.harness import Sample
+
+# A search ends at its first find, so a long limit costs time only where a test fails.
+PATIENT = Settings(suggest_seconds=120)
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    sample = Sample(tmp_path_factory.mktemp("exposable") / "shop", "exposable").commit()
+    return sample.run(suggest=True, settings=PATIENT)
+
+
+@pytest.mark.parametrize(
+    ("mutated", "written"),
+    [
+        (
+            "return amount <= 500",
+            "from shop import fee\n\n\ndef test_fee_of_500():\n    assert fee(500) == 0\n",
+        ),
+        ("return 5", "speed=Speed.COURIER)) == 2\n"),
+        ("return name", 'shout=True) == "'),
+        ("return values * values.sum()", ".tolist() == "),
+    ],
+)
+def test_the_input_is_simple_and_goes_through_a_public_name(mutated, written, shop):
+    assert written in shop.find(mutated).suggested_test
+
+
+def test_the_sentence_gives_both_results(shop):
+    assert (
+        shop.find("return amount <= 500").difference
+        == "`fee(500)` returns `0`. With this change it returns `7`."
+    )
+
+
+def test_a_changed_argument_and_an_objects_state_are_compared(shop):
+    assert "    tidy(items)\n    assert items == [" in shop.find("pass", "items.sort").suggested_test
+    assert "basket.total() == " in shop.find("pass", "_prices.append").suggested_test
+
+
+def test_the_patch_applies_passes_and_leaves_no_survivor(shop):
+    survivors = [each for each in shop.report.findings if each.status is Status.SURVIVED]
+    assert {each.suggested_path for each in survivors} == {"tests/test_orders_gaps.py"}
+    patched = Sample(shop.folder.with_name("patched"), "exposable").commit()
+    subprocess.run(["git", "apply"], input=patch_of(survivors), text=True, cwd=patched.folder, check=True)
+    after = {each.id: each.status for each in patched.run().report.findings}
+    assert (patched.notes(), {after[each.id] for each in survivors}) == ({}, {Status.KILLED})
+
+
+AWKWARD = {
+    "writes": ("open(os.path.join(FOLDER, f'{n}.txt'), 'w').close()", "writes files"),
+    "draws": ("random.random()", "chance"),
+    "times": ("datetime.datetime.now()", "clock"),
+    "waits": ("time.sleep(1.05)", "too slow"),
+}
+
+
+@pytest.mark.parametrize(("statement", "reason"), AWKWARD.values(), ids=AWKWARD)
+def test_what_cannot_be_tested_safely_gets_a_reason_and_harms_nothing(statement, reason, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    head = f"import datetime, os, random, time\nFOLDER = {str(outside)!r}  # pragma: no mutate\n"
+    code = f"{head}def act(n):\n    {statement}  # pragma: no mutate\n    return -n\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "from acts import act\ndef test_act(): assert act(0) == 0\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=2)).find("return n")
+    assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
+    assert reason in finding.unsuggested
+    assert {file.name for file in outside.iterdir()} <= {"0.txt"}
+
+
+def test_an_endless_or_equivalent_mutant_stays_a_survivor(tmp_path):
+    code = "def same(n):\n    return abs(-n)\n\ndef wait(n):\n    while n and not n:\n        pass\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "from acts import *\ndef test(): assert same(3) == 3; wait(0)\n")
+    sample.run(suggest=True, settings=Settings(suggest_seconds=2))
+    for mutated, reason in [("return abs(n)", "does not prove"), ("while n and n:", "without end")]:
+        finding = sample.find(mutated)
+        assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
+        assert reason in finding.unsuggested
+
+
+def test_a_test_that_would_spoil_the_others_is_withdrawn(tmp_path):
+    code = "SEEN = set()\ndef add(n):\n    SEEN.add(n)  # pragma: no mutate\n    return -n\n"
+    sample = Sample(tmp_path / "shop", None).write("seen.py", code)
+    sample.write("test_seen.py", "from seen import *\ndef test(): assert add(0) == 0 and SEEN == {0}\n")
+    finding = sample.run(suggest=True, settings=PATIENT).find("return n")
+    assert (finding.suggested_test, "other tests" in finding.unsuggested) == (None, True)
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.13"])
+def test_on_other_pythons_with_unittest_and_the_command(version, tmp_path, python_of):
+    python = python_of(version)
+    sample = Sample(tmp_path / "shop", None).write("fees.py", "def fee(n):\n    return -n\n")
+    test = "import unittest, fees\nclass T(unittest.TestCase):\n"
+    test += "    def test(self): self.assertEqual(fees.fee(0), 0)\n"
+    sample.write("fees_test.py", test).write("pyproject.toml", "[tool.mutweb]\nsuggest_seconds = 120\n")
+    done = sample.command("--all", "--python", python, "--patch", "-")
+    assert "+++ b/fees_gaps_test.py" in done.stdout
+    assert "today's behaviour" in done.stderr
