@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.stats import pearsonr
 
 from benchmarks.kd_art.experiment import DOMAINS, TESTS, TRIALS, Subject
-from mutweb_engine.suggestions.strategies import STRATEGIES, Strategy, Switching
+from mutweb_engine.suggestions.strategies import EARLIEST_SWITCH, STRATEGIES, Strategy, Switching
 
 PICTURE = Path(__file__).parents[2] / "docs/images/kd-art.png"
 SWITCH_POINTS = (0, 5, 10, 25, 50, 100, 200, 350)
@@ -65,7 +65,11 @@ def main() -> None:
         points = [
             float(np.polyval(line, each.mutants)) for line, each in zip(lines, results.values(), strict=True)
         ]
-        switched = pool.map(measure, DOMAINS, [{"switch": partial(Switching, point)} for point in points])
+        switched = pool.map(
+            measure,
+            DOMAINS,
+            [{"switch": partial(Switching, max(point, EARLIEST_SWITCH))} for point in points],
+        )
         for result, more in zip(results.values(), switched, strict=True):
             result.curves |= more.curves
     report(results)

@@ -111,7 +111,14 @@ def test_appeal(likelier, other):
 
 
 def test_every_pattern_has_a_case():
-    assert {name for _, _, name in CASES} - {None} == {pattern.name for pattern in PATTERNS}
+    assert {name for _, _, name in CASES} - {None} == {pattern.name for pattern in PATTERNS} - {"example"}
+
+
+@pytest.mark.parametrize(("path", "name"), [("examples/use.py", "example"), ("shop/examples.py", None)])
+def test_an_example_script_is_doubted(path, name):
+    assert {each.pattern and each.pattern.name for each in mutants_of(Source(path, b"run(a + b)\n"))} == {
+        name
+    }
 
 
 @pytest.mark.parametrize(("body", "part"), [case[:2] for case in CASES if case[2] in EQUIVALENCES])

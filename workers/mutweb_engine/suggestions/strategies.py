@@ -12,7 +12,7 @@ Points = NDArray[np.float64]
 
 CANDIDATES = 10
 #: The number of inputs after which ART gives way, as a line in the mutant count. See docs/suggestions.md.
-SWITCH_AT_NONE, SWITCH_PER_MUTANT = 20.0, 0.1
+SWITCH_AT_NONE, SWITCH_PER_MUTANT, EARLIEST_SWITCH = 228, -1.73, 10
 _NARROWEST = 0.01
 
 
@@ -118,6 +118,6 @@ STRATEGIES: dict[str, Callable[[int], Strategy]] = {
     "art": lambda mutants: Adaptive(),
     "intensify": lambda mutants: KernelDensity(intensify=True),
     "diversify": lambda mutants: KernelDensity(intensify=False),
-    "switch": lambda mutants: Switching(SWITCH_AT_NONE + SWITCH_PER_MUTANT * mutants),
+    "switch": lambda mutants: Switching(max(SWITCH_AT_NONE + SWITCH_PER_MUTANT * mutants, EARLIEST_SWITCH)),
 }
-DEFAULT = "art"
+DEFAULT = "switch"
