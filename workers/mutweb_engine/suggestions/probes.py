@@ -48,7 +48,7 @@ class Probes:
         """For as many of the first scripts as both sides had time for."""
         original, mutated = self._runners
         original.send({"batch": batch})
-        mutated.send({"batch": replace(batch, path=None, careful=False)})
+        mutated.send({"batch": replace(batch, careful=False)})
         wait = batch.seconds + batch.seconds_each + _PATIENCE_SECONDS
         seen = [runner.receive(list[Observation], wait)[: len(batch.scripts)] for runner in self._runners]
         return list(zip(*seen, strict=False))

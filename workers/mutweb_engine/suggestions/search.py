@@ -25,7 +25,7 @@ _MOST_SEEDS, _MADE_UP_SEEDS, _MOST_PARENTS, _BATCH = 90, 30, 300, 100
 _SHRINKING_ROUNDS, _SHRINKING_SECONDS = 30, 2
 _ODD = re.compile(r"[(,=\[] ?(?:-\d|''|\[\]|\{\}|None)")
 #: Each further way opens after this share of the time or this many inputs, or once no better one reaches it.
-_WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.35, 400), Way.BY_A_PRIVATE_NAME: (0.85, 2000)}
+_WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.85, 2000)}
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,8 @@ class Search:
         self.imports = sorted(
             {each for one in [*(s.script for s in known), *self._made_up] for each in one.imports}
         )
-        #: Those that reach the mutant, and those that also change its private state.
-        self._parents: list[Parent] = []
-        self._infected: list[Parent] = []
+        #: Those that reach the mutant: by way, and by whether they change its route or its private state.
+        self._pools: dict[tuple[Way, bool], list[Parent]] = {}
         self._routes: set[tuple[int, bool, Way]] = set()
         self._seen: set[str] = set()
         self._seconds_each = SLOW_SECONDS
@@ -115,6 +114,7 @@ class Search:
         found = {each.script.body: self._parent(each, Way.BY_A_PUBLIC_NAME) for each in others if each}
         found |= {each.script.body: self._parent(each, Way.AS_TESTS_DO, is_seed=True) for each in own if each}
         for parent in found.values():
+            parent.is_start = True
             # The tests' own inputs are the ones that killed the other mutants of this code.
             if parent.is_seed:
                 self._strategy.killed(points_of([parent.parsed.script])[0])
@@ -126,7 +126,7 @@ class Search:
         return Parent(script, is_seed=is_seed, way=Way.BY_A_PRIVATE_NAME if is_private else way)
 
     def _next_inputs(self) -> list[Parent]:
-        pools = [*filter(None, [self._parents, self._infected])]
+        pools = list(self._pools.values())
         chosen = []
         for _ in range(_BATCH if pools else 0):
             # A shorter one is quicker, and each of its values has more chance to be changed.
@@ -168,13 +168,12 @@ class Search:
                 yield parent, found
             self.reached += bool(original.reached or found)
             if original.reached or found or self._target.is_anywhere:
-                self._keep(
-                    parent,
-                    original,
-                    is_infected=bool(found) or original.hidden != mutant.hidden,
-                    always=is_first,
+                is_infected = bool(found) or (original.hidden, original.route) != (
+                    mutant.hidden,
+                    mutant.route,
                 )
-        if is_first and self._parents:
+                self._keep(parent, original, is_infected, always=parent.is_start)
+        if is_first and self._pools:
             slowest = max(original.seconds for original, _ in pairs if not original.trouble)
             self._seconds_each = min(max(10 * slowest, 0.05), SLOW_SECONDS)
 
@@ -183,7 +182,7 @@ class Search:
         # A few on known routes too, so that changes can add up.
         if always or route not in self._routes or self._chance.random() < 0.1:
             self._routes.add(route)
-            pool = self._infected if is_infected else self._parents
+            pool = self._pools.setdefault((parent.way, is_infected), [])
             if len(pool) < _MOST_PARENTS:
                 pool.append(parent)
 

@@ -208,6 +208,9 @@ def _trouble(search: Search) -> str | None:
     """One that stood in the way of the search as a whole, or of an input that would have done."""
     for name, reason in _TROUBLES.items():
         count = search.troubles[name]
-        if count and (name in ("random", "clock", "endless") or 2 * count > search.reached):
+        if count and (
+            name in ("random", "clock", "endless")
+            or (2 * count > search.reached and 4 * count > search.tried)
+        ):
             return reason
     return None

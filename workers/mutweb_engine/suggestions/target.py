@@ -19,6 +19,14 @@ class Target:
         self.classes = [node for node in around if isinstance(node, ast.ClassDef)]
         self.functions = [node for node in around if isinstance(node, Function)]
         self.lines = set(mutant.reach)
+        #: A module's public value that it works out. A test of a mere literal would only repeat it.
+        made = (pair for node in around[:1] for pair in assigned_by(node))
+        public = (
+            name
+            for name, value in made
+            if name[0] != "_" and any(isinstance(each, ast.Call) for each in ast.walk(value))
+        )
+        self.computed_name = next(public, None)
         #: It ran on import and other files read what it made, so any input may meet it.
         self.is_anywhere = False
         if not any(line >= function.body[0].lineno > function.lineno for function in self.functions):

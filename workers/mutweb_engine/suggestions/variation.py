@@ -43,6 +43,8 @@ class Parent:
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     #: A test made this very input.
     is_seed: bool = False
+    #: No other input was varied to make it.
+    is_start: bool = False
     way: Way = Way.AS_TESTS_DO
 
 
@@ -89,7 +91,12 @@ class Variation:
     def from_signature(self) -> Script | None:
         """A call of the mutant's own function, for when no test's call can be written down."""
         target, arguments = self._target, self._arguments
-        if not (target.functions and target.path in self._modules):
+        if target.path not in self._modules:
+            return None
+        if target.computed_name and (not target.functions or self._chance.random() < 0.1):
+            name = target.computed_name
+            return Script((f"from {self._modules[target.path]} import {name}",), name)
+        if not target.functions:
             return None
         arguments.imports.clear()
         name = target.functions[0].name
