@@ -35,7 +35,8 @@ def halved(n):
     return whole(n / 2)
 
 def plugins():
-    return [name for name in os.listdir("plugins") if name.islower() and not name.startswith("_")]
+    names = os.listdir("plugins") + os.listdir(os.environ["OUTSIDE"])  # pragma: no mutate
+    return [name for name in names if name.islower() and not name.startswith("_")]
 
 def untouched(n):
     return n - 3
@@ -45,6 +46,7 @@ def untouched(n):
     "test_kinds.py": "import shop\nclass Kind:\n    def test(self): assert not shop.fee(self.n)\n"
     "class TestLarge(Kind):\n    n = 100\n",
     "plugins/one.py": "",
+    "../outside/two.py": "",
     "limit.txt": "100",
     "conftest.py": "import pytest\n\n@pytest.fixture\ndef small():\n    return 1\n",
     "test_shop.py": """import shop
@@ -71,7 +73,7 @@ def test_halved():
     assert shop.halved(5) >= 2
 
 def test_plugins():
-    assert shop.plugins() == ["one.py"]
+    assert shop.plugins() == ["one.py", "two.py"] and shop.os.listdir("/")
 
 def test_untouched():
     assert shop.untouched(4) == 1
@@ -90,6 +92,7 @@ EDITS = {
     "a patch on import": ("test_a.py", "", "import helpers\nhelpers.clamp = abs\n", False),
     "a class that inherits its tests": ("test_kinds.py", "100", "50", True),
     "a folder that is listed": ("plugins/_base.py", "", "", True),
+    "a folder outside that is listed": ("../outside/_base.py", "", "", False),
     "a data file": ("limit.txt", "100", "50", False),
     "a dependency": ("../site/tariffs.py", "0", "1", False),
     "a setting": ("pyproject.toml", "", '[tool.mutweb]\nenv = {BONUS = "1"}\n', False),
@@ -110,7 +113,7 @@ def test_no_change_leaves_a_stale_verdict(path, old, new, keeps_the_rest, tmp_pa
     sample, store = Sample(tmp_path / "shop", None), FileStore(tmp_path, tmp_path / "cache")
     for name, content in FILES.items():
         sample.write(name, content)
-    sample.environment["PYTHONPATH"] = str(tmp_path / "site")
+    sample.environment |= {"PYTHONPATH": str(tmp_path / "site"), "OUTSIDE": str(tmp_path / "outside")}
     options = {"only": ["shop.py"], "jobs": 1}
     before = verdicts(sample.run(verdicts=store, **options))
     sample.write(path, FILES.get(path, "").replace(old, new))

@@ -5,6 +5,7 @@ It goes by content, so that two machines with the same packages agree.
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
@@ -28,7 +29,10 @@ class _TooManyFiles(Exception):
 
 
 def digest(others: Iterable[str]) -> str | None:
-    """`others` are files and folders. None when there is too much to look at."""
+    """`others` are files and folders; of one that ends in a slash, only the names in it count.
+
+    None when there is too much to look at.
+    """
     reader = _Reader()
     try:
         for entry in sys.path:
@@ -58,6 +62,10 @@ class _Reader:
         self.hash.update(ascii(parts).encode())
 
     def of(self, path: str) -> str:
+        if path.endswith("/"):
+            with contextlib.suppress(OSError):
+                self.add(*sorted(os.listdir(path)))
+            return self.hash.hexdigest()
         for name, status in self._files(path, sources_only=False):
             self.add(name, self._content(path + name, status))
         return self.hash.hexdigest()
@@ -92,7 +100,8 @@ class _Reader:
         return {f"/{name}": (rest, written_at) for name, _, rest in parts if not rest.startswith(",")}
 
     def _content(self, path: str, status: os.stat_result) -> str:
-        if status.st_size <= self._left["bytes"]:
+        # The kernel's own files claim to be empty, and some never end.
+        if 0 < status.st_size <= self._left["bytes"]:
             self._left["bytes"] -= status.st_size
             try:
                 with open(path, "rb") as file:
@@ -104,7 +113,7 @@ class _Reader:
                     return content.hexdigest()
             except OSError:
                 pass
-        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if status.st_size else ""
 
     def _files(self, root: str, sources_only: bool) -> Iterator[tuple[str, os.stat_result]]:
         """Names start with a slash, or are empty when `root` is a file."""

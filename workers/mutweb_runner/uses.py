@@ -59,7 +59,7 @@ class Uses:
                 self._read(args[0])
         elif event in _LISTINGS:
             if _is_asked_by_the_project(caller):
-                self._read(args[0] or ".")
+                self._read(args[0] or ".", ending="/")
         elif event == "exec":
             self._ran(getattr(args[0], "co_filename", "<"))
         elif event in ("import", "sqlite3.connect"):
@@ -80,13 +80,13 @@ class Uses:
             else:
                 self._read(real)
 
-    def _read(self, file: Any) -> None:
+    def _read(self, file: Any, ending: str = "") -> None:
         if file and not isinstance(file, int) and not os.fsdecode(file).startswith(self._installed):
             real = os.path.realpath(os.fsdecode(file))
             if inside(real, COPY):
                 self._record("read", real[len(COPY) + 1 :] or ".", 0)
-            elif "-packages/" in real or not real.startswith(_PASSED_OVER):
-                self._record("read", real, 0)
+            elif "-packages/" in real or not (real + ending).startswith(_PASSED_OVER):
+                self._record("read", real + ending, 0)
 
 
 def _is_asked_by_the_project(frame: FrameType | None) -> bool:

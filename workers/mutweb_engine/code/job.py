@@ -84,7 +84,9 @@ class Job:
         """A digest of the interpreter, its packages and these files. None if there is too much to read."""
         self.ready("fresh")
         self._runners["fresh"].send({"surroundings": paths})
-        return self._runners["fresh"].receive(tuple[str | None])[0]
+        return self._runners["fresh"].receive(
+            tuple[str | None], self.suite.lab.project.settings.test_timeout
+        )[0]
 
     def run(self, road: Road, trial: Trial, files: Mapping[str, bytes] | None = None) -> TrialResult:
         """Runs a trial with some files replaced."""
