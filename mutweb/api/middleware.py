@@ -9,6 +9,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 WEBHOOKS_PATH = "hooks/"
 _UPLOADS = re.compile(r"/api/v1/projects/\d+/uploads/")
+_SCREENINGS = re.compile(r"/api/v1/models/\d+/screenings/")
 
 
 def refuse_large_bodies(get_response: Handler) -> Handler:
@@ -20,6 +21,8 @@ def refuse_large_bodies(get_response: Handler) -> Handler:
             most = limits.WEBHOOK_BYTES
         elif _UPLOADS.fullmatch(request.path_info):
             most = limits.UPLOAD_BYTES
+        elif _SCREENINGS.fullmatch(request.path_info):
+            most = limits.SCREENING_BYTES
         length = str(request.META.get("CONTENT_LENGTH", ""))
         return too_large(most) if length.isdecimal() and int(length) > most else get_response(request)
 

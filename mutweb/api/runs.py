@@ -85,7 +85,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         return dict(run.scores or scores([]))
 
     def get_error(self, run: Run) -> dict[str, str] | None:
-        return _error(run)
+        return error_of(run)
 
     def to_representation(self, instance: Run) -> dict[str, object]:
         shown = super().to_representation(instance)
@@ -168,12 +168,12 @@ def done_run(request: Request, pk: int) -> Run:
     if run.state != State.DONE:
         advice = "Ask again when it is done." if run.is_unfinished else "It has no report."
         raise Refused(
-            f"This run's state is {run.state}. {advice}", {"state": run.state, "error": _error(run)}
+            f"This run's state is {run.state}. {advice}", {"state": run.state, "error": error_of(run)}
         )
     return run
 
 
-def _error(run: Run) -> dict[str, str] | None:
+def error_of(run: Run) -> dict[str, str] | None:
     if run.state != State.FAILED:
         return None
     return {"cause": run.error_cause, "next_step": run.error_next_step, "output": run.error_output}

@@ -2,6 +2,7 @@ from django.urls import path
 
 from mutweb.api import (
     account,
+    declared_models,
     findings,
     invitations,
     oversight,
@@ -58,6 +59,11 @@ urlpatterns = [
     path("projects/<int:pk>/pulls/<int:number>/rerun/", pulls.Rerun.as_view()),
     path("projects/<int:pk>/runs/", runs.Runs.as_view()),
     path("projects/<int:pk>/uploads/", uploads.Uploads.as_view()),
+    path("projects/<int:pk>/models/", declared_models.Models.as_view()),
+    path("models/<int:pk>/", declared_models.ModelDetail.as_view()),
+    path("models/<int:pk>/results/", declared_models.Results.as_view()),
+    path("models/<int:pk>/screenings/", declared_models.Screenings.as_view()),
+    path("screenings/<int:pk>/", declared_models.ScreeningDetail.as_view()),
     path("runs/<int:pk>/", runs.RunDetail.as_view()),
     path("runs/<int:pk>/cancel/", runs.Cancel.as_view()),
     path("runs/<int:pk>/rerun/", runs.RunAgain.as_view()),

@@ -3,6 +3,7 @@
 import click
 
 from mutweb.cli.doctor import doctor
+from mutweb.cli.init import init
 from mutweb.cli.manage import manage
 from mutweb.cli.reproduce import apply, show
 from mutweb.cli.run import run
@@ -12,7 +13,7 @@ from mutweb.cli.worker import worker
 
 
 @click.group(
-    commands=[run, show, apply, upload, doctor, serve, worker, manage],
+    commands=[run, show, apply, upload, init, doctor, serve, worker, manage],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="mutweb")

@@ -31,6 +31,8 @@ def description(finding: StoredFinding) -> str:
     reason = markdown.prose(detail.get("reason") or "")
     if finding.status == Status.EQUIVALENT:
         parts = ["**This code does the same when it is changed like this, so it may be simpler:**", reason]
+    elif detail.get("mutated") is not None and finding.analysis == "training":
+        parts = ["**The test data does not notice a model that is trained with this change:**", reason]
     elif detail.get("mutated") is not None:
         parts = ["**No test fails when this code is changed like this:**", reason]
     else:
@@ -66,7 +68,9 @@ def outcome(now: StoredFinding | None) -> tuple[str, bool] | None:
         return "", False
     if status in DETECTED:
         killers = now.test_ids.get("killed_by")
-        by = markdown.code(killers[0]) if killers else "a test"
+        by = (
+            markdown.code(killers[0]) if killers else "the test data" if now.detail.get("model") else "a test"
+        )
         return f"✅ **Fixed:** this mutant is now killed by {by}.", True
     if status is Status.HELD:
         return "✅ **Fixed:** this holds now.", True

@@ -9,7 +9,7 @@ from mutweb.forges import pulls
 from mutweb.forges.models import Connection, PullRequest
 from mutweb.projects.models import Project
 from mutweb.runs import lifecycle
-from mutweb.runs.models import Run
+from mutweb.runs.models import Run, Trigger
 
 
 @transaction.atomic
@@ -27,6 +27,8 @@ def rerun(run: Run, user: User) -> Run:
     roles.require(user, run.project.team_id, Role.MEMBER)
     if run.is_unfinished:
         raise Refused("This run has not ended. Wait for it, or cancel it first.")
+    if run.trigger == Trigger.SCREENING:
+        raise Refused("A screening's inputs are not kept. Post them again.")
     current = PullRequest.objects.filter(run=run, is_open=True)
     pull = current.select_for_update().first()
     if pull and pull.waits_for:

@@ -14,7 +14,7 @@ from mutweb.accounts.roles import teams_where
 from mutweb.forges.models import PullRequest
 from mutweb.projects.models import Project
 from mutweb.review.models import Choice, Vote
-from mutweb.runs.models import Run, State, StoredFinding
+from mutweb.runs.models import Run, State, StoredFinding, Trigger
 
 #: Nothing tells when a change that has no pull request is finished with.
 KEPT_FOR = timedelta(days=14)
@@ -87,7 +87,9 @@ def _current_runs(user: User) -> list[Run]:
     """Each open pull request's run, and the last recent run of every other change and of each project."""
     teams = teams_where(user, Role.MEMBER)
     of_pulls = PullRequest.objects.filter(connection__project__team__in=teams, is_open=True).values("run")
-    recent = Run.objects.filter(project__team__in=teams, created_at__gt=timezone.now() - KEPT_FOR)
+    recent = Run.objects.filter(project__team__in=teams, created_at__gt=timezone.now() - KEPT_FOR).exclude(
+        trigger=Trigger.SCREENING
+    )
     others = recent.filter(Q(series="") | Q(series__contains="..")).exclude(state=State.CANCELLED)
     last = others.order_by().values("project", "series").annotate(last=Max("pk")).values("last")
     current = Run.objects.filter(Q(pk__in=of_pulls) | Q(pk__in=last), state__in=[State.DONE, State.FAILED])

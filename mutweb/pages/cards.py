@@ -24,6 +24,10 @@ _HEADINGS = {
     Status.TIMEOUT: "The tests had to be stopped when {} changed like this:",
     Status.NO_COVERAGE: "No test runs this code, so none fails when {} changed like this:",
 }
+_TRAINING_HEADINGS = {
+    Status.SURVIVED: "The test data does not notice a model that is trained after {} changed like this:",
+    Status.KILLED: "The test data notices a model that is trained after {} changed like this:",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,8 @@ class Card:
             return None
         last = detail.get("end_line") or line
         place = f"lines {line} to {last} are" if last > line else f"line {line} is"
-        return _HEADINGS.get(Status(self.finding.status), "").format(place)
+        headings = _TRAINING_HEADINGS if self.finding.analysis == "training" else _HEADINGS
+        return headings.get(Status(self.finding.status), "").format(place)
 
     @property
     def takes_votes(self) -> bool:

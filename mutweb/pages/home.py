@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 from mutweb.accounts.models import Team
 from mutweb.accounts.signed_in import user_of
 from mutweb.projects.models import Project
-from mutweb.runs.models import Run
+from mutweb.runs.models import Run, Trigger
 from mutweb.scores import history
 
 RECENT_RUNS = 15
@@ -21,6 +21,6 @@ def home(request: HttpRequest) -> HttpResponse:
     ]
     context = {
         "teams": teams,
-        "runs": Run.visible_to(user)[:RECENT_RUNS],
+        "runs": Run.visible_to(user).exclude(trigger=Trigger.SCREENING)[:RECENT_RUNS],
     }
     return render(request, "home.html", context)

@@ -15,6 +15,7 @@ from mutweb.accounts.signed_in import user_of
 from mutweb.pages import cards
 from mutweb.pages.listing import Listing, first_listings
 from mutweb.pages.run_frame import frame_of
+from mutweb.projects.models import DeclaredModel
 from mutweb.review import rules, suggested
 from mutweb.review.headline import Counts, headline
 from mutweb.review.models import Vote
@@ -24,6 +25,7 @@ from mutweb.runs.models import Run, RunFile, State
 
 #: Colouring a file is the slow part of the page, so the files after these load when they are unfolded.
 MOST_OPEN_FILES = 12
+_MODELS_LINKED = 10
 
 
 @dataclass
@@ -53,7 +55,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 def _review(request: HttpRequest, run: Run) -> dict[str, Any]:
     reader, counts = user_of(request), Counts(run)
     # What the budget left out has a notice of its own.
-    notes = [note for note in notes_of(run) if not (note["kind"] == "budget" and counts.left_out)]
+    notes = [note for note in notes_of(run) if not (note["subject"] == "Time budget" and counts.left_out)]
     files = _files(run)
     page = Paginator(files, limits.FILES_PER_PAGE).get_page(request.GET.get("page"))
     room, opened = limits.CARDS_PER_PAGE, dict[str, int]()
@@ -69,6 +71,7 @@ def _review(request: HttpRequest, run: Run) -> dict[str, Any]:
     return {
         "headline": headline(run, counts),
         "counts": counts,
+        "mutated_models": list(DeclaredModel.objects.filter(versions__results__run=run)[:_MODELS_LINKED]),
         "answered": cards.comments(run).filter(Exists(voted)).count(),
         "suggested_tests": suggested.with_tests(run).count(),
         "proposals": rules.proposals(run.project),

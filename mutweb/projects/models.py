@@ -56,3 +56,38 @@ class Project(models.Model):
     @property
     def shown_repository(self) -> str:
         return without_credentials(self.repository)
+
+
+class DeclaredModel(models.Model):
+    """A model under [tool.mutweb.models]. It is stored when a run first measures it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="declared_models", db_index=False)
+    name = models.CharField(max_length=limits.NAME_CHARACTERS)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_model_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("model", args=[self.pk])
+
+
+class ModelVersion(models.Model):
+    """One structure and set of weights. The weights themselves stay in the project."""
+
+    model = models.ForeignKey(DeclaredModel, models.CASCADE, related_name="versions", db_index=False)
+    digest = models.CharField(max_length=64)
+    architecture = models.TextField()
+    parameters = models.PositiveBigIntegerField()
+    #: What its first screening found on the normal data, which spares later ones that work.
+    calibration = models.JSONField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "digest"], name="one_version_per_digest")]
+
+    def __str__(self) -> str:
+        return self.digest[:8]

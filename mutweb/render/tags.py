@@ -78,6 +78,11 @@ def percent(score: float | None) -> str:
 
 
 @register.filter
+def share(part: float | None) -> str:
+    return percent(100 * part if isinstance(part, int | float) else None)
+
+
+@register.filter
 def chance(probability: float | None) -> str:
     """A prediction is never certain, so it never reads 0% or 100%."""
     return _DASH if not isinstance(probability, int | float) else f"{min(max(probability, 0.01), 0.99):.0%}"

@@ -13,14 +13,21 @@ from rich.text import Text
 
 from mutweb_contract.evidence import Block
 from mutweb_contract.findings import GAPS, Finding, Status
+from mutweb_contract.model_summary import ModelSummary
 from mutweb_contract.report import Report, scores
 from mutweb_engine.errors import MutwebError
 from mutweb_engine.request import OnProgress, Progress
 
 _TESTS_SHOWN = 3
 _LINES_SHOWN = 8
+_PARTS_SHOWN = 5
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_TITLES = {"code": "Code mutants", "model": "Model mutants", "relations": "Relations"}
+_TITLES = {
+    "code": "Code mutants",
+    "model": "Model mutants",
+    "training": "Training mutants",
+    "relations": "Relations",
+}
 _SCORES = {"code": "test_strength", "model": "model_test_strength"}
 
 
@@ -78,10 +85,15 @@ def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
         if finding.commented or (finding.status in GAPS and finding.analysis == "code"):
             _show_gap(console, finding)
     _show_uncovered(console, report.findings)
-    unfinished = [
-        f for f in report.findings if f.status is Status.ERROR or (f.model and f.status is Status.SKIPPED)
-    ]
-    for finding in unfinished:
+    # Of a model's many mutants that one cause stopped, one says it all.
+    unfinished = {
+        (f.model or f.id, f.analysis, f.reason): f
+        for f in report.findings
+        if f.status is Status.ERROR or (f.model and f.status is Status.SKIPPED)
+    }
+    for model in report.models:
+        _show_model(console, model)
+    for finding in unfinished.values():
         console.print(
             plain(f"{_place(finding)} {finding.operator} {finding.status}: {finding.reason}", "yellow")
         )
@@ -120,7 +132,33 @@ def show_report(report: Report, base: str | None, to_stderr: bool) -> None:
 
 
 def _place(finding: Finding) -> str:
-    return f"model {finding.model}" if finding.model else f"{finding.path}:{finding.line}"
+    return (
+        f"model {finding.model}"
+        if finding.model and finding.mutated is None
+        else f"{finding.path}:{finding.line}"
+    )
+
+
+def _show_model(console: Console, model: ModelSummary) -> None:
+    quality = (
+        f"mean squared error {model.squared_error:.4g}"
+        if model.accuracy is None
+        else f"accuracy {model.accuracy:.1%}"
+    )
+    rate = "" if model.label_change_rate is None else f", label change rate {model.label_change_rate:.2%}"
+    console.print(plain(f"model {model.name}", "bold") + plain(f"  {model.inputs:,} inputs, {quality}{rate}"))
+    for title, parts in (
+        ("classes", [(each.score, each.label) for each in model.classes]),
+        ("layers", [(each.score, each.layer) for each in model.layers]),
+    ):
+        if lowest := sorted(each for each in parts if each[0] is not None)[:_PARTS_SHOWN]:
+            console.print(
+                plain(f"  Lowest {title}: {', '.join(f'{name} {score:.0f}%' for score, name in lowest)}")
+            )
+    for block in model.evidence:
+        for part in _block(block):
+            console.print(part)
+    console.print()
 
 
 def _show_gap(console: Console, finding: Finding) -> None:
@@ -158,6 +196,8 @@ def _block(block: Block) -> Iterator[Text | Table]:
         for row in block["rows"][:_LINES_SHOWN]:
             table.add_row(*map(plain, row))
         yield table
+    elif block["type"] == "images":
+        yield plain(f"  {block['title']}: {'; '.join(each['caption'] for each in block['images'])}", "dim")
     elif block["type"] == "log":
         yield plain(f"  {block['title']}: {block['text']}", "dim")
 

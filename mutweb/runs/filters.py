@@ -19,6 +19,11 @@ class RunFilter(django_filters.FilterSet):
         empty_label="Any",
     )
 
+    def filter_queryset(self, queryset: QuerySet[Run]) -> Any:
+        """Screenings can come by the thousand, so they are listed only when asked for."""
+        is_asked = self.form.cleaned_data.get("trigger") == Trigger.SCREENING
+        return super().filter_queryset(queryset if is_asked else queryset.exclude(trigger=Trigger.SCREENING))
+
     def by_words(self, runs: QuerySet[Run], _: str, words: str) -> Any:
         return runs.filter(
             Q(title__icontains=words) | Q(head__icontains=words) | Q(head_commit__istartswith=words)

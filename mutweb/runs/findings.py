@@ -73,4 +73,5 @@ def report_of(run: Run) -> dict[str, Any]:
         "scores": run.scores,
         "findings": [to_json(row) for row in run.findings.order_by("analysis", "id").iterator()],
         "notes": notes_of(run),
+        "models": list(run.model_results.order_by("id").values_list("summary", flat=True)),
     }

@@ -7,7 +7,7 @@ from mutweb import limits
 from mutweb.accounts.models import User
 from mutweb.projects.models import Project
 from mutweb.runs import findings
-from mutweb.runs.models import UNFINISHED, Job, Run, State, Trigger
+from mutweb.runs.models import UNFINISHED, Job, Run, Screening, State, Trigger
 from mutweb.runs.models import UNSANDBOXED_WARNING as UNSANDBOXED_WARNING
 from mutweb.runs.nudges import nudge
 from mutweb.runs.signals import run_concluding, run_done, run_ended, run_requested
@@ -99,6 +99,8 @@ def _abandon(run: Run, state: State) -> None:
     run.save()
     run.jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED, lease=None)
     run.findings.all().delete()
+    run.model_results.all().delete()
+    Screening.objects.filter(run=run).update(inputs=None)
     _announce_end(run)
 
 

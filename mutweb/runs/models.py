@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from mutweb import limits
 from mutweb.accounts.models import User
-from mutweb.projects.models import Project
+from mutweb.projects.models import ModelVersion, Project
 
 
 class State(models.TextChoices):
@@ -33,6 +33,7 @@ class Trigger(models.TextChoices):
     MERGE = "merge", "merge"
     SCHEDULE = "schedule", "schedule"
     UPLOAD = "upload", "upload"
+    SCREENING = "screening", "screening"
 
 
 class Run(models.Model):
@@ -208,3 +209,33 @@ class StoredFinding(models.Model):
     def visible_to(cls, user: User) -> models.QuerySet["StoredFinding"]:
         found = cls.objects.filter(run__project__in=Project.visible_to(user), run__state=State.DONE)
         return found.select_related("run")
+
+
+class ModelResult(models.Model):
+    """A contract `ModelSummary`. What trends need has a column too."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="model_results")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="results")
+    score = models.FloatField(null=True)
+    accuracy = models.FloatField(null=True)
+    squared_error = models.FloatField(null=True)
+    summary = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"version {self.version_id} in run {self.run_id}"
+
+    @property
+    def title(self) -> str:
+        return str(self.run)
+
+
+class Screening(models.Model):
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="screening")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
+    #: Dropped when the run ends.
+    inputs = models.JSONField(null=True)
+    threshold = models.FloatField(null=True)
+    results = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"screening {self.run_id}"

@@ -15,10 +15,12 @@ from mutweb.accounts import audit
 from mutweb.accounts.models import User
 from mutweb.accounts.refusal import Refused
 from mutweb.projects.models import Project
-from mutweb.runs import files, findings, lifecycle
+from mutweb.runs import files, findings, lifecycle, model_results
 from mutweb.runs.models import Job, Run, RunFile, State, StoredFinding, Trigger
 from mutweb.runs.storable import storable_json, storable_text
+from mutweb_contract.evidence import Block
 from mutweb_contract.findings import GAPS, Finding, Status
+from mutweb_contract.model_summary import ModelSummary
 from mutweb_contract.report import Note
 from mutweb_engine.repository import CODEOWNERS_PATHS
 
@@ -67,6 +69,16 @@ class _Text(_Strict):
     text: str
 
 
+class _Image(_Strict):
+    caption: str
+    png: Annotated[str, Field(pattern="^[A-Za-z0-9+/=]*$")]
+
+
+class _Images(_Strict):
+    title: str
+    images: list[_Image]
+
+
 class _Unknown(_Strict):
     type: Annotated[str, Field(max_length=64, pattern="^[a-z]+$")]
 
@@ -78,6 +90,7 @@ _BLOCKS: dict[str, type[BaseModel]] = {
     "table": _Table,
     "log": _Text,
     "code": _Text,
+    "images": _Images,
 }
 
 
@@ -105,6 +118,7 @@ class Upload(BaseModel):
     version: Literal[1]
     findings: Annotated[list[Finding], Field(max_length=limits.FINDINGS_PER_SHARD)]
     notes: list[Note] = []
+    models: Annotated[list[ModelSummary], Field(max_length=limits.MODELS_PER_UPLOAD)] = []
     revision: Revision = Revision()
     sources: dict[str, str] = {}
 
@@ -118,6 +132,12 @@ class Upload(BaseModel):
             raise ValueError("two findings have the same id")
         for finding in self.findings:
             _check(finding)
+        for model in self.models:
+            if not (model.name and len(model.digest) <= 64 and 0 <= model.parameters < 2**63):
+                raise ValueError("a model has no name, or its digest or number of parameters is out of range")
+            if not all(0 <= (each.score or 0) <= 100 for each in (model, *model.classes, *model.layers)):  # type: ignore[attr-defined]
+                raise ValueError("a model's scores must be from 0 to 100")
+            _check_evidence(model.evidence)
         return self
 
 
@@ -139,7 +159,11 @@ def _check(finding: Finding) -> None:
     killed, classes = (finding.measures.get(name, -1) for name in ("killed_classes", "classes"))
     if is_scored_model and not 0 <= killed <= classes < 2**31:
         raise ValueError("a model mutant lacks the measures killed_classes and classes")
-    for block in finding.evidence:
+    _check_evidence(finding.evidence)
+
+
+def _check_evidence(blocks: list[Block]) -> None:
+    for block in blocks:
         _BLOCKS.get(_Unknown.model_validate(block).type, _Unknown).model_validate(block)
 
 
@@ -190,6 +214,7 @@ def store(project: Project, user: User, upload: Upload) -> Run:
     notes = storable_json([asdict(note) for note in upload.notes])
     Job.objects.create(run=run, analysis="upload", state=State.DONE, notes=notes)
     StoredFinding.objects.bulk_create(findings.to_rows(run, upload.findings), batch_size=500)
+    model_results.store(run, upload.models)
     with_gaps = {each.path for each in upload.findings if each.status in GAPS}
     paths = sorted(
         {each.path for each in upload.findings if each.path}, key=lambda path: (path not in with_gaps, path)

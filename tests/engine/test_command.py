@@ -1,6 +1,7 @@
 """`mutweb run`, as a user meets it."""
 
 import json
+import re
 
 import pytest
 
@@ -16,11 +17,11 @@ def test_survivors_are_shown_as_diffs_and_written_as_json(sample, tmp_path):
     )
     assert done.returncode == 0
     assert (
-        "src/shop/tax.py:2  relational survived\n"
+        "src/shop/tax.py:2  relational survived  ID\n"
         "  -     return price * 2 if price > 100 else 0\n"
         "  +     return price * 2 if price >= 100 else 0\n"
         "  Tests that ran it: tests/test_tax.py::test_tax\n"
-    ) in done.stdout
+    ) in re.sub("[0-9a-f]{16}", "ID", done.stdout)
     assert "Verified 9 verdicts the slow way: 0 wrong." in done.stdout
     assert "Testing mutants" in done.stderr or "Verifying" in done.stderr
     report = json.loads((tmp_path / "r.json").read_text())

@@ -17,6 +17,32 @@ CASES = {
         "f'{a + b}'": ["f'{a - b}'"],
     },
     "relational": {"a < b": ["a <= b", "a >= b"], "a == b != c": ["a != b != c", "a == b == c"]},
+    "tensor-dim": {
+        "import torch\nx.sum(1), torch.cat(a, dim=-1), x.view(1)": [
+            "import torch\nx.sum(0), torch.cat(a, dim=-1), x.view(1)",
+            "import torch\nx.sum(1), torch.cat(a, dim=0), x.view(1)",
+        ],
+        "x.sum(1)": [],
+    },
+    "tensor-reduction": {
+        "import torch, numpy\ntorch.mean(x), numpy.mean(x)": [
+            "import torch, numpy\ntorch.sum(x), numpy.mean(x)"
+        ]
+    },
+    "tensor-detach": {
+        "import torch\n(a + b).detach(), c.detach().item()": ["import torch\n(a + b), c.detach().item()"]
+    },
+    "tensor-keepdim": {
+        "import torch\nx.max(dim=1), x.sum(1, keepdim=True), torch.max(a, b)": [
+            "import torch\nx.max(dim=1, keepdim=True), x.sum(1, keepdim=True), torch.max(a, b)"
+        ]
+    },
+    "tensor-shape": {
+        "import torch\nx.t() @ torch.squeeze(y)": [
+            "import torch\nx @ torch.squeeze(y)",
+            "import torch\nx.t() @ (y)",
+        ]
+    },
     "membership": {"a in b": ["a not in b"], "a not  in b": ["a in b"], "for a in b: c": []},
     "identity": {"a is b": ["a is not b"], "a is not b": ["a is b"]},
     "logical": {"a and b or c": ["a and b and c", "a or b or c"], "(a)or(b)": ["(a)and(b)"]},

@@ -2,7 +2,7 @@
 
 from mutweb.review import steering, votes
 from mutweb.review.models import Choice
-from mutweb.runs import findings, lifecycle
+from mutweb.runs import findings, lifecycle, model_results
 from mutweb.runs.models import Job, Run, RunFile, State, StoredFinding
 from mutweb_contract import evidence
 from mutweb_contract.findings import Finding, Status, fingerprint
@@ -33,7 +33,7 @@ def new_file(path="shop.py", length=10):
     return RunFile(path=path, change="A", added=length, hunks=hunks, source="".join(lines))
 
 
-def finished_run(project, found=(), files=None, base="main", notes=(), settings=None, **fields):
+def finished_run(project, found=(), files=None, base="main", notes=(), settings=None, models=(), **fields):
     """With `settings`, the service chooses the comments. Without, they stay as given."""
     run = Run.objects.create(project=project, head="topic", base=base, **fields)
     if settings:
@@ -44,6 +44,7 @@ def finished_run(project, found=(), files=None, base="main", notes=(), settings=
         file.run = run
         file.hunks = file.hunks if base else ""
         file.save()
+    model_results.store(run, models)
     lifecycle.conclude_if_complete(run)
     return run
 

@@ -52,6 +52,18 @@ def django_db_modify_db_settings(postgres):
     settings.DATABASES["default"].update(PORT=postgres.port, PASSWORD=postgres.password)
 
 
+@pytest.fixture(autouse=True)
+def no_search_for_inputs(request, monkeypatch):
+    """It takes seconds for each survivor. Workers in other processes, and tests that ask, still search."""
+    if "searching" not in request.fixturenames:
+        monkeypatch.setattr("mutweb_engine.suggestions.suggester.suggest", lambda *given: None)
+
+
+@pytest.fixture
+def searching():
+    """Asking for this keeps the search on."""
+
+
 @pytest.fixture
 def redis_url():
     with servers.redis() as url:

@@ -25,7 +25,7 @@ LEAST = [
     (r"\w+ teams/N/members/N/\w|(PATCH|DELETE) teams/N/", Role.OWNER),
     (r"\w+ projects/N/(settings|connected)/", Role.MAINTAINER),
     (
-        r"(POST|DELETE) (runs|findings|comments)/|POST projects/N/(runs/|uploads/|pulls/N/rerun/|$)",
+        r"(POST|DELETE) (runs|findings|comments|models)/|POST projects/N/(runs/|uploads/|pulls/N/rerun/|$)",
         Role.MEMBER,
     ),
     (r"GET ", Role.VIEWER),
@@ -114,6 +114,7 @@ def test_a_scope_closes_every_other_change(scope, world):
         "projects/N/runs/",
         "projects/N/uploads/",
         "projects/N/pulls/N/rerun/",
+        "models/N/screenings/",
         "runs/N/cancel/",
         "runs/N/rerun/",
     ]

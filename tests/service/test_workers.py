@@ -35,14 +35,15 @@ def test_the_demo_reaches_its_page_through_both_queues(on_postgres, browser):
         "prepare": ("cpu", "done"),
         "code": ("cpu", "done"),
         "model": ("gpu", "queued"),
+        "training": ("gpu", "queued"),
         "relations": ("gpu", "queued"),
     }
-    expect(page.get_by_text("mutweb worker --queue gpu")).to_have_count(2)
+    expect(page.get_by_text("mutweb worker --queue gpu")).to_have_count(3)
 
     on_postgres.start("worker", "--queue", "gpu")
     report = on_postgres.report(run)
     comments = [each for each in report["findings"] if each["commented"]]
-    assert {each["analysis"] for each in comments} == {"code", "model", "relations"}
+    assert {each["analysis"] for each in comments} == {"code", "model", "training", "relations"}
     assert None not in report["scores"].values()
     expect(page.locator(".card")).to_have_count(len(comments), timeout=PATIENCE_SECONDS * 1000)
     for each in comments:

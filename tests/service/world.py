@@ -16,11 +16,12 @@ from mutweb.projects import encryption
 from mutweb.projects.models import Project
 from mutweb.review import votes
 from mutweb.review.models import Choice
-from mutweb.runs import lifecycle
+from mutweb.runs import lifecycle, screenings
 from mutweb.runs.models import RunFile, Trigger, Worker
 from mutweb.scores import options
 from mutweb_contract import evidence
 from mutweb_contract.findings import Status
+from mutweb_contract.model_summary import ClassScore, LayerScore, ModelSummary
 from tests.service.builders import finished_run, mutant, new_file
 
 API_ROUTES = [f"/api/v1/{each.pattern}" for each in api_urls.urlpatterns]
@@ -46,6 +47,8 @@ class World:
         self.badge_key = options.set_badge(self.project, owner, on=True).badge_key
         self.comment = self.project.connection.pulls.get().comments.create(finding=self.finding)
         self.identity = owner.identities.create(provider="oidc", subject=owner.username, name=mark)
+        self.model = self.project.declared_models.get()
+        self.screening = screenings.submit(self.model, owner, screenings.Asked(inputs=[mark]))
         tokens.issue(owner, mark)
         self.token = owner.tokens.get()
 
@@ -92,7 +95,30 @@ class World:
             "committed_at": timezone.now() - timedelta(3 - caught),
         }
         note = {"kind": "test-left-out", "subject": mark, "message": mark}
-        return finished_run(project, found, files, notes=[note], title=mark, **commit, **fields)
+        return finished_run(
+            project, found, files, notes=[note], models=[self._model(caught)], title=mark, **commit, **fields
+        )
+
+    def _model(self, caught):
+        mark = self.mark
+        classes = [ClassScore(mark, 9, 8, 10.0 * caught, True), ClassScore("other", 9, 9, 80.0, False)]
+        described = (
+            mark,
+            "classification",
+            str(caught) * 64,
+            mark,
+            1000,
+            "cpu",
+            18,
+            9,
+            8,
+            40.0 + caught,
+            0.9,
+        )
+        pictures = [evidence.images(mark, [(mark, "AAAA")])]
+        return ModelSummary(
+            *described, classes=classes, layers=[LayerScore(mark, 9, 8, 7, 45.0)], evidence=pictures
+        )
 
     def address(self, route, run=None):
         run = run or self.run
@@ -103,6 +129,8 @@ class World:
             "identities": self.identity.pk,
             "tokens": self.token.pk,
             "projects": self.project.pk,
+            "models": self.model.pk,
+            "screenings": self.screening.pk,
             "pulls": 7,
             "comments": self.comment.pk,
             "runs": run.pk,

@@ -33,3 +33,12 @@ def table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str | floa
 
 def log(title: str, text: str) -> Block:
     return {"type": "log", "title": title, "text": text}
+
+
+def images(title: str, pictures: Sequence[tuple[str, str]]) -> Block:
+    """Each picture is a caption, and a PNG file in base64."""
+    return {
+        "type": "images",
+        "title": title,
+        "images": [{"caption": words, "png": png} for words, png in pictures],
+    }

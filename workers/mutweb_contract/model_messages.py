@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
+
+#: A mutant that keeps less of the original's accuracy is too broken to say anything about the data.
+KEPT_ACCURACY = 0.9
 
 
 @dataclass
@@ -15,26 +19,75 @@ class ModelPlan:
     seed: int
     #: Model mutants to make, or trainings on each side of a relation.
     count: int
+    task: str = "classification"
+    #: A file to load into the model, and the names of its outputs.
+    weights: str | None = None
+    classes: list[str] | None = None
+    #: None takes all.
+    operators: list[str] | None = None
+    threads: int = 1
+    seconds: float | None = None
+    #: Inputs to screen, and what an earlier screening of these weights found on the normal data.
+    inputs: Any = None
+    calibration: dict[str, Any] | None = None
 
 
 @dataclass
 class Fuzzed:
+    """One model mutant, of any operator."""
+
     layer: str
     index: int
     weights_changed: int
     weights: int
+    #: The most that it can be, where some inputs were not tried.
     correct: int
     #: Inputs that the original gets right and this mutant gets wrong: the first few, and all their classes.
     rows: list[int]
     classes_lost: list[int]
+    operator: str = "gaussian-fuzzing"
+    change: str = ""
+    #: Under all inputs when it was sure to be discarded, or when time ran out.
+    tried: int = 0
+    out_of_time: bool = False
+    #: For regression, over the inputs tried, divided among all.
+    squared_error: float = 0
+    #: The mean change of the outputs, in standard deviations of the original's.
+    shift: float = 0
+    error: str | None = None
+
+
+@dataclass
+class Example:
+    row: int
+    output: int
+    text: str
+    #: For a picture: RGB bytes in base64, row by row.
+    pixels: str = ""
+    width: int = 0
+    height: int = 0
 
 
 @dataclass
 class Fuzzing:
+    """A model's mutants, and what is known of the original."""
+
     inputs: int
     correct: int
     classes: int
     mutants: list[Fuzzed]
+    #: By output: the user's label, the inputs that have it, and those that the original gets right.
+    labels: list[str] = field(default_factory=list)
+    class_inputs: list[int] = field(default_factory=list)
+    class_correct: list[int] = field(default_factory=list)
+    squared_error: float = 0
+    examples: list[Example] = field(default_factory=list)
+    #: By input, the number of kept mutants that change its label.
+    label_changes: list[int] = field(default_factory=list)
+    digest: str = ""
+    architecture: str = ""
+    parameters: int = 0
+    device: str = "cpu"
 
 
 @dataclass
@@ -47,6 +100,50 @@ class Relabelling:
 
 
 @dataclass
+class Retraining:
+    """Asks for one training with each seed, in a process that has imported none of the project."""
+
+    seeds: list[int]
+    seconds_each: float
+    data_operator: str | None = None
+    trace: bool = False
+    #: Libraries to import once, for this and all later requests.
+    preload: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Trained:
+    #: Accuracy, or for regression the mean squared error: on the test data, and on the training data.
+    quality: float
+    training_quality: float
+    seconds: float
+    #: Of its answers; `exact` if those are raw outputs, in which any change of weights would show.
+    digest: str
+    exact: bool
+    #: When traced: the project's lines that ran, by path, and the libraries that were imported.
+    lines: dict[str, list[int]] = field(default_factory=dict)
+    libraries: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Screened:
+    label: str
+    verdict: str
+    label_change_rate: float
+    mutants: int
+
+
+@dataclass
+class Screening:
+    results: list[Screened]
+    threshold: float
+    #: The share of the model that a mutant changes, and the draws that made the kept ones.
+    rate: float
+    draws: list[int]
+    digest: str
+
+
+@dataclass
 class ModelAnswer:
     """One of these is set. Before it, the runner may send any number with none, to show that it is alive."""
 
@@ -55,3 +152,5 @@ class ModelAnswer:
     #: Why the check does not apply to this model or data.
     skipped: str | None = None
     error: str | None = None
+    trained: list[Trained] | None = None
+    screening: Screening | None = None

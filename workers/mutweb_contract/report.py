@@ -8,6 +8,8 @@ from typing import Any
 
 from mutweb_contract import sampling
 from mutweb_contract.findings import DETECTED, UNDETECTED, Finding, Status
+from mutweb_contract.model_messages import Screening
+from mutweb_contract.model_summary import ModelSummary
 
 VERSION = 1
 
@@ -34,6 +36,8 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     verification: Verification | None = None
+    models: list[ModelSummary] = field(default_factory=list)
+    screening: Screening | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -42,6 +46,7 @@ class Report:
             "findings": [finding.to_json() for finding in self.findings],
             "notes": [asdict(note) for note in self.notes],
             "verification": asdict(self.verification) if self.verification else None,
+            "models": [asdict(model) for model in self.models],
         }
 
 

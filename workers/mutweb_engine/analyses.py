@@ -8,6 +8,7 @@ from mutweb_engine.code import analysis as code
 from mutweb_engine.lab import Lab
 from mutweb_engine.models import mutation, relations
 from mutweb_engine.project import Project
+from mutweb_engine.training import analysis as training
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,11 @@ class Analysis:
 ANALYSES = {
     "code": Analysis(code.applies, code.run),
     "model": Analysis(mutation.applies, mutation.run),
+    "training": Analysis(training.applies, training.run),
     "relations": Analysis(relations.applies, relations.run),
 }
 
-ON_GPU = frozenset({"model", "relations"})
+#: A job of the service that is no analysis.
+SCREENING = "screening"
+
+ON_GPU = frozenset({"model", "training", "relations", SCREENING})

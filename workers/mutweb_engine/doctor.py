@@ -12,7 +12,6 @@ from packaging.version import Version
 
 from mutweb_contract.findings import Finding, Status
 from mutweb_engine import pipeline
-from mutweb_engine.analyses import ON_GPU
 from mutweb_engine.code.baseline import Baseline
 from mutweb_engine.code.first_run import first_run
 from mutweb_engine.code.job import Job, Suite
@@ -202,7 +201,10 @@ class Doctor:
         return "The tests give the same results in it.", ""
 
     def _models(self) -> _Finding:
-        models, analyses = self._project.settings.models, sorted(ON_GPU.intersection(self._analyses))
+        models, analyses = (
+            self._project.settings.models,
+            sorted({"model", "relations"}.intersection(self._analyses)),
+        )
         if not analyses:
             return "No check applies to those declared." if models else "None is declared.", ""
         plain, confined = self._made.applied_to(self.request), self._confined()

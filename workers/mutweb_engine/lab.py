@@ -78,8 +78,12 @@ class Lab:
         (stage / "sitecustomize.py").write_text(_SITECUSTOMIZE)
 
     def out_of_time(self) -> bool:
+        left = self.seconds_left()
+        return left is not None and left < 0
+
+    def seconds_left(self) -> float | None:
         budget = self.request.budget_seconds
-        return budget is not None and time.monotonic() - self._started > budget
+        return None if budget is None else budget - (time.monotonic() - self._started)
 
     def start_runner(self, mode: str) -> Runner:
         with self._lock:

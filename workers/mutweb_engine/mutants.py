@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
@@ -12,6 +12,7 @@ from mutweb_contract.findings import fingerprint
 from mutweb_engine import features
 from mutweb_engine.contexts import callee_of, context_of
 from mutweb_engine.operators import CODE_OPERATORS
+from mutweb_engine.operators.base import Operator
 from mutweb_engine.settings import Settings
 from mutweb_engine.site import Site, sites
 from mutweb_engine.source import Edit, Source, Tree, Unreadable
@@ -62,11 +63,14 @@ class Mutant:
 
 
 def mutants_of(
-    source: Source, changed: Collection[int] | None = None, settings: Settings | None = None
+    source: Source,
+    changed: Collection[int] | None = None,
+    settings: Settings | None = None,
+    operators: Sequence[Operator] = CODE_OPERATORS,
 ) -> list[Mutant]:
     """The mutants that touch a changed line, or all. Whether they compile is the runner's to say."""
     try:
-        return list(_Maker(Tree(source), settings or Settings()).mutants(changed))
+        return list(_Maker(Tree(source), settings or Settings()).mutants(changed, operators))
     except RecursionError as error:
         raise Unreadable("it is nested too deeply") from error
 
@@ -80,10 +84,10 @@ class _Maker:
         self._seen: Counter[tuple[str, ...]] = Counter()
         self._gaps: dict[cst.CSTNode, str] = {}
 
-    def mutants(self, changed: Collection[int] | None) -> Iterator[Mutant]:
+    def mutants(self, changed: Collection[int] | None, operators: Sequence[Operator]) -> Iterator[Mutant]:
         source = self._tree.source
         for site in sites(self._tree):
-            for operator in CODE_OPERATORS:
+            for operator in operators:
                 for edit in operator.generate(site):
                     # Numbered before narrowing to the change, so that ids do not depend on the base.
                     identity = self._fingerprint(site, operator.name, *_normalised(site, edit))

@@ -4,9 +4,10 @@ import os
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from mutweb_contract.report import Report
-from mutweb_engine.analyses import ANALYSES
+from mutweb_engine.analyses import ANALYSES, SCREENING
 from mutweb_engine.errors import CouldNotMeasure, UsageError
 from mutweb_engine.lab import Lab
+from mutweb_engine.models import screening
 from mutweb_engine.project import Project
 from mutweb_engine.request import OnProgress, RunRequest
 from mutweb_engine.sandbox.files import temporary_folder
@@ -49,10 +50,13 @@ def _analyse(lab: Lab, names: list[str]) -> Report:
     report = Report()
     if names:
         lab.set_up()
+    if lab.request.screening:
+        return screening.run(lab, lab.request.screening)
     for name in names:
         part = ANALYSES[name].run(lab)
         report.findings += part.findings
         report.notes += part.notes
+        report.models += part.models
         report.verification = part.verification or report.verification
     limit = lab.project.settings.max_comments if lab.project.base else None
     select_comments(report.findings, lab.request.weights, limit, lab.request.steering)
@@ -60,6 +64,8 @@ def _analyse(lab: Lab, names: list[str]) -> Report:
 
 
 def _chosen(request: RunRequest, project: Project) -> list[str]:
+    if request.screening:
+        return [SCREENING]
     for name in request.analyses:
         if name not in ANALYSES:
             raise UsageError(f"There is no analysis {name!r}.", f"Choose from {', '.join(ANALYSES)}.")

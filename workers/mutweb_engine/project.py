@@ -98,6 +98,9 @@ class Project:
         excluded.update(path for path in files for link in self.linked if Path(path).is_relative_to(link))
         return [path for path in sorted(files) if path not in excluded and self.is_selected(path)]
 
+    def files_ending(self, endings: tuple[str, ...]) -> list[str]:
+        return sorted(path for path in self._files() if path.lower().endswith(endings))
+
     def is_selected(self, path: str) -> bool:
         return any(Path(path).is_relative_to(part) for part in self.only or [str(self.subfolder)])
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mutweb_engine.steering import Steering
 
@@ -11,6 +11,14 @@ if TYPE_CHECKING:
     from mutweb_engine.code.reuse.memory import VerdictStore
     from mutweb_engine.sandbox import Sandbox
     from mutweb_engine.settings import Settings
+
+
+@dataclass(frozen=True)
+class ScreeningRequest:
+    model: str
+    #: A list of inputs, or such a list for each of the model's named arguments.
+    inputs: Any
+    calibration: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,8 @@ class RunRequest:
     suggest_all: bool = True
     #: Where verdicts are kept between runs. None reuses none.
     verdicts: "VerdictStore | None" = None
+    #: With this, inputs are screened and no analysis runs.
+    screening: ScreeningRequest | None = None
 
 
 @dataclass(frozen=True)

@@ -69,8 +69,11 @@ def select_comments(
 
 def _places(finding: Finding) -> dict[Hashable, str]:
     """Where it would leave no room for another comment, and what to tell that one."""
-    if finding.model:
-        return {(finding.model, finding.operator): "A more promising finding of this check stands for it."}
+    is_on_its_line = finding.mutated is not None and finding.comment_line is not None
+    if finding.model and not is_on_its_line:
+        # Whichever mutant shows it, the remedy is the same: better test data.
+        check = finding.analysis if finding.analysis in ("model", "training") else finding.operator
+        return {(finding.model, check): "A more promising finding of this check stands for it."}
     places: dict[Hashable, str] = {(finding.path, finding.comment_line): _SAME_LINE}
     if finding.gap:
         places[finding.gap] = _SAME_EXPRESSION

@@ -29,7 +29,7 @@ _SHAPES = {
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, protected_namespaces=())
 
     @model_validator(mode="before")
     @classmethod
@@ -50,6 +50,10 @@ class ModelSettings(_Table):
     train_data: FunctionName | None = None
     relations: Names | None = None
     paths: Names | None = None
+    weights: Command | None = None
+    classes: list[Value] | None = None
+    mutants: int = Field(default=200, ge=1, le=10_000)
+    model_operators: Names | None = None
     training_operators: Names | None = None
     trainings: int = Field(default=20, ge=5, le=20)
 
@@ -59,6 +63,10 @@ class ModelSettings(_Table):
             raise ValueError("`train` needs `train_data`")
         if self.load and not self.data:
             raise ValueError("`load` needs `data`")
+        if self.weights and not self.load:
+            raise ValueError("`weights` needs `load`, which makes the Module to put them in")
+        if self.classes and len(set(self.classes)) < len(self.classes):
+            raise ValueError("`classes` names one class twice")
         if not (self.load or self.train_data):
             raise ValueError("give `load` and `data`, or `train`, `train_data` and `data`")
         return self

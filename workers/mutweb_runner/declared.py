@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import random
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
+from importlib.util import find_spec
 from typing import Any
 
 from mutweb_contract.messages import MAX_TEXT_CHARACTERS
 from mutweb_contract.model_messages import ModelAnswer, ModelPlan
 from mutweb_runner.channel import Channel
 
+MAX_ROWS = 1_000_000
 _BATCH_SIZE = 512
+_SIGN_OF_LIFE_SECONDS = 0.2
 
 
 class DoesNotApply(Exception):
@@ -25,30 +30,70 @@ class ProjectFailed(Exception):
 
 
 def answer(engine: Channel, measure: Callable[[ModelPlan, Callable[[], None]], ModelAnswer]) -> None:
+    plan = ModelPlan(**engine.receive())
+    engine.send(attempt(lambda: measure(plan, signs_of_life(engine))))
+
+
+def signs_of_life(engine: Channel) -> Callable[[], None]:
+    last = 0.0
+
+    def still_working() -> None:
+        nonlocal last
+        if time.monotonic() - last > _SIGN_OF_LIFE_SECONDS:
+            last = time.monotonic()
+            engine.send(ModelAnswer())
+
+    return still_working
+
+
+def attempt(measure: Callable[[], ModelAnswer]) -> ModelAnswer:
     try:
-        result = measure(ModelPlan(**engine.receive()), lambda: engine.send(ModelAnswer()))
+        return measure()
     except DoesNotApply as reason:
-        result = ModelAnswer(skipped=str(reason))
+        return ModelAnswer(skipped=str(reason)[:MAX_TEXT_CHARACTERS])
     except (Exception, SystemExit) as error:
         said = str(error) if isinstance(error, ProjectFailed) else f"{type(error).__name__}: {error}"
-        result = ModelAnswer(error=said[:MAX_TEXT_CHARACTERS])
-    engine.send(result)
+        return ModelAnswer(error=said[:MAX_TEXT_CHARACTERS])
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch raises a plain RuntimeError for the CPU's memory."""
+    said = str(error).lower()
+    return isinstance(error, MemoryError) or "out of memory" in said or "allocate memory" in said
+
+
+@contextlib.contextmanager
+def blaming(name: str | None) -> Iterator[None]:
+    try:
+        yield
+    except (ProjectFailed, DoesNotApply):
+        raise
+    except (Exception, SystemExit) as error:
+        if is_out_of_memory(error):
+            raise ProjectFailed(f"{name} ran out of memory: the model or its data is too large") from error
+        raise ProjectFailed(f"{name} raised {type(error).__name__}: {error}") from error
+
+
+def require_torch() -> None:
+    if not find_spec("torch"):
+        raise DoesNotApply("the project's environment has no torch, so its model is not a torch.nn.Module")
 
 
 def call(name: str | None, seed: int, *arguments: Any) -> Any:
     assert name
     module, _, attribute = name.partition(":")
-    try:
+    with blaming(name):
         function: Any = reduce(getattr, attribute.split("."), importlib.import_module(module))
         _seed_everything(seed)
         return function(*arguments)
-    except (Exception, SystemExit) as error:
-        raise ProjectFailed(f"{name} raised {type(error).__name__}: {error}") from error
 
 
 def read_data(name: str | None, seed: int) -> tuple[Any, Any]:
     """Inputs and targets, from a pair, a Dataset or a DataLoader."""
-    data = call(name, seed)
+    return as_pair(call(name, seed), name)
+
+
+def as_pair(data: Any, name: str | None) -> tuple[Any, Any]:
     if torch := sys.modules.get("torch"):
         if isinstance(data, torch.utils.data.Dataset):
             data = torch.utils.data.DataLoader(data, batch_size=_BATCH_SIZE)
@@ -56,12 +101,14 @@ def read_data(name: str | None, seed: int) -> tuple[Any, Any]:
             if isinstance(data.sampler, torch.utils.data.RandomSampler):
                 # Rows are reported by their place in the data set.
                 data = torch.utils.data.DataLoader(data.dataset, data.batch_size, collate_fn=data.collate_fn)
-            data = [_joined(torch, parts) for parts in zip(*data)]
+            with blaming(name):
+                data = [_joined(torch, parts) for parts in zip(*data)]
     if not isinstance(data, (tuple, list)) or len(data) != 2:
         raise ProjectFailed(f"{name} must return (inputs, targets), or a Dataset or DataLoader of such pairs")
     inputs, targets = data
-    if len(inputs) != len(targets):
-        raise ProjectFailed(f"{name} returned {len(inputs)} inputs but {len(targets)} targets")
+    rows = len(next(iter(inputs.values()), ()) if isinstance(inputs, Mapping) else inputs)
+    if rows != len(targets):
+        raise ProjectFailed(f"{name} returned {rows} inputs but {len(targets)} targets")
     if not len(targets):
         raise DoesNotApply(f"{name} returned no rows")
     return inputs, targets
@@ -82,23 +129,20 @@ def is_module(model: Any) -> bool:
 
 def outputs(module: Any, inputs: Any) -> Any:
     """A module's score for each class, in eval mode, on the module's device."""
-    import torch
+    from mutweb_runner.models.data import Inputs
+    from mutweb_runner.models.subject import Subject
 
-    parameter = next(module.parameters(), torch.empty(0))
-    if not torch.is_tensor(inputs) and hasattr(inputs, "__array__"):
-        # Copied, since torch refuses a reversed view.
-        inputs = inputs.__array__().copy()
-    inputs = torch.as_tensor(inputs)
-    inputs = inputs.to(parameter.device, parameter.dtype if inputs.is_floating_point() else None)
-    with torch.no_grad():
-        # Cloned, since a model may work in place.
-        scores = torch.cat([module.eval()(batch.clone()) for batch in inputs.split(_BATCH_SIZE)]).cpu()
-    if scores.ndim != 2 or scores.shape[1] < 2:
+    subject = Subject(module)
+    with subject.evaluating():
+        scores = subject.scores(Inputs.of(inputs)).cpu()
+    if scores.shape[1] < 2:
         raise DoesNotApply("the model does not give one output for each class")
     return scores
 
 
 def _joined(torch: Any, parts: tuple[Any, ...]) -> Any:
+    if isinstance(parts[0], Mapping):
+        return {key: _joined(torch, tuple(part[key] for part in parts)) for key in parts[0]}
     return torch.cat(parts) if torch.is_tensor(parts[0]) else [value for part in parts for value in part]
 
 

@@ -17,7 +17,7 @@ from mutweb_engine.git import GitFailed
 from mutweb_engine.interpreter import find_interpreter
 from mutweb_engine.project import Project
 from mutweb_engine.request import OnProgress, RunRequest
-from mutweb_worker import confinement
+from mutweb_worker import confinement, devices
 from mutweb_worker.environment import for_tested_code
 
 
@@ -66,7 +66,11 @@ def _analyse(job: Job, revision: str, request: RunRequest, cache: Cache, on_prog
     plan = build.Build(project, revision, builder, cache, confinement.is_shared, token)
 
     def run_in(environment: build.Environment) -> Report:
-        report = pipeline.run(environment.applied_to(request), on_progress)
+        ready, gpus = environment.applied_to(request), devices.visible() if job.queue == Queue.GPU else []
+        with devices.claimed(gpus, confinement.cache_dir().with_name("gpu-locks"), on_progress) as variables:
+            report = pipeline.run(
+                replace(ready, environment={**(ready.environment or {}), **variables}), on_progress
+            )
         report.notes += environment.notes
         return report
 

@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 from mutweb import limits
 from mutweb.forges import merges
 from mutweb.review import steering
-from mutweb.runs import files, findings
+from mutweb.runs import files, findings, model_results, screenings
 from mutweb.runs.leases import Lease
-from mutweb.runs.models import Job, Queue, Run, RunFile, StoredFinding
+from mutweb.runs.models import Job, Queue, Run, RunFile, StoredFinding, Trigger
 from mutweb.runs.nudges import nudge
 from mutweb.runs.storable import storable_json, storable_text
 from mutweb.scores import codeowners
@@ -72,6 +72,9 @@ def analyse(lease: Lease, checkout: Checkout, on_progress: OnProgress) -> None:
         StoredFinding.objects.bulk_create(rows, batch_size=500)
         RunFile.objects.bulk_create(sources, batch_size=100, ignore_conflicts=True)
         _keep_notes(job, report.notes)
+        model_results.store(run, report.models)
+        if report.screening:
+            screenings.store(run, report.screening)
         if verdicts:
             verdicts.write()
 
@@ -95,5 +98,6 @@ def _check_out(run: Run, checkout: Checkout, *analyses: str) -> tuple[RunRequest
         suggest_all=False,
         environment=for_tested_code(os.environ),
         settings=settings,
+        screening=screenings.request_of(run) if run.trigger == Trigger.SCREENING else None,
     )
     return request, notes

@@ -6,7 +6,7 @@ from tests.service import repositories
 from tests.service.forges.test_gitea import BOUNDARY_TEST
 
 
-def test_comments_a_vote_and_a_push_that_only_adds_a_test(scene):
+def test_comments_a_vote_and_a_push_that_only_adds_a_test(scene, searching):
     forge = scene.forge
     scene.open()
     scene.visit()
@@ -14,6 +14,9 @@ def test_comments_a_vote_and_a_push_that_only_adds_a_test(scene):
     [comment], [summary] = forge.inline, forge.summaries
     assert (comment.path, comment.line) == ("shop.py", 6)
     assert "-    if amount >= 50:" in comment.body and "Fixed" not in comment.body
+    assert (
+        "`shop.shipping(50)` returns `0`" in comment.body and "assert shop.shipping(50) == 0" in comment.body
+    )
     assert "`shop.py`: 12" in summary.body
     assert [status["state"] for status in forge.statuses] == ["pending", "success"]
 

@@ -74,7 +74,7 @@ def test_a_whole_project_shows_source_and_bounds_its_cards(review):
     text = review(*map(mutant, range(1, 301)), base="", files=[new_file(length=300)])
     assert "300 comments on this project" in text
     assert text.count('<article class="card"') == limits.CARDS_PER_PAGE
-    assert "Comments 1 to 50 of 300" in text
+    assert f"Comments 1 to {limits.CARDS_PER_PAGE} of 300" in text
 
 
 @pytest.mark.parametrize(

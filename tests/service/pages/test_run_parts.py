@@ -35,7 +35,7 @@ def test_each_list_holds_its_own_findings(pages, project):
 
 
 def test_long_lists_are_paged(pages, project):
-    run = finished_run(project, [mutant(line, commented=False) for line in range(1, 54)])
+    run = finished_run(project, [mutant(line, commented=False) for line in range(1, 24)])
     assert pages.get(f"/runs/{run.pk}/survivors/?page=2").text.count('<article class="card"') == 3
 
 

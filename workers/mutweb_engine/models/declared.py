@@ -1,8 +1,9 @@
 """Which declared models a run concerns, where their findings go, and how the runner is asked about them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from mutweb_contract.findings import Finding, Status, fingerprint
 from mutweb_contract.model_messages import ModelAnswer, ModelPlan
@@ -11,10 +12,14 @@ from mutweb_engine.errors import UsageError
 from mutweb_engine.lab import Lab
 from mutweb_engine.project import Project
 from mutweb_engine.request import Progress
-from mutweb_engine.runner import RunnerLost
+from mutweb_engine.runner import Runner, RunnerLost
 from mutweb_engine.settings import ModelSettings
 
 Fits = Callable[[ModelSettings], bool]
+
+OUT_OF_TIME = "The time budget ran out."
+#: The runner plans for less than there is, so that its answer comes in time.
+_SHARE_OF_TIME_LEFT = 0.85
 
 
 class Unanswered(Exception):
@@ -24,6 +29,22 @@ class Unanswered(Exception):
 
     def finding(self, blank: Finding) -> Finding:
         return replace(blank, status=self.status, reason=str(self))
+
+
+class OutOfTime(Unanswered):
+    def __init__(self) -> None:
+        super().__init__(Status.SKIPPED, OUT_OF_TIME)
+
+
+class Lost(Unanswered):
+    def __init__(self, reason: str) -> None:
+        super().__init__(Status.ERROR, reason)
+
+
+class Raised(Unanswered):
+    def __init__(self, said: str) -> None:
+        super().__init__(Status.ERROR, f"{said}. Check the model's declaration.")
+        self.said = said
 
 
 def touched(project: Project, fits: Fits) -> dict[str, ModelSettings]:
@@ -70,29 +91,53 @@ def blank_finding(lab: Lab, name: str, check: Described, function: str | None) -
     return finding
 
 
-def ask(lab: Lab, stage: str, mode: str, model: ModelSettings, count: int) -> ModelAnswer:
-    if model.task != "classification":
-        raise Unanswered(Status.SKIPPED, "This check is for classification models only.")
+def require_known(name: str, setting: str, given: Sequence[str] | None, known: Sequence[str]) -> None:
+    for unknown in sorted(set(given or ()) - set(known)):
+        raise UsageError(
+            f"tool.mutweb.models.{name}.{setting} names {unknown!r}, which is no such operator.",
+            f"Choose from {', '.join(known)}.",
+        )
+
+
+def plan_of(lab: Lab, model: ModelSettings, count: int) -> ModelPlan:
+    plan = ModelPlan(
+        model.load, model.data, model.train, model.train_data, lab.request.seed, count, model.task
+    )
+    left = lab.seconds_left()
+    return replace(
+        plan,
+        weights=model.weights,
+        classes=model.classes,
+        operators=model.model_operators,
+        threads=lab.jobs,
+        seconds=None if left is None else _SHARE_OF_TIME_LEFT * left,
+    )
+
+
+def ask(lab: Lab, stage: str, mode: str, model: ModelSettings, count: int, **more: Any) -> ModelAnswer:
+    """`more` are further fields of the plan."""
     lab.progress = Progress(stage)
     runner = lab.start_runner(mode)
     try:
-        runner.send(ModelPlan(model.load, model.data, model.train, model.train_data, lab.request.seed, count))
-        while not lab.out_of_time():
-            answer = runner.receive(ModelAnswer, lab.project.settings.test_timeout)
-            if answer.skipped:
-                raise Unanswered(Status.SKIPPED, f"Not checked: {answer.skipped}.")
-            if answer.error:
-                raise Unanswered(
-                    Status.ERROR, f"{runner.relative(answer.error)}. Check the model's declaration."
-                )
-            if answer != ModelAnswer():
-                return answer
-            lab.progress = Progress(stage, lab.progress.done + 1)
-        raise Unanswered(Status.SKIPPED, "The time budget ran out.")
+        runner.send(replace(plan_of(lab, model, count), **more))
+        return answer_of(lab, runner, lab.project.settings.test_timeout)
     except RunnerLost as error:
         last_words = runner.output().rpartition("\n")[2]
-        raise Unanswered(
-            Status.ERROR, f"The model's process was lost: {error}. {last_words}".strip()
+        source = model.load or model.train
+        raise Lost(
+            f"The process of the model from {source} was lost: {error}. {last_words}".strip()
         ) from error
     finally:
         runner.close(patiently=False)
+
+
+def answer_of(lab: Lab, runner: Runner, silence: float) -> ModelAnswer:
+    while not lab.out_of_time():
+        answer = runner.receive(ModelAnswer, silence)
+        if answer.skipped:
+            raise Unanswered(Status.SKIPPED, f"Not checked: {answer.skipped}.")
+        if answer.error:
+            raise Raised(runner.relative(answer.error).rstrip("."))
+        if answer != ModelAnswer():
+            return answer
+    raise OutOfTime

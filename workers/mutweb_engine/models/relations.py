@@ -54,6 +54,8 @@ def _checked(lab: Lab, model: ModelSettings, blank: Finding) -> Finding:
         raise declared.Unanswered(Status.SKIPPED, f"Not checked: the only relation is {PERMUTE_LABELS.name}.")
     if not (model.train and model.data):
         raise declared.Unanswered(Status.SKIPPED, "Not checked: it needs `train`, `train_data` and `data`.")
+    if model.task != "classification":
+        raise declared.Unanswered(Status.SKIPPED, "This check is for classification models only.")
     stage = f"Training {blank.model} on renamed labels"
     measured = declared.ask(lab, stage, "relabelling", model, _TRAININGS).relabelling
     runs = [*measured.original, *measured.permuted] if measured else []

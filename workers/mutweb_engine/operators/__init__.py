@@ -12,6 +12,7 @@ from mutweb_engine.operators import (
     return_value,
     slices,
     statement_removal,
+    tensors,
     unary,
 )
 
@@ -31,4 +32,9 @@ CODE_OPERATORS = [
     keyword_argument.keyword_argument,
     loop_control.loop_control,
     call_swap.call_swap,
+    tensors.tensor_dim,
+    tensors.tensor_reduction,
+    tensors.tensor_detach,
+    tensors.tensor_keepdim,
+    tensors.tensor_shape,
 ]

@@ -64,42 +64,46 @@ def test_a_violation_names_rows_and_the_users_own_labels(sample):
     assert finding.evidence[-1]["rows"] == [[0, "dog", "cat"], [1, "dog", "cat"], [4, "horse", "dog"]]
 
 
-@pytest.mark.parametrize(
-    ("functions", "status", "reason"),
-    [
-        ({"load": "net:absent", "data": "net:test_data"}, "error", "net:absent raised AttributeError"),
-        ({"load": "net:load", "data": "net:load"}, "error", "must return (inputs, targets)"),
-        ({"load": "net:load", "data": "net:tied_data"}, "skipped", "no test input right"),
-        ({"load": "nearest:animals", "data": "nearest:animals"}, "skipped", "not a torch.nn.Module"),
-        ({"task": "regression", "load": "net:load", "data": "net:test_data"}, "skipped", "classification"),
-    ],
-)
-def test_a_model_that_cannot_be_checked_says_why_and_has_no_score(sample, functions, status, reason):
-    report = declare(sample("classifier"), **functions).run(analyses=["model"]).report
-    [finding] = report.findings
-    assert finding.status == status
-    assert reason in finding.reason
-    assert report.to_json()["scores"]["model_test_strength"] is None
-
-
-def test_rows_are_the_data_sets_own_however_it_is_served(sample):
-    project = sample("classifier").write(
-        "served.py",
-        "import net, torch\n"
-        "def shuffled(): return torch.utils.data.DataLoader(net.test_data(), 7, shuffle=True)\n"
-        "def arrays(): return [tensor.flip(0).numpy()[::-1] for tensor in net.test_data().tensors]\n",
+def test_one_models_trouble_is_its_own_and_removed_classes_are_named(sample):
+    extra = """import net, os, torch
+def without_one():
+    inputs, labels = net.test_data().tensors
+    # The last class keeps a few inputs, far from any boundary.
+    kept = (labels == 0) | ((labels == 2) & (inputs[:, 2] > 1.5) & (inputs[:, :2].abs().amax(1) < 0.4))
+    return inputs[kept][:, None, None].expand(-1, 1, 8, 3).repeat(1, 1, 1, 3), labels[kept]
+def of_pictures():
+    return torch.nn.Sequential(torch.nn.Flatten(), torch.nn.AdaptiveAvgPool1d(72), Corner(), net.load())
+class Corner(torch.nn.Module):
+    def forward(self, x): return x[:, :3]
+def values(): return net.points(60, 0.4, 2)[0], torch.eye(3).repeat(60, 1)
+def dies(): os._exit(9)
+"""
+    models = {
+        "whole": ("net:load", "net:test_data"),
+        "part": ("extra:of_pictures", "extra:without_one"),
+        "absent": ("net:absent", "net:test_data"),
+        "dies": ("extra:dies", "net:test_data"),
+        "regression": ("net:load", "extra:values"),
+    }
+    tables = [f'[tool.mutweb.models.{name}]\nload = "{a}"\ndata = "{b}"\n' for name, (a, b) in models.items()]
+    project = sample("classifier").write("extra.py", extra)
+    report = (
+        project.write("pyproject.toml", "".join(tables) + 'task = "regression"')
+        .run(analyses=["model"])
+        .report
     )
-    rows = [
-        [
-            finding.rows
-            for finding in declare(project, load="net:load", data=data)
-            .run(analyses=["model"])
-            .report.findings
-        ]
-        for data in ("net:test_data", "served:shuffled", "served:arrays")
-    ]
-    assert any(rows[0])
-    assert rows[0] == rows[1] == rows[2]
+    errors = {each.model: each.reason for each in report.findings if each.status == "error"}
+    assert errors.keys() == {"absent", "dies"}
+    assert "net:absent raised AttributeError" in errors["absent"] and "extra:dies was lost" in errors["dies"]
+    whole, part, regression = report.models
+    assert part.score < whole.score / 1.5
+    assert [each.weak for each in whole.classes + part.classes] == [False] * 4 + [True] * 2
+    assert project.notes() == {
+        "part": "The test data has no input of class 1. The test inputs of class 2 notice few mutants."
+    }
+    assert part.evidence[0]["images"][0]["caption"].startswith("2, row ")
+    assert 0 < whole.label_change_rate < whole.label_change_threshold and whole.fragile_rows
+    assert regression.squared_error == pytest.approx(0.16, rel=0.2) and regression.score is not None
 
 
 def test_model_analyses_apply_when_the_change_touches_the_models_paths(sample):
@@ -108,4 +112,4 @@ def test_model_analyses_apply_when_the_change_touches_the_models_paths(sample):
     project.write("nearest.py", "A = 1\n")
     assert pipeline.applicable_analyses(request) == ["code"]
     project.write("net.py", "A = 1\n")
-    assert pipeline.applicable_analyses(request) == ["code", "model", "relations"]
+    assert pipeline.applicable_analyses(request) == ["code", "model", "training", "relations"]

@@ -1,0 +1,1 @@
+"""The `training` analysis: does the test data notice a model that was trained wrongly?"""

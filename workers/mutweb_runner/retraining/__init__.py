@@ -1,0 +1,1 @@
+"""Trains a declared model, as it is or as a mutant."""
