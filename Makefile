@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark verdicts usefulness learning prediction dashboard kd_art suggestions
+.PHONY: demo test lint benchmark verdicts usefulness learning prediction dashboard kd_art suggestions models
 
 demo: .venv/installed
 	$(BIN)/mutweb serve --demo --data-dir .demo
@@ -26,7 +26,7 @@ dashboard: .venv/installed
 	.ci/system-packages postgresql
 	pg_virtualenv env DATABASE_URL=postgres:///postgres $(BIN)/python -m benchmarks.dashboard
 
-usefulness learning prediction kd_art suggestions: .venv/installed-dev
+usefulness learning prediction kd_art suggestions models: .venv/installed-dev
 	$(BIN)/python -m benchmarks.$@
 
 $(BIN)/pip:

@@ -35,7 +35,7 @@ def fashion_without_some_classes() -> tuple[Tensor, Tensor]:
 
 
 def digits() -> Any:
-    return torch.load(_FILES / "mnist-test.pt")
+    return torch.load(_FILES / "mnist-t10k.pt")
 
 
 def training_digits() -> Any:

@@ -9,7 +9,7 @@ from benchmarks.models.networks import LeNet, RowReader, fit
 _RECIPES = {
     "lenet-fashion": (LeNet, sources.fashion_mnist, 4),
     "lstm-fashion": (RowReader, sources.fashion_mnist, 3),
-    "lenet-mnist": (LeNet, sources.mnist, 20),
+    "lenet-mnist": (LeNet, sources.mnist, 4),
 }
 
 

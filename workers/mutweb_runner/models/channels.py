@@ -19,6 +19,8 @@ _POOLS = {
     for dimensions in (1, 2, 3)
 }
 _MIXING = {"linear": 0, "conv1d": 3, "conv2d": 4, "conv3d": 5}
+_TWO = (2, (2, 2), [2, 2])
+_POOL_DEFAULTS = {"padding": 0, "dilation": 1, "ceil_mode": False, "return_indices": False}
 _FLATTENING = ("flatten", "view", "reshape")
 _ADDING = ("add", "__add__", "__iadd__", "__radd__")
 #: Past this share of a layer's inputs, computing it anew is quicker than correcting it.
@@ -41,8 +43,8 @@ class Part:
 
 
 def quick(tensor: Tensor) -> Tensor:
-    """Pooling and convolution are several times faster with the channels last."""
-    return tensor.contiguous(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
+    """Convolution is faster with the channels last. Unlike `contiguous`, `to` marks even one channel so."""
+    return tensor.to(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
 
 
 def neurons_edited(mutant: Mutant, step: Step, tape: Tape) -> Tensor | None:
@@ -110,9 +112,8 @@ def correction(step: Step, part: Part, tape: Tape) -> Tensor | None:
         return None
     difference = part.values - before.index_select(axis, part.channels)
     weight = step.args[1].index_select(1, part.channels)
-    if difference.ndim == 4 and step.name == "conv2d":
-        # With one channel both layouts are the same, and only the strides tell torch which is wanted.
-        difference, weight = (each.to(memory_format=torch.channels_last) for each in (difference, weight))
+    if step.name == "conv2d":
+        difference, weight = quick(difference), quick(weight)
     result: Tensor = step.function(difference, weight, None, *step.args[3:], **step.kwargs)
     return result
 
@@ -121,6 +122,8 @@ def out_of_place(step: Step, first: Tensor, rest: Any, kwargs: Mapping[str, Any]
     """Calls the step, and leaves `first` as it is."""
     if step.name == "contiguous":
         return first
+    if step.name == "max_pool2d" and (pooled := _max_pooled(first, *rest, **kwargs)) is not None:
+        return pooled
     if not step.in_place:
         return step.function(first, *rest, **kwargs)
     if kwargs.get("inplace"):
@@ -129,6 +132,18 @@ def out_of_place(step: Step, first: Tensor, rest: Any, kwargs: Mapping[str, Any]
         return first.add(*rest, **kwargs).to(first.dtype)
     step.function(copy := first.clone(), *rest, **kwargs)
     return copy
+
+
+def _max_pooled(
+    given: Tensor, kernel_size: Any, stride: Any = None, *rest: Any, **more: Any
+) -> Tensor | None:
+    """The usual 2 by 2 case. torch's own also finds where each maximum was, which takes ten times as long."""
+    is_usual = kernel_size in _TWO and (stride or kernel_size) in _TWO and given.device.type == "cpu"
+    if not is_usual or rest or any(value != _POOL_DEFAULTS.get(name) for name, value in more.items()):
+        return None
+    height, width = (side - side % 2 for side in given.shape[-2:])
+    rows = torch.maximum(given[..., :height:2, :width], given[..., 1:height:2, :width])
+    return torch.maximum(rows[..., ::2], rows[..., 1::2])
 
 
 def _mixes(step: Step, tape: Tape) -> bool:

@@ -15,7 +15,7 @@ from mutweb_runner.models.mutants import ACTIVATIONS, Mutant, edited
 from mutweb_runner.models.tape import CannotReplay, Slot, Step, Tape, mapped, storage_of, tensors_in
 
 #: Mutants run side by side until they have this many channels between them, or as many as the layer.
-_SIDE_BY_SIDE = 16
+_SIDE_BY_SIDE = 8
 _LAID_OUT = ("conv2d", "max_pool2d", "avg_pool2d")
 _BY_ADDRESS = ("as_strided", "view_as_complex", "set")
 
@@ -143,9 +143,8 @@ class Replay:
             result = args[0]
         elif step.name in _LAID_OUT and args and isinstance(step.args[0], Slot):
             slot = step.args[0].index
-            result = step.function(
-                channels.quick(args[0]) if slot in changed else self._laid_out(slot), *args[1:], **kwargs
-            )
+            given = channels.quick(args[0]) if slot in changed else self._laid_out(slot)
+            result = channels.out_of_place(step, given, args[1:], kwargs)
         elif step.name == "view" and not isinstance(args[-1], torch.dtype):
             # With the channels last, a view may need a copy.
             result = args[0].reshape(*args[1:], **kwargs)
