@@ -25,7 +25,8 @@ def main() -> None:
     [gradient] = torch.autograd.grad(
         functional.cross_entropy(model(pictures), labels, reduction="sum"), pictures
     )
-    normal = screen.rates(pictures.detach())
+    # Like the authors, this counts an input that the model gets wrong as no normal one.
+    normal = screen.rates(pictures.detach()[is_right])
     print(f"Accuracy {is_right.float().mean():.1%}; threshold {screen.threshold:.3f}")
     print(
         "| Inputs | Count | Mean rate | AUROC | Called suspicious | Mutants met |\n|---|---|---|---|---|---|"
@@ -46,7 +47,8 @@ def main() -> None:
             f"| {name} | {len(rates)} | {mean(rates):.1%} | {area} | {flagged:.0%} | {met:.0f} |", flush=True
         )
 
-    row("Normal", pictures.detach())
+    row("Normal", pictures.detach()[is_right])
+    row("Wrongly labelled", pictures.detach()[~is_right])
     for step in _STEPS:
         crafted = (pictures.detach() + step * gradient.sign()).clamp(0, 1)
         row(f"FGSM, ε = {step}", crafted[is_right & (model(crafted).argmax(1) != labels)])

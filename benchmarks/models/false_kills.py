@@ -16,10 +16,10 @@ _TRAININGS, _TRIALS, _MOST = 120, 5000, 20
 
 
 def main() -> None:
-    (pictures, labels), training = (
+    (pictures, labels), (inputs, targets) = (
         torch.load(sources.cached(f"mnist-{part}.pt")) for part in ("t10k", "train")
     )
-    models = (declared.train_lenet(*training, seed) for seed in range(_TRAININGS))
+    models = (declared.train_lenet(inputs, targets, seed) for seed in range(_TRAININGS))
     accuracies = [float(torch.eq(model(pictures).argmax(1), labels).float().mean()) for model in models]
     draw, verdicts = random.Random(0), Counter[bool]()
     for _ in range(_TRIALS):

@@ -101,10 +101,10 @@ class Relabelling:
 
 @dataclass
 class Retraining:
-    """Asks for one training with each seed, in a process that has imported none of the project."""
+    """Asks for one training, in a process that has imported none of the project."""
 
-    seeds: list[int]
-    seconds_each: float
+    seed: int
+    seconds: float
     data_operator: str | None = None
     trace: bool = False
     #: Libraries to import once, for this and all later requests.
@@ -117,9 +117,8 @@ class Trained:
     quality: float
     training_quality: float
     seconds: float
-    #: Of its answers; `exact` if those are raw outputs, in which any change of weights would show.
+    #: Of its answers on both: raw outputs or probabilities, where it has them.
     digest: str
-    exact: bool
     #: When traced: the project's lines that ran, by path, and the libraries that were imported.
     lines: dict[str, list[int]] = field(default_factory=dict)
     libraries: list[str] = field(default_factory=list)
@@ -152,5 +151,5 @@ class ModelAnswer:
     #: Why the check does not apply to this model or data.
     skipped: str | None = None
     error: str | None = None
-    trained: list[Trained] | None = None
+    trained: Trained | None = None
     screening: Screening | None = None

@@ -18,6 +18,7 @@ from mutweb_runner.channel import Channel
 
 MAX_ROWS = 1_000_000
 _BATCH_SIZE = 512
+_TARGET_KEYS = ("labels", "label", "targets", "target", "y")
 _SIGN_OF_LIFE_SECONDS = 0.2
 
 
@@ -102,16 +103,46 @@ def as_pair(data: Any, name: str | None) -> tuple[Any, Any]:
                 # Rows are reported by their place in the data set.
                 data = torch.utils.data.DataLoader(data.dataset, data.batch_size, collate_fn=data.collate_fn)
             with blaming(name):
-                data = [_joined(torch, parts) for parts in zip(*data)]
-    if not isinstance(data, (tuple, list)) or len(data) != 2:
-        raise ProjectFailed(f"{name} must return (inputs, targets), or a Dataset or DataLoader of such pairs")
-    inputs, targets = data
-    rows = len(next(iter(inputs.values()), ()) if isinstance(inputs, Mapping) else inputs)
+                batches = [split_batch(batch, name) for batch in data]
+                data = [_joined(torch, parts) for parts in zip(*batches)] or ([], [])
+    if not isinstance(data, Mapping) and not (isinstance(data, (tuple, list)) and len(data) == 2):
+        raise not_pairs(name)
+    inputs, targets = split_batch(data, name)
+    column: Any = (
+        next(iter(inputs.values()), ())
+        if isinstance(inputs, Mapping)
+        else inputs[0]
+        if is_several(inputs, targets)
+        else inputs
+    )
+    # A sparse matrix has no length.
+    rows = column.shape[0] if getattr(column, "shape", ()) else len(column)
     if rows != len(targets):
         raise ProjectFailed(f"{name} returned {rows} inputs but {len(targets)} targets")
     if not len(targets):
         raise DoesNotApply(f"{name} returned no rows")
     return inputs, targets
+
+
+def split_batch(batch: Any, name: str | None) -> tuple[Any, Any]:
+    if isinstance(batch, Mapping) and (key := next((key for key in _TARGET_KEYS if key in batch), None)):
+        return {each: value for each, value in batch.items() if each != key}, batch[key]
+    if not isinstance(batch, (tuple, list)) or len(batch) < 2 or not hasattr(batch[-1], "__len__"):
+        raise not_pairs(name)
+    return batch[0] if len(batch) == 2 else tuple(batch[:-1]), batch[-1]
+
+
+def is_several(inputs: Any, targets: Any) -> bool:
+    """A tuple of a model's arguments, and not of rows."""
+    return (
+        isinstance(inputs, tuple)
+        and bool(inputs)
+        and all(getattr(each, "shape", ())[:1] == (len(targets),) for each in inputs)
+    )
+
+
+def not_pairs(name: str | None) -> ProjectFailed:
+    return ProjectFailed(f"{name} must return (inputs, targets), or a Dataset or DataLoader of such pairs")
 
 
 def as_labels(targets: Any) -> list[Any]:
@@ -141,6 +172,8 @@ def outputs(module: Any, inputs: Any) -> Any:
 
 
 def _joined(torch: Any, parts: tuple[Any, ...]) -> Any:
+    if isinstance(parts[0], tuple) and all(map(torch.is_tensor, parts[0])):
+        return tuple(map(torch.cat, zip(*parts)))
     if isinstance(parts[0], Mapping):
         return {key: _joined(torch, tuple(part[key] for part in parts)) for key in parts[0]}
     return torch.cat(parts) if torch.is_tensor(parts[0]) else [value for part in parts for value in part]

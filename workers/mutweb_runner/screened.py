@@ -20,12 +20,9 @@ def _screen(plan: ModelPlan, still_working: Callable[[], None]) -> ModelAnswer:
     from mutweb_runner.screening import Screen
 
     subject, data = loading.load(plan, still_working)
-    inputs, like = Inputs.of(plan.inputs), data.blocks[0]
-    # JSON has no types of number, so each column takes that of the test data.
-    for key in inputs.columns.keys() & like.columns.keys():
-        if hasattr(inputs.columns[key], "dtype") and hasattr(like.columns[key], "dtype"):
-            inputs.columns[key] = inputs.columns[key].to(like.columns[key].dtype)
+    # Before the calibration, which can take minutes.
     with subject.evaluating():
+        inputs = Inputs.of(plan.inputs).typed_as(data.blocks[0])
         subject.answers(Data([inputs], []), "the request")
     digest = subject.digest()
     earlier = plan.calibration if plan.calibration and plan.calibration.get("digest") == digest else None

@@ -31,13 +31,12 @@ _NORMAL_SHARE = 0.95
 #: The test tells a rate of half the threshold from one and a half times it, and errs this often either way.
 _INDIFFERENCE, _ERRORS = 0.5, 0.05
 _EDITED_WEIGHTS_KEPT = 20_000_000
-_WHOLE_MODEL_OPERATORS = (operators.inverted, operators.switched, operators.shuffled, None)
 
 
 class Screen:
     """`data` is normal data, as a declaration's `data` returns it. The model is copied, and left as it is.
 
-    `rate` is the share of neurons or weights that a mutant changes; None takes the highest of 0.05, 0.025 and
+    `rate` is the share of neurons that a mutant inverts; None takes the highest of 0.05, 0.025 and
     so on that leaves enough mutants accurate. `calibration`, from an earlier Screen of the same model, saves
     trying the mutants on the data again. One Screen serves one thread.
     """
@@ -55,7 +54,12 @@ class Screen:
     ) -> None:
         if mutants < _FEWEST_KEPT or not (rate is None or 0 < rate <= 1):
             raise ValueError(f"mutants must be at least {_FEWEST_KEPT}, and rate above 0 and at most 1")
-        self._subject = subject = Subject(copy.deepcopy(Subject(model).model))
+        # The old weight norm keeps a computed tensor on its module, which `deepcopy` refuses.
+        computed = (
+            each for module in model.modules() for each in vars(module).values() if torch.is_tensor(each)
+        )
+        copies = {id(each): each.detach().clone() for each in computed if not each.is_leaf}
+        self._subject = subject = Subject(copy.deepcopy(Subject(model).model, copies))
         self._layers = [layer for layer in layers_of(subject.model) if layer.weight.ndim > 1]
         self._seed, self._on_progress = seed, on_progress
         weights = sum(layer.weight.numel() for layer in self._layers)
@@ -65,6 +69,7 @@ class Screen:
             if not weights:
                 raise DoesNotApply("the model has no weight matrix")
             normal = data if isinstance(data, Data) else Data.of(data, "data")
+            self._like = normal.row(0)
             with subject.evaluating():
                 subject.require_finite_weights()
                 scores = subject.answers(normal, "data", on_progress)
@@ -87,14 +92,17 @@ class Screen:
         return self._tested(inputs, math.log((1 - _ERRORS) / _ERRORS))
 
     def _tested(self, given: Any, bound: float) -> list[Screened]:
-        inputs, threshold = Inputs.of(given), self.threshold
+        inputs, threshold = Inputs.of(given).typed_as(self._like), self.threshold
         if not len(inputs):
             return []
         low, high = threshold * (1 - _INDIFFERENCE), min(threshold * (1 + _INDIFFERENCE), (1 + threshold) / 2)
         changes, met = torch.zeros(2, len(inputs), dtype=torch.float64)
         rows = torch.arange(len(inputs))
         with self._subject.evaluating():
-            scores = self._labels.widened(self._subject.scores(inputs))
+            try:
+                scores = self._labels.widened(self._subject.answers(Data([inputs], []), "the request"))
+            except (DoesNotApply, ProjectFailed) as error:
+                raise ValueError(str(error)) from error
             if len(bad := scores.isnan().any(1).nonzero()):
                 raise ValueError(f"the model gives NaN for input {int(bad[0])}")
             answers = scores.argmax(1)
@@ -133,7 +141,7 @@ class Screen:
             rate = _FIRST_RATE
             while (
                 rate > _LOWEST_RATE
-                and sum(relabelled(rate, n) is not None for n in range(_PILOTS)) < _PILOTS / 4
+                and sum(relabelled(rate, n) is not None for n in range(_PILOTS)) < _PILOTS / 6
             ):
                 rate /= 2
         draws, changes = [], torch.zeros(len(scores))
@@ -150,22 +158,13 @@ class Screen:
         return {"rate": rate, "draws": draws, "threshold": min(max(usual, 1), len(draws) - 1) / len(draws)}
 
     def _drawn(self, rate: float, draw: int) -> list[Edit]:
-        """One operator, on that share of the neurons or weights of the whole model."""
+        """Inverts that share of the whole model's neurons. No other operator tells inputs apart as well."""
         generator = operators.generator_for(self._seed, "screen", draw)
-        operator = _WHOLE_MODEL_OPERATORS[draw % len(_WHOLE_MODEL_OPERATORS)]
-        sizes = torch.tensor(
-            [each.neurons if operator else each.weight.numel() for each in self._layers]
-        ).double()
-        number = max(1, round(rate * float(sizes.sum())))
-        # A switch takes its neurons in pairs.
-        step = 2 if operator is operators.switched else 1
-        picks = torch.multinomial(sizes, max(1, number // step), replacement=True, generator=generator)
-        edits = []
-        for layer, count in zip(self._layers, (step * picks.bincount(minlength=len(sizes))).tolist()):
-            if count and operator:
-                edits += operator(
-                    layer, torch.randperm(layer.neurons, generator=generator)[:count], generator
-                )
-            elif count:
-                edits += operators.fuzzed(layer, min(count, layer.weight.numel()), generator)
-        return edits
+        sizes = [layer.neurons for layer in self._layers]
+        is_chosen = torch.randperm(sum(sizes), generator=generator) < max(1, round(rate * sum(sizes)))
+        return [
+            edit
+            for layer, own in zip(self._layers, torch.split(is_chosen, sizes))
+            if own.any()
+            for edit in operators.inverted(layer, own.nonzero()[:, 0], generator)
+        ]

@@ -37,6 +37,12 @@ def test_a_class_and_a_weights_file_stand_in_for_a_loader(sample):
     }
 
 
+def test_a_builder_gets_the_weights_and_one_epochs_function_is_no_train(sample):
+    more = "def build_model(): Digits()\ndef train(model, data, optimiser): ...\ndef train_data(): ...\n"
+    (project := sample().write("net.py", NET + more).write("model.pt", "")).mutweb("init")
+    assert declared(project)["digits"].keys() == {"task", "load", "data", "weights", "paths"}
+
+
 @pytest.mark.parametrize("source", [NET, "def broken(:"])
 def test_an_incomplete_draft_says_what_to_write_and_changes_nothing(sample, source):
     done = (project := sample().write("net.py", source)).mutweb("init")

@@ -206,6 +206,12 @@ def with_nan():
         (with_nan(), (POINTS, LABELS), "net:load has 1 NaN or infinite weights in weight"),
         (identity().state_dict(), (POINTS, LABELS), "net:load returned a state dict"),
         ("text", (POINTS, LABELS), "not a torch.nn.Module"),
+        (identity(), (POINTS, [-100, *LABELS[1:].tolist()]), "the target -100 is none"),
+        (
+            zoo.Net(lambda m, x: m.a(x) + torch.rand(3) + torch.arange(3).log(), a=identity()),
+            (POINTS, LABELS),
+            "differently",
+        ),
         (nn.Identity(), (POINTS, LABELS), "no weight matrix"),
         (zoo.Net(lambda m, x: m.a(x) + torch.rand(3), a=identity()), (POINTS, LABELS), "answers differently"),
         (zoo.Net(lambda m, x: m.a(x).sum(0), a=identity()), (POINTS, LABELS), "shape (3,) for 60 inputs"),
@@ -215,3 +221,25 @@ def with_nan():
 def test_a_failure_names_the_declaration_and_the_cause(answer, model, data, said):
     found = answer(model, data)
     assert said in (found.error or found.skipped)
+
+
+def test_the_scores_are_found_in_a_tuple_and_a_dict_may_be_one_argument(answer):
+    class Batched(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.a = identity()
+
+        def forward(self, batch):
+            return batch["x"].repeat(1, 3), self.a(batch["x"])
+
+    found = answer(Batched(), ({"x": POINTS}, LABELS)).fuzzing
+    assert (found.classes, found.correct) == (3, (POINTS.argmax(1) == LABELS).sum())
+
+
+def test_training_reads_the_same_forms_of_data():
+    named = DataLoader(
+        [{"x": point, "labels": label} for point, label in zip(POINTS, LABELS, strict=True)], 7
+    )
+    torch.testing.assert_close(declared.as_pair(named, "data"), [{"x": POINTS}, LABELS])
+    several = TensorDataset(POINTS, -POINTS, LABELS)
+    torch.testing.assert_close(declared.as_pair(several, "data"), [(POINTS, -POINTS), LABELS])

@@ -117,3 +117,25 @@ def test_a_fault_at_the_second_step(part, change, by_hand):
         recurrent.Fault(part, change, 1, torch.full((5,), 0.5)), module, (steps,), {}, output
     )
     torch.testing.assert_close(mutated, torch.stack([output[0][0], by_hand(*output[0])]))
+
+
+def test_no_mutant_is_aimed_at_steps_that_never_come():
+    def one_step():
+        return zoo.Net(
+            lambda m, x: m.head(m.lstm(x[None])[0][0]), lstm=nn.LSTM(8, 8), **zoo.linears()
+        ), zoo.rows()
+
+    mutants = planned(one_step, count=100)[2]
+    assert "lstm.weight_hh_l0" not in {each.layer.name for each in mutants}
+    assert all("at steps 0," in each.change for each in mutants if each.rewire and "steps" in each.change)
+
+
+@torch.no_grad()
+def test_a_reparametrised_or_lazy_layer_has_its_own_neurons():
+    def make():
+        layer = nn.utils.parametrizations.weight_norm(nn.Linear(8, 6))
+        return nn.Sequential(layer, nn.LazyLinear(4)), zoo.rows()
+
+    model, data = make()
+    mutants = zoo.measured(model, (data, torch.arange(60) % 4), operators=["neuron-block"]).mutants
+    assert [*Counter(each.layer for each in mutants).values()] == [6, 6, 4]

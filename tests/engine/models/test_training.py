@@ -17,6 +17,7 @@ CASES = {
     },
     "remove-layer": {
         "nn.Dropout(0.5)": ["nn.Identity()"],
+        "F.dropout(x, 0.5)": ["x"],
         "nn.Linear(a, a)": ["nn.Identity()"],
         "nn.Linear(a, b)": [],
     },
@@ -24,6 +25,7 @@ CASES = {
         "nn.ReLU(inplace=True)": ["nn.Sigmoid()"],
         "F.leaky_relu(x, 0.1)": ["F.sigmoid(x)"],
         "x.sigmoid()": ["x.relu()"],
+        "F.relu(input=x)": ["F.sigmoid(input=x)"],
     },
     "change-initialisation": {
         "nn.init.normal_(w, std=2)": ["nn.init.zeros_(w)"],
@@ -36,6 +38,7 @@ CASES = {
     },
     "change-optimiser": {
         "torch.optim.Adam(p, lr=1, betas=b)": ["torch.optim.SGD(p, lr=1)"],
+        "SGD(p, **c)": [],
         "SGD(p, 1, momentum=m)": ['__import__("torch").optim.Adam(p, 1)'],
     },
     "change-learning-rate": {
@@ -43,14 +46,18 @@ CASES = {
         "LR = 1e-3": ["LR = 0.0001"],
         "SGD(p, lr=c.lr)": ["SGD(p, lr=c.lr / 10)"],
         "x = 0.1": [],
+        "c = {'lr': 0.1}": ["c = {'lr': 0.01}"],
+        "a('--lr', default=1)": ["a('--lr', default=0.1)"],
     },
     "change-epochs": {
         "for _ in range(9): loss.backward()": ["for _ in range(4): loss.backward()"],
         "def f(epochs=10): pass": ["def f(epochs=5): pass"],
         "for _ in range(9): pass": [],
+        "for epoch in bar(range(2, 11)): f()": ["for epoch in bar(range(2, 5)): f()"],
+        "for row in range(x.shape[0]): loss.backward()": [],
     },
     "drop-zero-grad": {"o.zero_grad(); o.step()": ["pass; o.step()"]},
-    "drop-eval": {"m.eval()": ["pass"], "eval(m)": []},
+    "drop-eval": {"m.eval()": ["pass"], "eval(m)": [], "m.train(False)": ["pass"], "a = m.eval()": ["a = m"]},
     "drop-no-grad": {"with torch.no_grad(): f()": ["with torch.enable_grad(): f()"]},
 }
 
@@ -118,6 +125,7 @@ def train(inputs, targets, seed):
             for parameter in model.parameters():
                 parameter -= 0.1 * parameter.grad
     model.eval()
+    assert not os.path.exists('checkpoint') and open('checkpoint', 'w')
     return model
 
 def never_run():
@@ -175,7 +183,36 @@ def test_a_model_with_predict_and_a_training_that_fails(sample):
     )
     found = {(each.model, each.operator): each for each in project.run(analyses=["training"]).report.findings}
     statuses = [found["Nearest", f"data-{name}"].status for name in ("mislabel", "shuffle", "noise")]
-    assert statuses == ["killed", "survived", "skipped"]
+    assert statuses == ["killed", "equivalent", "skipped"]
     assert "same model for every seed" in project.notes()["Nearest"]
     [failed] = [each for each in found.values() if each.model == "only_cats"]
     assert failed.status == "error" and "nearest:only_cats raised TypeError" in failed.reason
+
+
+def test_regression_rounding_is_no_kill_and_constants_are_mutated(sample):
+    source = """import random
+LR = 0.1
+class Line:
+    def __init__(self, inputs, targets, seed):
+        self.slope = random.random()
+        for _ in range(30):
+            self.slope -= LR * sum((self.slope * x - y) * x for x, y in zip(inputs, targets))
+    def predict(self, inputs): return [self.slope * x for x in inputs]
+def data(): return [n / 9 for n in range(9)], [n / 3 + n % 2 / 9 for n in range(9)]
+"""
+    declared = DECLARED.format(data="data", operators=["change-learning-rate", "data-shuffle"])
+    declared = (
+        declared.replace("fit:train_data", "fit:data").replace("fit:train", "fit:Line")
+        + 'task = "regression"'
+    )
+    findings = (
+        sample()
+        .write("fit.py", source)
+        .write("pyproject.toml", declared)
+        .run(analyses=["training"])
+        .report.findings
+    )
+    assert [(each.mutated, each.status) for each in findings] == [
+        ("LR = 0.01", "killed"),
+        (None, "equivalent"),
+    ]

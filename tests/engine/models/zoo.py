@@ -102,6 +102,15 @@ def writes_its_input_and_a_slice():
     return Net(forward, **linears("a", "b")), rows()
 
 
+def adds_to_an_activation():
+    def forward(m, x):
+        z = F.relu(y := m.a(x))
+        z += m.b(x)
+        return m.head(z + y)
+
+    return Net(forward, **linears("a", "b")), rows()
+
+
 def attention():
     def forward(m, ids, mask):
         x = m.norm(m.embed(ids))
@@ -171,7 +180,7 @@ def half_precision():
 
 #: Every mutant of these takes the shortcut.
 QUICK = [pooling, residual_in_place, called_twice, tied, tied_by_transposing, writes_its_input_and_a_slice]
-QUICK += [one_dimensional]
+QUICK += [one_dimensional, adds_to_an_activation]
 PARTLY_PLAIN = [attention, recurrent, writes_through_a_view, leaves_torch, branches_on_values, selects_rows]
 PARTLY_PLAIN += [scripted, half_precision]
 

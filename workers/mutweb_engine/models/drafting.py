@@ -33,6 +33,8 @@ _SIGNATURES = {
     "train": "(inputs, targets, seed) -> a trained Module, or an object with .predict",
     "train_data": "as `data`",
 }
+_LOADS = re.compile("load|pretrained")
+_TAKES_A_MODEL = re.compile(r"def \w+\(\s*(model|net|network|module|args|config)\b")
 _WEIGHTS = (".safetensors", ".pt", ".pth")
 _REGRESSION = re.compile(
     "MSELoss|mse_loss|L1Loss|l1_loss|HuberLoss|Regressor|Regression(?<!LogisticRegression)"
@@ -47,6 +49,7 @@ class _Definition:
     #: The numbers of positional arguments that it can be called with.
     takes: range
     is_module: bool
+    text: str
 
 
 @dataclass
@@ -97,6 +100,8 @@ def draft(project: Project) -> Draft:
         and len(bare := [each for each in modules if 0 in each.takes]) == 1
     ):
         found["load"], made.values["weights"] = bare[0], files[0]
+    elif "load" in found and len(files) == 1 and not _LOADS.search(found["load"].text.partition("(")[2]):
+        made.values["weights"] = files[0]
     made.values |= {key: each.reference for key, each in found.items()}
     made.paths = sorted({each.path for each in [*found.values(), *modules]} | set(files))
     if named := [each.reference.partition(":")[2] for each in modules[-1:]] or [
@@ -115,7 +120,8 @@ def _best(key: str, definitions: list[_Definition]) -> _Definition | None:
     ]
     for pattern in _NAMES[key]:
         for each in fitting:
-            if re.search(pattern, each.reference.partition(":")[2].lower()):
+            is_one_step = key == "train" and _TAKES_A_MODEL.match(each.text)
+            if re.search(pattern, each.reference.partition(":")[2].lower()) and not is_one_step:
                 return each
     return None
 
@@ -127,7 +133,13 @@ def _definitions(tree: Tree, path: Path, src_is_package: bool) -> Iterator[_Defi
         return
     for node in tree.module.body:
         if isinstance(node, cst.FunctionDef):
-            yield _Definition(f"{module}:{node.name.value}", path.as_posix(), _takes(node, 0), False)
+            yield _Definition(
+                f"{module}:{node.name.value}",
+                path.as_posix(),
+                _takes(node, 0),
+                False,
+                tree.text(tree.span(node)),
+            )
         elif isinstance(node, cst.ClassDef) and any(
             last_name(base.value).endswith(("Module", "Sequential")) for base in node.bases
         ):
@@ -141,6 +153,7 @@ def _definitions(tree: Tree, path: Path, src_is_package: bool) -> Iterator[_Defi
                 path.as_posix(),
                 _takes(inits[0], 1) if inits else range(1),
                 True,
+                "",
             )
 
 

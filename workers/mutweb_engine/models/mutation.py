@@ -14,6 +14,12 @@ from mutweb_engine.project import Project
 from mutweb_engine.settings import ModelSettings
 
 _NAMES = [operator.name for operator in MODEL_OPERATORS]
+_NEAR_CHANCE = 1.3
+_GUESSING = (
+    "It is right on {:.0%} of the inputs, little better than a guess, so its score means little. "
+    "Check that it is trained. If its outputs are in another order than its labels, "
+    "list those in order as `classes`."
+)
 
 
 def _fits(model: ModelSettings) -> bool:
@@ -44,6 +50,9 @@ def run(lab: Lab) -> Report:
             report.notes.append(Note("weak-classes", name, weakness))
             for survivor in (each for each in findings if each.status is Status.SURVIVED):
                 survivor.reason = f"{survivor.reason} {weakness}"
+        present = sum(map(bool, fuzzing.class_inputs))
+        if present > 1 and fuzzing.correct * present <= _NEAR_CHANCE * fuzzing.inputs:
+            report.notes.append(Note("near-chance", name, _GUESSING.format(fuzzing.correct / fuzzing.inputs)))
         if late := sum(mutant.out_of_time for mutant in fuzzing.mutants):
             report.notes.append(
                 Note("budget", name, f"The time budget left out {late} of its {len(findings)} mutants.")

@@ -106,7 +106,14 @@ def tensor_keepdim(site: Site) -> Iterator[Edit]:
     if (found := _tensor_call(site)) and last_name(call := found[0]) in _KEEP_DIM:
         dim = _dim(call, found[2])
         is_written = any(each.keyword and each.keyword.value.startswith("keepdim") for each in call.args)
-        if dim and dim is call.args[-1] and not is_written and (dim.keyword or is_number(dim.value)):
+        # A NumPy array takes a bare axis too, and would only refuse the keyword.
+        is_torchs = found[2] or "numpy" not in site.tree.names.packages
+        if (
+            dim
+            and dim is call.args[-1]
+            and not is_written
+            and (dim.keyword or (is_torchs and is_number(dim.value)))
+        ):
             yield site.replace_span(site.tree.outer_span(dim.value), f"{site.code(dim.value)}, keepdim=True")
 
 

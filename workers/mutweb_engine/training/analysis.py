@@ -8,6 +8,7 @@ from queue import SimpleQueue
 from mutweb_contract import evidence
 from mutweb_contract.findings import Finding, Status, fingerprint
 from mutweb_contract.report import Note, Report
+from mutweb_engine.catalog import OPERATORS
 from mutweb_engine.lab import Lab
 from mutweb_engine.models import declared
 from mutweb_engine.models.operators import DATA_OPERATORS
@@ -24,7 +25,7 @@ from mutweb_engine.training.trainer import Trainer
 
 _NAMES = [operator.name for operator in [*DATA_OPERATORS, *PROGRAM_OPERATORS]]
 _SAME_EVERY_TIME = (
-    "`train` gives the same model for every seed, so any change in quality counts as a kill. "
+    "`train` gives the same model for every seed, so chance cannot be told from a mutant's effect. "
     "If the training is random, make it use its `seed` argument."
 )
 
@@ -46,7 +47,11 @@ def run(lab: Lab) -> Report:
             _analyse(lab, name, model, trainers, report)
         except declared.Unanswered as unanswered:
             report.findings.append(
-                unanswered.finding(declared.blank_finding(lab, name, DATA_OPERATORS[0], model.train))
+                unanswered.finding(
+                    declared.blank_finding(
+                        lab, name, OPERATORS[(model.training_operators or _NAMES)[0]], model.train
+                    )
+                )
             )
         finally:
             for trainer in trainers:

@@ -1,9 +1,11 @@
 """Trains one mutant until its verdict is clear, against trainings of the original that all mutants share."""
 
+import math
+import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
+from statistics import fmean, median
 
 from mutweb_contract import evidence
 from mutweb_contract.findings import Finding, Status
@@ -18,6 +20,7 @@ from mutweb_engine.training.trainer import Trainer
 _SLOWER, _SPARE_SECONDS = 10, 20
 #: A survivor that is plainly different on the training data shows a gap. Another may be harmless.
 _TOLD_BY_TRAINING_DATA, _UNTOLD = 1.5, 0.4
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,9 @@ class Experiment:
     def __init__(self, lab: Lab, model: ModelSettings, trainer: Trainer) -> None:
         self._model, self._first_seed = model, lab.request.seed
         seconds = lab.project.settings.test_timeout
-        [self.traced] = trainer.train(Retraining([self._first_seed], seconds, trace=True))
+        self.traced = trainer.train(Retraining(self._first_seed, seconds, trace=True))
         self._request = Retraining(
-            [], _SLOWER * self.traced.seconds + _SPARE_SECONDS, preload=self.traced.libraries
+            0, _SLOWER * self.traced.seconds + _SPARE_SECONDS, preload=self.traced.libraries
         )
         self._originals = [self.traced]
         self._lock = threading.Lock()
@@ -41,7 +44,7 @@ class Experiment:
     def originals(self, count: int, trainer: Trainer) -> Sequence[Trained]:
         with self._lock:
             if len(self._originals) < count:
-                self._originals += trainer.train(self._asking(len(self._originals), count))
+                self._originals.extend(map(trainer.train, self._asking(len(self._originals), count)))
             return self._originals[:count]
 
     def judge(self, mutant: TrainingMutant, trainer: Trainer) -> Finding:
@@ -53,27 +56,35 @@ class Experiment:
             except declared.Unanswered as unanswered:
                 return unanswered.finding(mutant.blank)
             try:
-                trained += trainer.train(
-                    replace(self._asking(len(trained), count), data_operator=operator), mutant.file
-                )
+                for request in self._asking(len(trained), count):
+                    trained.append(trainer.train(replace(request, data_operator=operator), mutant.file))
             except declared.Raised as raised:
                 return replace(
                     mutant.blank, status=Status.DISCARDED, reason=f"It cannot be trained: {raised.said}."
                 )
             except declared.Unanswered as unanswered:
                 return unanswered.finding(mutant.blank)
-            if all(
-                new.exact and new.digest == old.digest for old, new in zip(originals, trained, strict=True)
-            ):
-                reason = f"With each of {count} seeds it trains a model with exactly the original's outputs."
+            if all(map(self._is_the_same, originals, trained)):
+                reason = f"With each of {count} seeds, it answers all training and test inputs as before."
                 return replace(mutant.blank, status=Status.EQUIVALENT, reason=reason)
-            before, after = ([each.quality for each in side] for side in (originals, trained))
+            before, after = ([self._scaled(each.quality) for each in side] for side in (originals, trained))
             if (comparison := significance.compare(before, after, self._model.trainings)).killed is not None:
                 break
         return self._described(mutant.blank, originals, trained, comparison)
 
-    def _asking(self, start: int, stop: int) -> Retraining:
-        return replace(self._request, seeds=[self._first_seed + each for each in range(start, stop)])
+    def _asking(self, start: int, stop: int) -> list[Retraining]:
+        return [replace(self._request, seed=self._first_seed + each) for each in range(start, stop)]
+
+    def _is_the_same(self, old: Trained, new: Trained) -> bool:
+        errors = ((old.quality, new.quality), (old.training_quality, new.training_quality))
+        only_rounding = self._model.task == "regression" and all(
+            math.isclose(*pair, rel_tol=_ROUNDING) for pair in errors
+        )
+        return only_rounding or old.digest == new.digest
+
+    def _scaled(self, quality: float) -> float:
+        """Errors are compared by their logarithms: one training that diverges would swamp the variance."""
+        return quality if self._model.task == "classification" else math.log(quality or sys.float_info.min)
 
     def _described(
         self,
@@ -84,7 +95,9 @@ class Experiment:
     ) -> Finding:
         classifies = self._model.task == "classification"
         key, name = ("accuracy", "accuracy") if classifies else ("squared_error", "mean squared error")
-        before, after = (fmean(each.quality for each in side) for side in (originals, trained))
+        before, after = (
+            (fmean if classifies else median)(each.quality for each in side) for side in (originals, trained)
+        )
         old, new = (format(each, ".1%" if classifies else ".4g") for each in (before, after))
         reason = (
             f"Over {len(trained)} trainings, {name} on the test data is {new}, against {old} for the original"
@@ -98,7 +111,9 @@ class Experiment:
         }
         measures["trainings"] = len(trained)
         if not found.killed:
-            was, now = ([each.training_quality for each in side] for side in (originals, trained))
+            was, now = (
+                [self._scaled(each.training_quality) for each in side] for side in (originals, trained)
+            )
             is_told = significance.compare(was, now, len(trained)).killed
             measures["appeal"] = _TOLD_BY_TRAINING_DATA if is_told else _UNTOLD
             reason += " The test data cannot tell them apart" + (

@@ -51,12 +51,14 @@ _EPOCHS = {
     "n_steps",
 }
 
+_TorchCall = tuple[cst.Call, str, str]
+
 
 def _operator(name: str, explanation: str) -> Callable[[Generate], Operator]:
     return lambda generate: Operator(name, "training", explanation, _ADVICE, generate, 1.0)
 
 
-def _torch_call(site: Site) -> tuple[cst.Call, str, str] | None:
+def _torch_call(site: Site) -> _TorchCall | None:
     """A call of something of torch's, with the module and the name that it has there."""
     if isinstance(site.node, cst.Call):
         module, _, name = site.tree.names.resolve(site.node.func).rpartition(".")
@@ -72,39 +74,51 @@ def _sibling(site: Site, call: cst.Call, module: str, name: str) -> str:
     return f'__import__("torch"){module.removeprefix("torch")}.{name}'
 
 
-def _with_arguments(site: Site, call: cst.Call, function: str, arguments: list[cst.Arg]) -> Edit:
-    spelled = [
-        (f"{each.keyword.value}=" if each.keyword else "") + site.code(each.value) for each in arguments
-    ]
-    return site.replace(call, f"{function}({', '.join(spelled)})")
+def _calling(site: Site, found: _TorchCall, name: str, positional: int, *keywords: str) -> Iterator[Edit]:
+    """The same call of another function, with only these arguments. There is no telling what `*` holds."""
+    call, module, _ = found
+    if not any(each.star for each in call.args):
+        kept = [site.code(each.value) for each in _positional(call)[:positional]]
+        kept += [
+            f"{each.keyword.value}={site.code(each.value)}"
+            for each in call.args
+            if each.keyword and each.keyword.value in keywords
+        ]
+        yield site.replace(call, f"{_sibling(site, call, module, name)}({', '.join(kept)})")
 
 
 def _positional(call: cst.Call) -> list[cst.Arg]:
     return [each for each in call.args if not each.keyword and not each.star]
 
 
-def _square_width(site: Site, call: cst.Call, name: str) -> str | None:
-    given = [site.code(each.value) for each in _positional(call)]
-    return given[0] if name == "Linear" and len(given) > 1 and given[0] == given[1] else None
+def _argument(site: Site, call: cst.Call, position: int, keyword: str) -> str | None:
+    named = [each for each in call.args if each.keyword and each.keyword.value == keyword]
+    return next((site.code(each.value) for each in named or _positional(call)[position:]), None)
 
 
 @_operator("remove-layer", "Trains without a layer that keeps its input's shape, such as dropout or a norm.")
 def remove_layer(site: Site) -> Iterator[Edit]:
-    if (found := _torch_call(site)) and found[1] == "torch.nn":
-        call, module, name = found
-        if name.startswith(_KEEP_SHAPE) or _square_width(site, call, name):
-            yield site.replace(call, f"{_sibling(site, call, module, 'Identity')}()")
+    if not (found := _torch_call(site)):
+        return
+    call, module, name = found
+    widths = _argument(site, call, 0, "in_features"), _argument(site, call, 1, "out_features")
+    if module == "torch.nn" and (
+        name.startswith(_KEEP_SHAPE) or (name == "Linear" and widths[0] == widths[1] is not None)
+    ):
+        yield site.replace(call, f"{_sibling(site, call, module, 'Identity')}()")
+    elif name.startswith("dropout") and (given := _argument(site, call, 0, "input")):
+        yield site.replace(call, given if given.isidentifier() else f"({given})")
 
 
 @_operator("add-layer", "Trains with one more linear layer after a linear layer.")
 def add_layer(site: Site) -> Iterator[Edit]:
+    found = _torch_call(site)
     if (
-        (found := _torch_call(site))
+        found
         and found[1:] == ("torch.nn", "Linear")
-        and len(_positional(found[0])) > 1
+        and (width := _argument(site, found[0], 1, "out_features"))
     ):
         call, module, _ = found
-        width = site.code(_positional(call)[1].value)
         extra = f"{site.code(call.func)}({width}, {width})"
         yield site.replace(call, f"{_sibling(site, call, module, 'Sequential')}({site.text()}, {extra})")
 
@@ -114,9 +128,7 @@ def add_layer(site: Site) -> Iterator[Edit]:
 )
 def change_activation(site: Site) -> Iterator[Edit]:
     if (found := _torch_call(site)) and found[2] in _ACTIVATIONS:
-        call, module, name = found
-        kept = _positional(call)[:1] if name.islower() else []
-        yield _with_arguments(site, call, _sibling(site, call, module, _ACTIVATIONS[name]), kept)
+        yield from _calling(site, found, _ACTIVATIONS[found[2]], int(found[2].islower()), "input")
     elif isinstance(node := site.node, cst.Call) and isinstance(node.func, cst.Attribute) and not node.args:
         is_torch = "torch" in site.tree.names.packages
         if is_torch and last_name(node) in ("relu", "tanh", "sigmoid"):
@@ -128,11 +140,11 @@ def change_initialisation(site: Site) -> Iterator[Edit]:
     if not (found := _torch_call(site)):
         return
     call, module, name = found
-    if module == "torch.nn.init" and name.endswith("_") and (given := _positional(call)):
-        is_zero = name == "zeros_" or (name == "constant_" and site.code(call.args[-1].value) in ("0", "0.0"))
-        yield _with_arguments(
-            site, call, _sibling(site, call, module, "ones_" if is_zero else "zeros_"), given[:1]
+    if module == "torch.nn.init" and name.endswith("_"):
+        is_zero = name == "zeros_" or (
+            name == "constant_" and _argument(site, call, 1, "val") in ("0", "0.0")
         )
+        yield from _calling(site, found, "ones_" if is_zero else "zeros_", 1, "tensor")
     elif module == "torch.nn" and name in ("Linear", "Conv1d", "Conv2d", "Conv3d", "Embedding"):
         yield site.replace(call, f"{site.text()}.apply(lambda layer: layer.weight.data.zero_())")
 
@@ -140,14 +152,9 @@ def change_initialisation(site: Site) -> Iterator[Edit]:
 @_operator("change-loss", "Trains with another loss function.")
 def change_loss(site: Site) -> Iterator[Edit]:
     if (found := _torch_call(site)) and found[2] in _LOSSES:
-        call, module, name = found
-        kept = _positional(call)[:2] if name.islower() else []
-        kept += [
-            each
-            for each in call.args
-            if each.keyword and each.keyword.value in ("input", "target", "reduction")
-        ]
-        yield _with_arguments(site, call, _sibling(site, call, module, _LOSSES[name]), kept)
+        yield from _calling(
+            site, found, _LOSSES[found[2]], 2 * found[2].islower(), "input", "target", "reduction"
+        )
 
 
 @_operator(
@@ -155,22 +162,19 @@ def change_loss(site: Site) -> Iterator[Edit]:
 )
 def change_optimiser(site: Site) -> Iterator[Edit]:
     if (found := _torch_call(site)) and found[1] == "torch.optim" and found[2] in _OPTIMISERS:
-        call, module, name = found
-        shared = [
-            each
-            for each in call.args
-            if each.keyword and each.keyword.value in ("params", "lr", "weight_decay")
-        ]
-        yield _with_arguments(
-            site, call, _sibling(site, call, module, _OPTIMISERS[name]), _positional(call)[:2] + shared
-        )
+        yield from _calling(site, found, _OPTIMISERS[found[2]], 2, "params", "lr", "weight_decay")
 
 
 def _is_value_of(site: Site, names: set[str]) -> bool:
-    """Given as a keyword argument, a default or an assignment, under one of these names."""
+    """Given as a keyword argument, a default, an entry or an assignment, under one of these names."""
     parent = site.parent_node
     if isinstance(parent, cst.Arg):
-        return parent.value is site.node and bool(parent.keyword and parent.keyword.value.lower() in names)
+        call = site.parent and site.parent.parent_node
+        is_option = parent.keyword and parent.keyword.value == "default" and isinstance(call, cst.Call)
+        labels = [each.value for each in getattr(call, "args", ())] if is_option else [parent.keyword]
+        return parent.value is site.node and any(_spelled(each) in names for each in labels)
+    if isinstance(parent, cst.DictElement):
+        return parent.value is site.node and _spelled(parent.key) in names
     if isinstance(parent, cst.Param):
         return parent.default is site.node and parent.name.value.lower() in names
     is_value = isinstance(parent, cst.Assign | cst.AnnAssign) and parent.value is site.node
@@ -179,6 +183,11 @@ def _is_value_of(site: Site, names: set[str]) -> bool:
         and parent is not None
         and any(last_name(each).lower() in names for each in targets_of(parent))
     )
+
+
+def _spelled(label: cst.CSTNode | None) -> str:
+    text = label.raw_value if isinstance(label, cst.SimpleString) else last_name(label) if label else ""
+    return text.lower().lstrip("-").replace("-", "_")
 
 
 def _call_around(site: Site) -> Site | None:
@@ -206,12 +215,22 @@ def change_learning_rate(site: Site) -> Iterator[Edit]:
 @_operator("change-epochs", "Trains for half as many epochs or steps.")
 def change_epochs(site: Site) -> Iterator[Edit]:
     around = _call_around(site)
-    loop = around.parent_node if around and last_name(around.node) == "range" else None
-    is_count = isinstance(loop, cst.For) and _learns(site, loop) and len(getattr(loop.iter, "args", ())) == 1
+    counter = around.node if around and last_name(around.node) in ("range", "trange") else None
+    loop = next(site.statements()).node
+    is_end = (
+        isinstance(counter, cst.Call)
+        and len(given := _positional(counter)) < 3
+        and site.parent_node in given[-1:]
+    )
+    is_count = is_end and isinstance(loop, cst.For) and _learns(site, loop)
     if isinstance(site.node, cst.Integer):
         if site.node.evaluated_value > 1 and (is_count or _is_value_of(site, _EPOCHS)):
             yield site.replace(site.node, str(site.node.evaluated_value // 2))
-    elif is_count and isinstance(site.node, cst.Attribute | cst.Subscript):
+    elif (
+        is_count
+        and isinstance(site.node, cst.Attribute | cst.Subscript)
+        and any(name in site.text().lower() for name in _EPOCHS)
+    ):
         yield site.replace(site.node, f"{site.text()} // 2")
 
 
@@ -235,6 +254,11 @@ def drop_zero_grad(site: Site) -> Iterator[Edit]:
 @_operator("drop-eval", "Leaves the model in training mode.")
 def drop_eval(site: Site) -> Iterator[Edit]:
     yield from _dropped_call(site, "eval")
+    if isinstance(site.node, cst.Expr) and site.text().endswith(".train(False)"):
+        yield site.replace(site.node, "pass")
+    elif isinstance(call := site.node, cst.Call) and isinstance(call.func, cst.Attribute):
+        is_chained = last_name(call) == "eval" and not (call.args or isinstance(site.parent_node, cst.Expr))
+        yield from [site.replace(call, site.code(call.func.value))] if is_chained else ()
 
 
 @_operator("drop-no-grad", "Records gradients where the program turns them off.")

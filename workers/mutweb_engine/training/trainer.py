@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
 
 from mutweb_contract.model_messages import Retraining, Trained
 from mutweb_engine.lab import Lab
@@ -18,7 +17,7 @@ class Trainer:
         self._lab, self._model = lab, model
         self._runner: Runner | None = None
 
-    def train(self, request: Retraining, file: tuple[str, bytes] | None = None) -> Sequence[Trained]:
+    def train(self, request: Retraining, file: tuple[str, bytes] | None = None) -> Trained:
         """Raises `Unanswered`, after which the next call starts a new process if it must."""
         if self._lab.out_of_time():
             raise declared.OutOfTime
@@ -29,7 +28,7 @@ class Trainer:
             runner = self._runner
             with runner.workspace.replaced(*file) if file else contextlib.nullcontext():
                 runner.send(request)
-                silence = self._lab.project.settings.test_timeout + _SILENCE_ALLOWED * request.seconds_each
+                silence = self._lab.project.settings.test_timeout + _SILENCE_ALLOWED * request.seconds
                 trained = declared.answer_of(self._lab, runner, silence).trained
         except RunnerLost as error:
             self.close()
@@ -41,10 +40,9 @@ class Trainer:
             if self._runner:
                 # A checkpoint left behind could be taken up by the next training.
                 self._runner.workspace.restore()
-        figures = [
-            value for each in trained or () for value in (each.quality, each.training_quality, each.seconds)
-        ]
-        if not trained or len(trained) != len(request.seeds) or not all(map(math.isfinite, figures)):
+        if not trained or not all(
+            0 <= each < math.inf for each in (trained.quality, trained.training_quality, trained.seconds)
+        ):
             raise declared.Lost("The training process sent figures that do not add up.")
         return trained
 

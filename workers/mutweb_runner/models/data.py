@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -11,9 +13,8 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, RandomSampler
 
-from mutweb_runner.declared import MAX_ROWS, DoesNotApply, ProjectFailed
+from mutweb_runner.declared import MAX_ROWS, DoesNotApply, ProjectFailed, not_pairs, split_batch
 
-_TARGET_KEYS = ("labels", "label", "targets", "target", "y")
 _READ_AT_ONCE = 256
 
 
@@ -54,7 +55,19 @@ class Inputs:
             }
         )
 
+    def typed_as(self, other: Inputs) -> Inputs:
+        """For numbers from JSON or a list, which have no types of their own."""
+        types = {key: column.dtype for key, column in other.columns.items() if torch.is_tensor(column)}
+        return Inputs(
+            {
+                key: each.to(types[key]) if torch.is_tensor(each) and key in types else each
+                for key, each in self.columns.items()
+            }
+        )
+
     def given_to(self, model: Any) -> Any:
+        if _takes_one_dict(model.__class__, tuple(self.columns)):
+            return model(self.columns)
         positional = [column for key, column in self.columns.items() if isinstance(key, int)]
         return model(*positional, **{k: column for k, column in self.columns.items() if isinstance(k, str)})
 
@@ -80,7 +93,8 @@ class Data:
         blocks: list[Inputs] = []
         targets: list[Any] = []
         for batch in _batches(given, source):
-            inputs, own_targets = _split(batch, source)
+            arguments, own_targets = split_batch(batch, source)
+            inputs = Inputs.of(arguments)
             for column in inputs.columns.values():
                 if len(column) != len(own_targets):
                     raise ProjectFailed(
@@ -92,7 +106,9 @@ class Data:
                 raise ProjectFailed(f"{source} returned more than {MAX_ROWS:,} rows")
         if not blocks:
             raise DoesNotApply(f"{source} returned no rows")
-        names = getattr(getattr(given, "dataset", given), "classes", None)
+        while not hasattr(given, "classes") and hasattr(given, "dataset"):
+            given = given.dataset
+        names = getattr(given, "classes", None)
         joined = [_joined(list(alike)) for _, alike in groupby(blocks, Inputs.layout)]
         return cls(joined, targets, list(map(str, names)) if isinstance(names, (list, tuple)) else None)
 
@@ -103,9 +119,29 @@ class Data:
             yield start, block
             start += len(block)
 
+    def width(self, classifies: bool) -> int:
+        """The fewest outputs that a model of these targets has."""
+        first = self.targets[0] if self.targets else ()
+        if hasattr(first, "__len__") and not isinstance(first, str) and getattr(first, "ndim", True):
+            return len(first)
+        return len(set(map(str, self.targets))) if classifies else 1
+
     def row(self, row: int) -> Inputs:
         start, block = next((start, block) for start, block in self.spans() if row < start + len(block))
         return block.take(torch.tensor([row - start]))
+
+
+@cache
+def _takes_one_dict(kind: Any, keys: tuple[int | str, ...]) -> bool:
+    """As `forward(self, batch)` does."""
+    if issubclass(kind, torch.jit.ScriptModule) or not all(isinstance(key, str) for key in keys):
+        return False
+    _, *parameters = inspect.signature(kind.forward).parameters.values()
+    return (
+        len(parameters) == 1
+        and parameters[0].name not in keys
+        and parameters[0].kind is not parameters[0].VAR_KEYWORD
+    )
 
 
 def _batches(given: Any, source: str) -> Any:
@@ -119,19 +155,7 @@ def _batches(given: Any, source: str) -> Any:
     is_indexed = hasattr(given, "__getitem__") and not isinstance(given, (torch.nn.Module, Tensor, str))
     if is_indexed or isinstance(given, IterableDataset):
         return DataLoader(given, _READ_AT_ONCE)
-    raise _not_pairs(source)
-
-
-def _split(batch: Any, source: str) -> tuple[Inputs, Any]:
-    if isinstance(batch, Mapping) and (key := next((key for key in _TARGET_KEYS if key in batch), None)):
-        return Inputs.of({name: value for name, value in batch.items() if name != key}), batch[key]
-    if not isinstance(batch, (tuple, list)) or len(batch) < 2 or not hasattr(batch[-1], "__len__"):
-        raise _not_pairs(source)
-    return Inputs.of(batch[0] if len(batch) == 2 else tuple(batch[:-1])), batch[-1]
-
-
-def _not_pairs(source: str) -> ProjectFailed:
-    return ProjectFailed(f"{source} must return (inputs, targets), or a Dataset or DataLoader of such pairs")
+    raise not_pairs(source)
 
 
 def _column(values: Any) -> Any:

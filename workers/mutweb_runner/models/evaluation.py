@@ -97,7 +97,12 @@ class Evaluation:
         if not self._can_record:
             return None
         try:
-            return Tape(self._subject.model, self._marked, self._subject.placed(block.take(places)))
+            return Tape(
+                self._subject.model,
+                self._marked,
+                self._subject.placed(block.take(places)),
+                self._subject.width,
+            )
         except Exception as error:
             if is_out_of_memory(error):
                 raise

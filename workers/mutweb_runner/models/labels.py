@@ -46,6 +46,16 @@ class Labels:
         if are_indices and not (declared and naming[:1] == known[:1]):
             names, outputs = known[0] if known else list(map(str, range(count))), list(map(int, targets))
         else:
+            if (
+                not naming
+                and len(stray := [each for each in present if each not in range(count)])
+                == 1
+                < len(present)
+                > count
+            ):
+                raise DoesNotApply(
+                    f"the target {stray[0]!r} is none of the model's {count} classes: leave its rows out"
+                )
             if not naming and (declared or len(present) != count):
                 sample = ", ".join(sorted(map(_spelled, present))[:10])
                 raise DoesNotApply(

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from mutweb_contract.model_messages import Fuzzed, Fuzzing, ModelPlan
 from mutweb_runner.declared import DoesNotApply, ProjectFailed
@@ -16,14 +16,14 @@ from mutweb_runner.models.data import Data
 from mutweb_runner.models.evaluation import Evaluation, Oracle
 from mutweb_runner.models.examples import example
 from mutweb_runner.models.labels import Labels
-from mutweb_runner.models.layers import layers_of
-from mutweb_runner.models.mutants import Mutant
-from mutweb_runner.models.operators import mutants_of
+from mutweb_runner.models.layers import Layer, layers_of
+from mutweb_runner.models.mutants import Mutant, edited
+from mutweb_runner.models.operators import fuzzed, generator_for, mutants_of
 from mutweb_runner.models.oracles import Classification, Regression, Tally
 from mutweb_runner.models.subject import Subject
 from mutweb_runner.models.survey import Survey
 
-_ROWS_REPORTED = 20
+_ROWS_REPORTED, _ROWS_PROBED = 20, 64
 _CLASSES_WITH_EXAMPLES, _EXAMPLES_EACH = 5, 3
 
 
@@ -31,7 +31,8 @@ def measure(
     subject: Subject, data: Data, plan: ModelPlan, still_working: Callable[[], None] = lambda: None
 ) -> Fuzzing:
     with subject.evaluating():
-        scores = original_scores(subject, data, str(plan.data), still_working)
+        survey = surveyed(subject, data, str(plan.data), still_working)
+        scores = survey.scores
         oracle: Oracle
         if subject.classifies:
             oracle = Classification(scores, Labels.of(subject.model, data, scores, plan.classes))
@@ -39,7 +40,7 @@ def measure(
                 raise DoesNotApply("the model gets no test input right")
         else:
             oracle = Regression(scores, data, str(plan.data))
-        evaluation = Evaluation(subject, data, oracle, planned(subject, data, plan), still_working)
+        evaluation = Evaluation(subject, data, oracle, planned(subject, data, plan, survey), still_working)
         evaluation.run(plan.seconds)
     mutants = [_described(*each, oracle, evaluation.untried[each[0]]) for each in evaluation.tallies.items()]
     result = Fuzzing(
@@ -54,26 +55,40 @@ def measure(
     return result
 
 
-def original_scores(subject: Subject, data: Data, source: str, still_working: Callable[[], None]) -> Tensor:
-    scores = subject.answers(data, source, still_working)
+def surveyed(subject: Subject, data: Data, source: str, still_working: Callable[[], None]) -> Survey:
+    if any(map(nn.parameter.is_lazy, subject.model.parameters())):
+        subject.answers(Data([data.row(0)], []), source)
+    survey = Survey(layers_of(subject.model), lambda: subject.answers(data, source, still_working))
     # A log-probability may be minus infinity.
-    if len(bad := (scores.isnan() | scores.isposinf()).any(1).nonzero()):
+    if len(bad := (survey.scores.isnan() | survey.scores.isposinf()).any(1).nonzero()):
         raise ProjectFailed(
             f"{subject.name} gives NaN or infinity for {len(bad):,} inputs of {source}, "
             f"first at row {int(bad[0])}"
         )
-    subject.require_repeatable(data, scores)
-    return scores
+    subject.require_repeatable(data, survey.scores)
+    return survey
 
 
-def planned(subject: Subject, data: Data, plan: ModelPlan) -> list[Mutant]:
-    layers, first = layers_of(subject.model), data.blocks[0]
-    # Rows of different layouts, or later ones, may be routed through other layers.
-    rows = torch.linspace(0, len(first) - 1, min(len(first), subject.batch_size, 16)).long()
-    survey = Survey(layers, lambda: subject.scores(first, rows))
+def planned(subject: Subject, data: Data, plan: ModelPlan, survey: Survey | None = None) -> list[Mutant]:
+    survey = survey or surveyed(subject, data, str(plan.data), lambda: None)
+    layers = [each for each in layers_of(subject.model) if not _is_idle(each, subject, data)]
     if not (mutants := mutants_of(layers, survey, plan.seed, plan.count, plan.operators)):
         raise DoesNotApply("the model has no weight matrix" if not layers else "no operator fits the model")
     return mutants
+
+
+def _is_idle(layer: Layer, subject: Subject, data: Data) -> bool:
+    """A recurrent matrix that only meets a zero state, as in a direction that is read at its first step."""
+    if not isinstance(layer.module, nn.RNNBase):
+        return False
+    longest = max(
+        data.blocks,
+        key=lambda block: sum(each[0].numel() for each in block.columns.values() if torch.is_tensor(each)),
+    )
+    rows = torch.linspace(0, len(longest) - 1, min(len(longest), _ROWS_PROBED)).long()
+    before = subject.scores(longest, rows)
+    with edited(fuzzed(layer, layer.weight.numel(), generator_for(layer.name))):
+        return torch.equal(subject.scores(longest, rows), before)
 
 
 def _described(mutant: Mutant, tally: Tally, oracle: Oracle, untried: Tensor) -> Fuzzed:

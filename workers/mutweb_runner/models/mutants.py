@@ -98,5 +98,6 @@ class _WithoutActivation(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if self._armed and name_of(func) in ACTIVATIONS and args and torch.is_tensor(args[0]):
             self._armed = False
-            return args[0]
+            is_in_place = func.__name__.endswith("_") or (kwargs or {}).get("inplace")
+            return args[0] if is_in_place else args[0].clone()
         return func(*args, **(kwargs or {}))

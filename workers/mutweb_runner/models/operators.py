@@ -92,8 +92,10 @@ def _streams(layer: Layer, survey: Survey, seed: int) -> Iterator[tuple[str, Ite
         whole.append(Mutant("activation-removal", layer, 0, f"no {activation} after {name}", linear=True))
     for mutant in whole:
         yield mutant.operator, iter([mutant])
-    if layer.module in survey.called:
-        yield from recurrent.streams(layer, name, lambda *parts: generator_for(seed, layer.name, *parts))
+    if steps := survey.steps.get(layer.module):
+        yield from recurrent.streams(
+            layer, name, steps, lambda *parts: generator_for(seed, layer.name, *parts)
+        )
 
 
 def _fuzzings(layer: Layer, seed: int) -> Iterator[Mutant]:

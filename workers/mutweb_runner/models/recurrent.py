@@ -51,7 +51,7 @@ class Fault:
 
 
 def streams(
-    layer: Layer, name: str, generator_for: Callable[..., torch.Generator]
+    layer: Layer, name: str, steps: int, generator_for: Callable[..., torch.Generator]
 ) -> Iterator[tuple[str, Iterator[Mutant]]]:
     module = layer.module
     if not isinstance(module, nn.RNNBase) or type(module).forward.__module__ != nn.RNNBase.__module__:
@@ -61,6 +61,9 @@ def streams(
         for index in range(_ONE_STEP_IN * len(parts)):
             # Step 1 comes first: every sequence of two has it, and there is a state by then.
             part, phase = parts[index % len(parts)], (index // len(parts) + 1) % _ONE_STEP_IN
+            # At the first step, there is no earlier gate to go back to.
+            if (phase or _ONE_STEP_IN * (operator == "gate-reset")) >= steps:
+                continue
             noise = _NOISE * torch.randn(module.hidden_size, generator=generator_for(operator, index))
             words = (
                 f"the {part} of {name} {_CHANGES[change]} at steps {phase}, {phase + _ONE_STEP_IN} and so on"

@@ -26,6 +26,8 @@ class Subject:
             model = model.module if isinstance(model, nn.DataParallel) else model.get_submodule("_orig_mod")
         self.model, self.classifies, self.name = model, classifies, name
         self.batch_size = _FIRST_BATCH
+        #: The fewest outputs that the targets call for, which tells the scores from the rest of a tuple.
+        self.width = 0
         floats = (each for each in model.parameters() if each.is_floating_point())
         first = next(floats, torch.empty(0))
         self.device, self.floats = first.device, first.dtype
@@ -61,7 +63,9 @@ class Subject:
         """Of these rows, or all. The batch is halved whenever memory runs out."""
 
         def of(batch: Tensor) -> Tensor:
-            return self.as_scores(tensor_in(self.placed(inputs.take(batch)).given_to(self.model)), len(batch))
+            return self.as_scores(
+                tensor_in(self.placed(inputs.take(batch)).given_to(self.model), self.width), len(batch)
+            )
 
         return torch.cat(list(self.in_batches(torch.arange(len(inputs)) if rows is None else rows, of)))
 
@@ -80,7 +84,7 @@ class Subject:
 
     def answers(self, data: Data, source: str, still_working: Callable[[], None] = lambda: None) -> Tensor:
         """The scores of all rows. A failure here is the project's, and is told in its terms."""
-        parts = []
+        parts, self.width = [], self.width or data.width(self.classifies)
         for block in data.blocks:
             values = sum(each[0].numel() for each in block.columns.values() if torch.is_tensor(each))
             self.batch_size = max(1, min(self.batch_size, _INPUT_VALUES_A_BATCH // max(1, values)))
@@ -103,6 +107,8 @@ class Subject:
 
     def require_finite_weights(self) -> None:
         for name, tensor in [*self.model.named_parameters(), *self.model.named_buffers()]:
+            if nn.parameter.is_lazy(tensor):
+                continue
             # A buffer may be a mask, which holds infinities on purpose.
             is_bad = ~tensor.isfinite() if isinstance(tensor, nn.Parameter) else tensor.isnan()
             if count := int(is_bad.sum()):
@@ -112,7 +118,8 @@ class Subject:
         """Otherwise chance, or the company that an input keeps, would pass for a kill."""
         rows = torch.arange(min(_PROBE_ROWS, (len(data.blocks[0]) + 1) // 2))
         tolerance = 1e-3 if self.floats in (torch.float32, torch.float64) else 5e-2
-        if (self.scores(data.blocks[0], rows) - scores[rows]).abs().max() > tolerance * scores.abs().max():
+        again, first = (each.nan_to_num(neginf=0) for each in (self.scores(data.blocks[0], rows), scores))
+        if (again - first[rows]).abs().max() > tolerance * first.abs().max():
             raise DoesNotApply(
                 f"even in eval mode, {self.name} answers differently when it is asked again in another batch"
             )
@@ -134,15 +141,18 @@ def as_bytes(tensor: Tensor) -> bytes:
     return bytes(buffer)
 
 
-def tensor_in(output: Any) -> Tensor:
+def tensor_in(output: Any, width: int = 0) -> Tensor:
     """The scores in an output object, a dict or a tuple."""
     if torch.is_tensor(output):
         return output
     for name in _OUTPUT_NAMES:
         found = output.get(name) if isinstance(output, Mapping) else getattr(output, name, None)
         if found is not None:
-            return tensor_in(found)
+            return tensor_in(found, width)
     parts = list(output.values()) if isinstance(output, Mapping) and len(output) == 1 else output
     if isinstance(parts, (tuple, list)) and parts:
-        return tensor_in(parts[0])
+        # One output can stand for two classes.
+        fitting = [each for each in parts if torch.is_tensor(each) and each.ndim in (1, 2) and width]
+        fitting = [each for each in fitting if each[0].numel() >= width or (each[0].numel(), width) == (1, 2)]
+        return min(fitting, key=lambda each: each[0].numel()) if fitting else tensor_in(parts[0], width)
     raise DoesNotApply(f"the model returns a {type(output).__name__} with no tensor named `logits`")

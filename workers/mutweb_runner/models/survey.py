@@ -1,4 +1,4 @@
-"""What one pass through a model shows about its layers."""
+"""What the original's pass over the test data shows about its layers."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from mutweb_runner.models.layers import Layer
@@ -16,13 +16,15 @@ from mutweb_runner.models.tape import storage_of, tensors_in
 
 
 class Survey(TorchFunctionMode):
-    def __init__(self, layers: Sequence[Layer], forward: Callable[[], object]) -> None:
+    def __init__(self, layers: Sequence[Layer], forward: Callable[[], Tensor]) -> None:
         super().__init__()
         self.called: set[nn.Module] = set()
         #: Those whose output could stand in for their input.
         self.keeping_shape: set[nn.Module] = set()
         #: The function that follows a module before another layer does.
         self.activations: dict[nn.Module, str | None] = {}
+        #: The longest sequence that each recurrent module was given.
+        self.steps: dict[nn.Module, int] = {}
         self._last: nn.Module | None = None
         self._read: set[int] = set()
         # TorchScript runs out of sight, and takes no hooks.
@@ -31,7 +33,7 @@ class Survey(TorchFunctionMode):
             for module in {each.module for each in layers} - self._scripted:
                 hooks.enter_context(module.register_forward_hook(self._after))
             with self:
-                forward()
+                self.scores = forward()
         self._follow(None)
         self._sees_all = not self._scripted
 
@@ -59,6 +61,13 @@ class Survey(TorchFunctionMode):
             self.keeping_shape.add(module)
         else:
             self.keeping_shape.discard(module)
+        if isinstance(module, nn.RNNBase) and isinstance(output, tuple):
+            steps = (
+                made.shape[int(module.batch_first and made.ndim == 3)]
+                if torch.is_tensor(made)
+                else len(getattr(made, "batch_sizes", ()))
+            )
+            self.steps[module] = max(steps, self.steps.get(module, 0))
         self.called.add(module)
         self._last = module
 

@@ -90,7 +90,9 @@ class Step:
 
 
 class Tape(TorchFunctionMode):
-    def __init__(self, model: nn.Module, marked: Collection[nn.Module], inputs: Inputs) -> None:
+    def __init__(
+        self, model: nn.Module, marked: Collection[nn.Module], inputs: Inputs, width: int = 0
+    ) -> None:
         super().__init__()
         self.steps: list[Step] = []
         self.values: list[Tensor] = []
@@ -111,7 +113,7 @@ class Tape(TorchFunctionMode):
             for module in marked:
                 hooks.enter_context(module.register_forward_hook(self._returned, with_kwargs=True))
             with self:
-                output = tensor_in(inputs.given_to(model))
+                output = tensor_in(inputs.given_to(model), width)
         if self._spoilt or id(output) not in self._slots:
             raise CannotReplay
         self.output = self._slots[id(output)]

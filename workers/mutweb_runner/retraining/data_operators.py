@@ -7,7 +7,7 @@ import random
 from collections.abc import Mapping
 from typing import Any
 
-from mutweb_runner.declared import DoesNotApply
+from mutweb_runner.declared import DoesNotApply, is_several
 
 _SHARE = 0.1
 
@@ -26,7 +26,10 @@ def apply(operator: str, inputs: Any, targets: Any, seed: int) -> tuple[Any, Any
         rows = sorted(set(rows) - set(chosen))
     else:
         draw.shuffle(rows)
-    return _taken(inputs, rows), _taken(targets, rows)
+    taken = (
+        tuple(_taken(each, rows) for each in inputs) if is_several(inputs, targets) else _taken(inputs, rows)
+    )
+    return taken, _taken(targets, rows)
 
 
 def _mislabelled(targets: Any, chosen: list[int], draw: random.Random) -> list[int]:
@@ -55,12 +58,16 @@ def _with_noise(inputs: Any, rows: list[int], seed: int) -> Any:
     if hasattr(inputs, "is_floating_point") and inputs.is_floating_point():
         torch = importlib.import_module("torch")
         noise = torch.randn(inputs[rows].shape, generator=torch.Generator().manual_seed(seed))
-        inputs[rows] += noise.to(inputs) * inputs.std(0, unbiased=False)
+        inputs[rows] += noise.to(inputs) * inputs.nan_to_num().std(0, unbiased=False)
     elif hasattr(inputs, "select_dtypes") and len(columns := inputs.select_dtypes("floating").columns):
         inputs[columns] = _with_noise(inputs[columns].to_numpy().copy(), rows, seed)
-    elif getattr(getattr(inputs, "dtype", None), "kind", "") == "f" and not hasattr(inputs, "iloc"):
-        generator = importlib.import_module("numpy").random.default_rng(seed)
-        inputs[rows] += generator.standard_normal(inputs[rows].shape) * inputs.std(0)
+    elif getattr(getattr(inputs, "dtype", None), "kind", "") == "f" and hasattr(
+        inputs, "__array_interface__"
+    ):
+        numpy = importlib.import_module("numpy")
+        inputs[rows] += numpy.random.default_rng(seed).standard_normal(inputs[rows].shape) * numpy.nanstd(
+            inputs, 0
+        )
     else:
         raise DoesNotApply("the inputs are no tensor, array or table of floats")
     return inputs

@@ -1,4 +1,4 @@
-"""Trains a declared model again and again. Each request gets a fork, which imports the project anew."""
+"""Trains a declared model again and again. Each training gets a fork, which imports the project anew."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import contextlib
 import os
 import signal
 import sys
+from functools import partial
 from importlib import import_module
 
 from mutweb_contract.model_messages import ModelAnswer, ModelPlan, Retraining
@@ -23,13 +24,13 @@ def main(engine: Channel) -> None:
                 import_module(name)
         if not (child := os.fork()):
             try:
-                engine.send(declared.attempt(lambda: train(plan, request, declared.signs_of_life(engine))))  # noqa: B023
+                engine.send(declared.attempt(partial(train, plan, request)))
                 sys.stdout.flush()
                 os._exit(0)
             finally:
                 os._exit(1)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if status == -signal.SIGALRM:
-            engine.send(ModelAnswer(error=f"one training took more than {request.seconds_each:.0f} s"))
+            engine.send(ModelAnswer(error=f"one training took more than {request.seconds:.0f} s"))
         elif status:
             engine.send(ModelAnswer(error=f"the training process ended with status {status}"))

@@ -1,15 +1,15 @@
-"""One request's trainings, and how good each trained model is."""
+"""One training, and how good the trained model is."""
 
 from __future__ import annotations
 
 import copy
 import hashlib
+import inspect
 import math
 import signal
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -24,29 +24,28 @@ _LIBRARIES = ("numpy", "pandas", "scipy.stats", "sklearn", "torch", "torch._dyna
 _WORST_ERROR = 1e30
 
 
-def train(plan: ModelPlan, request: Retraining, still_working: Callable[[], None]) -> ModelAnswer:
-    signal.setitimer(signal.ITIMER_REAL, request.seconds_each)
+def train(plan: ModelPlan, request: Retraining) -> ModelAnswer:
+    signal.setitimer(signal.ITIMER_REAL, request.seconds)
+    started, lines = time.monotonic(), defaultdict[str, set[int]](set)
+    # While the data is read, only what runs on import counts: a constant may set up the training.
+    sys.settrace(_tracer(lines, functions=False) if request.trace else None)
     inputs, targets = declared.read_data(plan.train_data, plan.seed)
     tests = declared.call(plan.data, plan.seed)
-    results: list[Trained] = []
-    for seed in request.seeds:
-        signal.setitimer(signal.ITIMER_REAL, request.seconds_each)
-        started, lines = time.monotonic(), defaultdict[str, set[int]](set)
-        given = copy.deepcopy((inputs, targets))
-        if request.data_operator:
-            given = data_operators.apply(request.data_operator, *given, seed)
-        sys.settrace(_tracer(lines) if request.trace and not results else None)
-        model = declared.call(plan.train, seed, *given, seed)
-        quality, answers = _quality(model, tests, str(plan.data), plan, targets)
-        sys.settrace(None)
-        training_quality, more = _quality(model, (inputs, targets), str(plan.train_data), plan, targets)
-        digest, exact = hashlib.sha256(answers + more).hexdigest(), declared.is_module(model)
-        results.append(Trained(quality, training_quality, time.monotonic() - started, digest, exact))
-        results[-1].lines = {path: sorted(ran) for path, ran in lines.items()}
-        results[-1].libraries = [name for name in _LIBRARIES if request.trace and name in sys.modules]
-        still_working()
+    given = copy.deepcopy((inputs, targets))
+    if request.data_operator:
+        given = data_operators.apply(request.data_operator, *given, request.seed)
+    sys.settrace(_tracer(lines, functions=True) if request.trace else None)
+    model = declared.call(plan.train, request.seed, *given, request.seed)
+    quality, answers = _quality(model, tests, str(plan.data), plan, targets)
+    sys.settrace(None)
+    training_quality, more = _quality(model, (inputs, targets), str(plan.train_data), plan, targets)
     signal.setitimer(signal.ITIMER_REAL, 0)
-    return ModelAnswer(trained=results)
+    trained = Trained(
+        quality, training_quality, time.monotonic() - started, hashlib.sha256(answers + more).hexdigest()
+    )
+    trained.lines = {path: sorted(ran) for path, ran in lines.items()}
+    trained.libraries = [name for name in _LIBRARIES if request.trace and name in sys.modules]
+    return ModelAnswer(trained=trained)
 
 
 def _quality(model: Any, given: Any, source: str, plan: ModelPlan, known: Any) -> tuple[float, bytes]:
@@ -57,6 +56,8 @@ def _quality(model: Any, given: Any, source: str, plan: ModelPlan, known: Any) -
         with declared.blaming(f"`predict` of the model from {plan.train}"):
             predicted = model.predict(copy.deepcopy(inputs))
             quality, answers = _of_predictions(_listed(predicted), _listed(targets), plan.task)
+            if finer := getattr(model, "predict_proba", None) or getattr(model, "decision_function", None):
+                answers += repr(_listed(finer(copy.deepcopy(inputs)))).encode()
     else:
         raise declared.ProjectFailed(
             f"{plan.train} returned a {type(model).__name__}: no Module, and with no `predict`"
@@ -101,10 +102,14 @@ def _numbers(rows: list[Any]) -> list[float]:
     return [float(value) for row in rows for value in (row if isinstance(row, (list, tuple)) else [row])]
 
 
-def _tracer(lines: dict[str, set[int]]) -> Any:
+def _tracer(lines: dict[str, set[int]], functions: bool) -> Any:
     def on_line(frame: FrameType, event: str, argument: object) -> Any:
         if event == "line":
             lines[frame.f_code.co_filename[len(COPY) + 1 :]].add(frame.f_lineno)
         return on_line
 
-    return lambda frame, event, argument: on_line if inside(frame.f_code.co_filename, COPY) else None
+    def on_call(frame: FrameType, event: str, argument: object) -> Any:
+        counts = functions or not frame.f_code.co_flags & inspect.CO_OPTIMIZED
+        return on_line if counts and inside(frame.f_code.co_filename, COPY) else None
+
+    return on_call
