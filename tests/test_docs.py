@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mutweb.cli.run import run
 from mutweb_engine.catalog import OPERATORS, RULES
-from mutweb_engine.settings import Settings
+from mutweb_engine.settings import ModelSettings, Settings
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,6 +34,7 @@ def test_the_reference_gives_every_rule_in_its_own_words():
 
 def test_every_setting_and_option_is_documented():
     assert [name for name in Settings.model_fields if f"| `{name}` |" not in page("settings.md")] == []
+    assert [name for name in ModelSettings.model_fields if f"`{name}`" not in page("models.md")] == []
     options = [parameter.opts[0] for parameter in run.params if parameter.opts[0].startswith("--")]
     assert [option for option in options if option not in page("command-line.md")] == []
 
