@@ -21,7 +21,7 @@ from mutweb.review.headline import Counts, headline
 from mutweb.review.models import Vote
 from mutweb.runs.access import visible_run
 from mutweb.runs.findings import notes_of
-from mutweb.runs.models import Run, RunFile, State
+from mutweb.runs.models import Run, RunFile, State, Trigger
 
 #: Colouring a file is the slow part of the page, so the files after these load when they are unfolded.
 MOST_OPEN_FILES = 12
@@ -39,6 +39,8 @@ class FileEntry:
 def run(request: HttpRequest, pk: int) -> HttpResponse:
     shown = visible_run(request, pk)
     context = frame_of(request, shown)
+    if shown.state == State.DONE and shown.trigger == Trigger.SCREENING:
+        return render(request, "run/screened.html", context | _screened(request, shown))
     if shown.state == State.DONE:
         return render(request, "run/review.html", context | _review(request, shown))
     return render(request, "run/waiting.html" if shown.is_unfinished else "run/failed.html", context)
@@ -82,6 +84,15 @@ def _review(request: HttpRequest, run: Run) -> dict[str, Any]:
         "page": page,
         "added": sum(entry.file.added for entry in files),
         "removed": sum(entry.file.removed for entry in files),
+    }
+
+
+def _screened(request: HttpRequest, run: Run) -> dict[str, Any]:
+    results = run.screening.results or []
+    return {
+        "screening": run.screening,
+        "suspicious": sum(each["verdict"] == "suspicious" for each in results),
+        "page": Paginator(list(enumerate(results)), limits.FILES_PER_PAGE).get_page(request.GET.get("page")),
     }
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from django.db.models import Count
 
 from mutweb.render.markdown import counted
-from mutweb.runs.models import Run, Trigger
+from mutweb.runs.models import Run
 from mutweb_contract.findings import DETECTED, GAPS, Status
 
 _UNJUDGED = (Status.ERROR, Status.SKIPPED)
@@ -43,8 +43,6 @@ class Counts:
 
 
 def headline(run: Run, counts: Counts) -> str:
-    if run.trigger == Trigger.SCREENING:
-        return f"This run screened inputs. Its verdicts are in the API, at screenings/{run.pk}/."
     where = "this change" if run.base else "this project"
     comments = counted(counts.comments, "comment")
     if counts.advice:

@@ -60,6 +60,7 @@ def test_from_runs_to_versions_a_page_and_a_screening(project, member, api, page
     assert [each["label"] for each in done["results"]] == ["green", "green"]
     assert done["results"][0]["verdict"] == "normal"
     assert done["results"][1]["label_change_rate"] > done["results"][0]["label_change_rate"]
+    assert "of 2 inputs" in pages.get(f"/runs/{done['id']}/").text.partition("headline")[2]
     failed = screened([[1, 2]])
     assert (
         failed["state"] == "failed" and "does not take the inputs of the request" in failed["error"]["cause"]

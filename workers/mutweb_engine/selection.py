@@ -22,8 +22,8 @@ _PRIORS = {operator.name: operator.prior for operator in CODE_OPERATORS}
 _DOUBTS = {pattern.name: pattern for pattern in PATTERNS if pattern.status is Status.SURVIVED}
 _ADVICE = {pattern.name for pattern in PATTERNS if pattern.is_advice}
 _ADVICE_APPEAL = 0.5
-# Each comment makes the next in the same file, or from the same operator, a little less wanted.
-_SAME_FILE, _SAME_OPERATOR, _SAME_CHANGE = 0.9, 0.85, 0.5
+# Each comment makes the next in the same file, or from the same operator or analysis, less wanted.
+_SAME_FILE, _SAME_OPERATOR, _SAME_CHANGE, _SAME_ANALYSIS = 0.9, 0.85, 0.5, 0.7
 
 _KEPT = "Another mutant here got the comment after an earlier push."
 _SAME_LINE = "A more promising mutant on this line stands for it."
@@ -115,7 +115,12 @@ def _varied(candidates: Sequence[Finding], weights: Mapping[str, float], room: i
 
     def likenesses(gap: Finding) -> dict[Hashable, float]:
         change = "".join((gap.mutated or gap.id).split())
-        return {("file", gap.path): _SAME_FILE, gap.operator: _SAME_OPERATOR, ("code", change): _SAME_CHANGE}
+        return {
+            ("file", gap.path): _SAME_FILE,
+            gap.operator: _SAME_OPERATOR,
+            ("code", change): _SAME_CHANGE,
+            ("analysis", gap.analysis): _SAME_ANALYSIS,
+        }
 
     def appeal(gap: Finding) -> float:
         return _appeal(gap, weights) * math.prod(fall ** seen[like] for like, fall in likenesses(gap).items())
