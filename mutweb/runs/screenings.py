@@ -83,5 +83,7 @@ def store(run: Run, found: model_messages.Screening) -> None:
     """The inputs are dropped: they are a service's own data, and are not needed again."""
     results = storable_json([asdict(each) for each in found.results])
     Screening.objects.filter(run=run).update(inputs=None, results=results, threshold=found.threshold)
-    calibration = {name: getattr(found, name) for name in ("digest", "rate", "draws", "threshold")}
+    calibration = {
+        name: getattr(found, name) for name in ("digest", "operator", "rate", "draws", "threshold")
+    }
     ModelVersion.objects.filter(pk=run.screening.version_id).update(calibration=storable_json(calibration))

@@ -31,6 +31,14 @@ class Repository:
         return self.git("rev-parse", "HEAD")
 
 
+class Runnable(Repository):
+    """One that mutweb will run. This environment's pytest plugins would triple the time of each start."""
+
+    def __init__(self, path):
+        super().__init__(path)
+        (path / "pytest.ini").write_text("[pytest]\naddopts = --disable-plugin-autoload\n")
+
+
 TOTAL = "def total(prices):\n    return sum(prices)\n"
 SHIPPING = """
 
@@ -54,7 +62,7 @@ def test_shipping():
 
 def shop(path):
     """The branch `shipping` adds a boundary that no test checks, and a function that none runs."""
-    repository = Repository(path)
+    repository = Runnable(path)
     repository.commit({"shop.py": TOTAL, "test_shop.py": TEST_TOTAL}, "Add up prices")
     repository.git("switch", "--create", "shipping")
     files = {"shop.py": TOTAL + SHIPPING, "test_shop.py": TEST_TOTAL + TEST_SHIPPING}

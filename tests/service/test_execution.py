@@ -12,7 +12,7 @@ from mutweb_engine import addresses
 from mutweb_engine.sandbox import confined
 from tests.mocks import serving
 from tests.service import repositories, working
-from tests.service.repositories import Repository
+from tests.service.repositories import Runnable
 
 SHOP = {"shop.py": repositories.TOTAL, "test_shop.py": repositories.TEST_TOTAL}
 # Runs wherever the project's code does, and stops it there if anything is within reach.
@@ -45,7 +45,7 @@ def data(tmp_path, monkeypatch):
 
 @pytest.fixture
 def source(tmp_path):
-    return Repository(tmp_path / "source")
+    return Runnable(tmp_path / "source")
 
 
 @pytest.fixture

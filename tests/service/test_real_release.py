@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.service.chromium import open_signed_in
-from tests.service.repositories import Repository
+from tests.service.repositories import Runnable
 
 
 def release_files(version):
@@ -24,8 +24,10 @@ def release_files(version):
 
 @pytest.fixture
 def cachetools(tmp_path):
-    repository = Repository(tmp_path / "cachetools")
+    repository = Runnable(tmp_path / "cachetools")
     old, new = release_files("5.5.2"), release_files("6.2.1")
+    for files in (old, new):
+        files["pyproject.toml"] += b"\n[tool.mutweb]\nsuggest_seconds = 0\n"
     repository.commit(old, "Release 5.5.2")
     repository.commit(dict.fromkeys(old) | new, "Release 6.2.1")
     return repository

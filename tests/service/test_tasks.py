@@ -11,7 +11,7 @@ from mutweb.review.models import Choice
 from mutweb.runs import lifecycle
 from mutweb_worker.tasks import work
 from tests.service import repositories, working
-from tests.service.repositories import Repository
+from tests.service.repositories import Runnable
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_a_folder_that_is_no_repository(run_of, tmp_path):
 
 
 def test_a_repository_with_no_python_source(run_of, tmp_path):
-    source = Repository(tmp_path / "source")
+    source = Runnable(tmp_path / "source")
     source.commit({"README": "Nothing to mutate.\n"})
     assert_failed(run_of("main", repository=str(source.path)), "in the repository.")
 
@@ -81,7 +81,7 @@ def test_a_missing_interpreter(run_of, tmp_path):
 
 
 def test_a_suite_that_cannot_run(run_of, tmp_path):
-    source = Repository(tmp_path / "source")
+    source = Runnable(tmp_path / "source")
     source.commit({"shop.py": repositories.TOTAL, "test_shop.py": "import not_installed\n"})
     run = run_of("main", repository=str(source.path))
     assert_failed(run, "")

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.service import repositories
 from tests.service.chromium import open_signed_in
-from tests.service.repositories import Repository
+from tests.service.repositories import Runnable
 from tests.service.servers import PATIENCE_SECONDS, wait_for
 
 
@@ -27,6 +27,10 @@ def test_the_demo_reaches_its_page_through_both_queues(on_postgres, browser):
     page = open_signed_in(browser, url, "admin", server.printed(r"Password: (\S+)"))
     expect(page.get_by_text("waiting for a worker")).to_be_visible()
 
+    history = on_postgres.call("GET", "projects/1/runs/?scope=project")["results"]
+    assert len(history) == 6
+    for each in history:
+        on_postgres.call("POST", f"runs/{each['id']}/cancel/")
     on_postgres.start("worker", "--queue", "cpu")
     wait_for(
         lambda: on_postgres.jobs(run).get("code", {}).get("state") in ("done", "failed"), "the code shard"
@@ -56,7 +60,7 @@ def test_a_run_outlives_a_flushed_broker_a_stopped_worker_and_a_killed_one(on_po
     scratch.mkdir()
     hold = f"import os, time\nwhile not os.path.exists({str(gate)!r}):\n"
     hold += "    open('reached', 'w').close()\n    time.sleep(0.05)\n"
-    source = Repository(tmp_path / "source")
+    source = Runnable(tmp_path / "source")
     source.commit(
         {"shop.py": repositories.TOTAL, "test_shop.py": repositories.TEST_TOTAL, "conftest.py": hold}
     )

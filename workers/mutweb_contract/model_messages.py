@@ -136,7 +136,8 @@ class Screened:
 class Screening:
     results: list[Screened]
     threshold: float
-    #: The share of the model that a mutant changes, and the draws that made the kept ones.
+    #: How the mutants are made, and the draws that gave the kept ones.
+    operator: str
     rate: float
     draws: list[int]
     digest: str

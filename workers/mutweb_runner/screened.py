@@ -40,4 +40,8 @@ def _screen(plan: ModelPlan, still_working: Callable[[], None]) -> ModelAnswer:
     except ValueError as error:
         raise declared.ProjectFailed(str(error)) from error
     found = screen.calibration
-    return ModelAnswer(screening=Screening(results, screen.threshold, found["rate"], found["draws"], digest))
+    return ModelAnswer(
+        screening=Screening(
+            results, screen.threshold, found["operator"], found["rate"], found["draws"], digest
+        )
+    )

@@ -9,6 +9,7 @@ import copy
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import torch
@@ -25,7 +26,9 @@ from mutweb_runner.models.subject import Subject
 
 NORMAL, SUSPICIOUS = "normal", "suspicious"
 
-_FIRST_RATE, _LOWEST_RATE, _PILOTS = 0.05, 1e-4, 12
+#: Inverting neurons tells inputs apart best, but a very small model cannot spare a single one.
+_INVERSE, _FUZZING = "neuron-activation-inverse", "gaussian-fuzzing"
+_FIRST_RATE, _HALVINGS, _PILOTS, _PILOTS_KEPT = 0.05, 9, 16, 3
 _DRAWS_PER_MUTANT, _FEWEST_KEPT = 10, 20
 _NORMAL_SHARE = 0.95
 #: The test tells a rate of half the threshold from one and a half times it, and errs this often either way.
@@ -107,7 +110,7 @@ class Screen:
                 raise ValueError(f"the model gives NaN for input {int(bad[0])}")
             answers = scores.argmax(1)
             for draw in self.calibration["draws"]:
-                with edited(self._edits(self.calibration["rate"], draw)):
+                with edited(self._edits(self.calibration["operator"], self.calibration["rate"], draw)):
                     mutated = self._labels.widened(self._subject.scores(inputs, rows))
                 changes[rows] += ~(margins(mutated, answers[rows]) >= 0).cpu()
                 met[rows] += 1
@@ -128,25 +131,20 @@ class Screen:
         scores, truth = self._labels.widened(scores), self._labels.outputs
         least = KEPT_ACCURACY * int((margins(scores, truth) > 0).sum())
 
-        def relabelled(rate: float, draw: int) -> Tensor | None:
-            with edited(self._edits(rate, draw)):
+        def relabelled(operator: str, rate: float, draw: int) -> Tensor | None:
+            with edited(self._edits(operator, rate, draw)):
                 mutated = self._labels.widened(self._subject.answers(data, "data", self._on_progress))
-            return (
-                ~(margins(mutated, scores.argmax(1)) >= 0)
-                if (margins(mutated, truth) > 0).sum() >= least
-                else None
-            )
+            is_kept = (margins(mutated, truth) > 0).sum() >= least
+            return ~(margins(mutated, scores.argmax(1)) >= 0) if is_kept else None
 
-        if rate is None:
-            rate = _FIRST_RATE
-            while (
-                rate > _LOWEST_RATE
-                and sum(relabelled(rate, n) is not None for n in range(_PILOTS)) < _PILOTS / 6
-            ):
-                rate /= 2
+        rates = [rate] if rate else [_FIRST_RATE / 2**halvings for halvings in range(_HALVINGS)]
+        for operator, rate in product((_INVERSE, _FUZZING), rates):
+            if sum(relabelled(operator, rate, draw) is not None for draw in range(_PILOTS)) >= _PILOTS_KEPT:
+                break
+        assert rate
         draws, changes = [], torch.zeros(len(scores))
         for draw in range(_DRAWS_PER_MUTANT * wanted):
-            if (changed := relabelled(rate, draw)) is not None:
+            if (changed := relabelled(operator, rate, draw)) is not None:
                 draws.append(draw)
                 changes += changed.cpu()
             if len(draws) == wanted:
@@ -155,11 +153,15 @@ class Screen:
             raise DoesNotApply(f"only {len(draws)} mutants keep the model's accuracy at a rate of {rate:g}")
         usual = float(changes.quantile(_NORMAL_SHARE, interpolation="higher"))
         # At exactly 0 or 1 there would be no rates on one side to tell from the other.
-        return {"rate": rate, "draws": draws, "threshold": min(max(usual, 1), len(draws) - 1) / len(draws)}
+        threshold = min(max(usual, 1), len(draws) - 1) / len(draws)
+        return {"operator": operator, "rate": rate, "draws": draws, "threshold": threshold}
 
-    def _drawn(self, rate: float, draw: int) -> list[Edit]:
-        """Inverts that share of the whole model's neurons. No other operator tells inputs apart as well."""
+    def _drawn(self, operator: str, rate: float, draw: int) -> list[Edit]:
+        """Changes that share of the whole model's neurons, or of each layer's weights."""
         generator = operators.generator_for(self._seed, "screen", draw)
+        if operator == _FUZZING:
+            counts = (math.ceil(rate * layer.weight.numel()) for layer in self._layers)
+            return [operators.fuzzed(*each, generator)[0] for each in zip(self._layers, counts)]
         sizes = [layer.neurons for layer in self._layers]
         is_chosen = torch.randperm(sum(sizes), generator=generator) < max(1, round(rate * sum(sizes)))
         return [

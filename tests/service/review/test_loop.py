@@ -8,7 +8,7 @@ from mutweb.runs.models import Job
 from mutweb_contract.findings import Status
 from mutweb_worker.tasks import work
 from tests.service.builders import finished_run, mutant
-from tests.service.repositories import Repository
+from tests.service.repositories import Runnable
 
 FUNCTION = """
 def fee_{n}(amount, limit, rate, extra):
@@ -25,7 +25,7 @@ def test_{n}():
 
 @pytest.fixture
 def source(project, tmp_path):
-    repository = Repository(tmp_path / "source")
+    repository = Runnable(tmp_path / "source")
     repository.commit({"README": "Fees.\n"})
     project.repository = str(repository.path)
     project.save()

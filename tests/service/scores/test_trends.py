@@ -14,7 +14,7 @@ from mutweb.runs.models import Run, RunFile
 from mutweb.scores import scheduled, summaries
 from mutweb_contract.findings import Status
 from tests.service.builders import finished_run, mutant, new_file
-from tests.service.repositories import SHIPPING, TEST_SHIPPING, TEST_TOTAL, TOTAL, Repository
+from tests.service.repositories import SHIPPING, TEST_SHIPPING, TEST_TOTAL, TOTAL, Runnable
 from tests.service.working import run_to_its_end
 
 
@@ -127,7 +127,7 @@ def test_the_schedule_starts_one_run_a_period_unless_paused(project):
 
 
 def test_a_merge_names_its_pull_request_and_reuses_what_still_holds(project, member, tmp_path):
-    repository = Repository(tmp_path / "shop")
+    repository = Runnable(tmp_path / "shop")
     files = {"shop.py": TOTAL + SHIPPING, "test_shop.py": TEST_TOTAL + TEST_SHIPPING, "CODEOWNERS": "* @a\n"}
     repository.commit(files)
     first = run_to_its_end(project, member, "main", repository=str(repository.path))
