@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
-from mutweb_contract.findings import Status
+from mutweb_contract.findings import Finding, Status
 from mutweb_engine.settings import Settings
-from mutweb_engine.suggestions.patch import patch_of
+from mutweb_engine.suggestions.patch import files_of, patch_of
 from tests.engine.harness import Sample
 
 # A search ends at its first find, so a long limit costs time only where a test fails.
@@ -58,6 +58,7 @@ AWKWARD = {
     "writes": ("open(os.path.join(FOLDER, f'{n}.txt'), 'w').close()", "writes files"),
     "draws": ("random.random()", "chance"),
     "times": ("datetime.datetime.now()", "clock"),
+    "dates": ("time.strftime('%Y')", "clock"),
     "waits": ("time.sleep(1.05)", "too slow"),
 }
 
@@ -104,3 +105,35 @@ def test_on_other_pythons_with_unittest_and_the_command(version, tmp_path, pytho
     done = sample.command("--all", "--python", python, "--patch", "-")
     assert "+++ b/fees_gaps_test.py" in done.stdout
     assert "today's behaviour" in done.stderr
+
+
+def test_no_test_records_this_machine_or_what_came_before_it(tmp_path):
+    code = """import itertools, os, time
+IDS = itertools.count()  # pragma: no mutate
+def ticket(): return next(IDS)
+def home(): return os.path.expanduser("~")  # pragma: no mutate
+def place(): return home()
+def year(): return time.strftime("%Y", time.gmtime(0))  # pragma: no mutate
+def epoch(): return year()
+"""
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "from acts import *\ndef test(): ticket(), place(), epoch()\n")
+    sample.run(suggest=True, settings=Settings(suggest_seconds=0.5))
+    tests = {
+        name: sample.find(f"def {name}(): return None").suggested_test
+        for name in ("ticket", "place", "epoch")
+    }
+    assert [name for name, test in tests.items() if test] == ["epoch"]
+
+
+def test_two_functions_of_one_name_keep_their_own_imports():
+    def finding(module):
+        test = f"from {module} import fee\n\n\ndef test_fee():\n    assert fee() == 1\n"
+        return Finding(
+            "id", "code", "constant", Status.SURVIVED, suggested_test=test, suggested_path="test_a.py"
+        )
+
+    assert files_of(map(finding, ["uk", "us"]))["test_a.py"] == (
+        "from uk import fee\n\n\ndef test_fee():\n    assert fee() == 1\n\n\n"
+        "def test_fee_2():\n    from us import fee\n\n    assert fee() == 1\n"
+    )

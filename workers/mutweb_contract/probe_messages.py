@@ -95,6 +95,8 @@ class Check:
     others: list[str]
     variables: dict[str, str]
     seconds: float
+    #: Turns that order round.
+    others_first: bool = False
 
 
 @dataclass

@@ -11,6 +11,8 @@ from mutweb_contract.probe_messages import Fact, Observation
 
 #: Far wider than `pytest.approx`, so that a test which passes here passes on other hardware.
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
+#: Rounding leaves nothing this small, so such a number is meant, and has no absolute tolerance.
+TINY = 1e-25
 _HOP = re.compile(r"\.(?!name\b|shape\b)[a-z]\w*\b(?!\()")
 _RAISING = ("raises", "fails")
 #: Where no `raise` of the project made one of these, the input was bad. A failed lookup is behaviour.
@@ -106,7 +108,8 @@ def _same(one: Fact, other: Fact) -> bool:
 def _close(one: Any, other: Any) -> bool:
     if isinstance(one, float) or isinstance(other, float):
         both = isinstance(one, int | float) and isinstance(other, int | float)
-        return both and math.isclose(one, other, rel_tol=_RELATIVE, abs_tol=_ABSOLUTE)
+        floor = 0 if both and 0 < abs(one) < TINY else _ABSOLUTE
+        return both and math.isclose(one, other, rel_tol=_RELATIVE, abs_tol=floor)
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(_close(one[key], other[key]) for key in one)
     if isinstance(one, list | tuple) and type(one) is type(other):

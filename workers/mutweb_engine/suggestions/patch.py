@@ -34,6 +34,7 @@ def _merged(tests: Iterable[str]) -> str:
     imports: set[str] = set()
     functions: list[str] = []
     names: set[str] = set()
+    meanings: dict[str, str] = {}
 
     def unique(match: re.Match[str]) -> str:
         name, number = match[0], 1
@@ -45,9 +46,25 @@ def _merged(tests: Iterable[str]) -> str:
 
     for test in tests:
         head, *rest = _FIRST_TEST.split(test, maxsplit=1)
-        imports.update(filter(None, head.split("\n")))
+        own = [line for line in head.split("\n") if line]
+        if all(meanings.setdefault(name, module) == module for line in own for name, module in _bound(line)):
+            imports.update(own)
+        else:
+            # Two modules have a function of one name, so this test imports its own.
+            local = "".join(f"    {line}\n" for line in own)
+            rest = [each.replace("):\n", f"):\n{local}\n", 1) for each in rest]
         functions += [_TEST_NAME.sub(unique, function, count=1).rstrip() for function in rest]
     return "\n\n\n".join(filter(None, [import_block(imports), *functions])) + "\n"
+
+
+def _bound(statement: str) -> list[tuple[str, str]]:
+    """Each name that an import binds, and where that comes from."""
+    if match := re.fullmatch(r"from (\S+) import (.+)", statement):
+        return [
+            (each.split(" as ")[-1], f"{match[1]}.{each.split(' as ')[0]}") for each in match[2].split(", ")
+        ]
+    module, _, alias = statement.removeprefix("import ").partition(" as ")
+    return [(alias, module) if alias else (module.partition(".")[0],) * 2]
 
 
 def import_block(imports: Iterable[str]) -> str:

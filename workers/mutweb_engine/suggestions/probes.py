@@ -63,16 +63,18 @@ class Probes:
         seconds: float,
         others: Sequence[str] = (),
     ) -> list[Checked]:
-        """Runs new tests on the original and on the mutant, each with its variables. None skips a side."""
+        """Runs new tests on the original and on the mutant, each with its variables. None skips a side.
+
+        `others` run after the new tests on the first side, and before them on the second.
+        """
         suite, checks = self._suite, zip(self._runners, sides, strict=True)
         asked = [(runner, dict(variables)) for runner, variables in checks if variables is not None]
         in_turn = suite.one_session_at_a_time or suite.exclusive
         answers = []
         for together in [[each] for each in asked] if in_turn else [asked]:
             for runner, variables in together:
-                runner.send(
-                    {"check": Check(suite.pytest_args, dict(files), list(others), variables, seconds)}
-                )
+                check = Check(suite.pytest_args, dict(files), list(others), variables, seconds)
+                runner.send({"check": replace(check, others_first=runner is self._runners[1])})
             answers += [runner.receive(Checked, seconds + _PATIENCE_SECONDS) for runner, _ in together]
         return answers
 

@@ -26,6 +26,7 @@ _SHRINKING_ROUNDS, _SHRINKING_SECONDS = 30, 2
 _ODD = re.compile(r"[(,=\[] ?(?:-\d|''|\[\]|\{\}|None)")
 #: Each further way opens after this share of the time or this many inputs, or once no better one reaches it.
 _WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.85, 2000)}
+_OF_THE_MUTANT = {"slow": "endless", "effects": "effects"}
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ class Search:
                 way = Way(way + (not inputs or 1 - left / seconds > share or self.tried > count))
             elif awkward:
                 break
-        if awkward:
+        # All that is left of a random function is how it refuses bad input.
+        if awkward and not (self.troubles["random"] or self.troubles["clock"]):
             yield awkward
 
     def _starting_points(self) -> list[Parent]:
@@ -154,7 +156,9 @@ class Search:
                 break
             pairs += more
         self.troubles.update(
-            one.trouble or "endless" for one, other in pairs if one.trouble or other.trouble == "slow"
+            one.trouble or _OF_THE_MUTANT[other.trouble or ""]
+            for one, other in pairs
+            if one.trouble or other.trouble in _OF_THE_MUTANT
         )
         return pairs
 

@@ -26,8 +26,8 @@ from mutweb_engine.suggestions.writing import Draft, Style
 _SEARCHES_PER_COMMENT = 4
 _DRAFTS_PER_MUTANT = 3
 _WHOLE_SUITE_SECONDS = 30
-#: A test must not depend on the order of a set or on the time zone.
-_CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-13"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+9"})
+#: A test must not depend on the order of a set or on the time zone. These never share a date.
+_CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
 #: A test that depends on the order of two strings in a set gets past each hash seed half the time.
 _MORE_HASH_SEEDS = (3, 5, 7)
 _TROUBLES = {
@@ -154,7 +154,11 @@ class _Suggester:
     def _check_together(self) -> None:
         """Withdraws a test that fails beside the other new ones, or makes one of the project's own fail."""
         profile, offered = self._profile, [each for each in self._survivors.values() if each.suggested_test]
-        own = profile.runnable(profile.tests) if profile.suite_seconds < _WHOLE_SUITE_SECONDS else []
+        files = {test.partition("::")[0] for each in offered for test in each.covered_by}
+        own = profile.runnable(profile.tests)
+        if profile.suite_seconds >= _WHOLE_SUITE_SECONDS:
+            own = [test for test in own if test.partition("::")[0] in files]
+            own = own if profile.cost(own) < _WHOLE_SUITE_SECONDS else []
         seconds = self._check_seconds + len(offered) * SLOW_SECONDS + 5 * profile.cost(own)
 
         def fails(
@@ -168,7 +172,7 @@ class _Suggester:
             return any(set(each.failed) - profile.left_out().keys() or not each.passed for each in results)
 
         self._lab.progress = Progress("Checking the new tests together")
-        kept = _harmless([], offered, lambda each: fails(each, [{}, None], own))
+        kept = _harmless([], offered, lambda each: fails(each, [{}, {} if own else None], own))
         _withdraw(offered, kept, "Its test does not get along with the other tests.")
         for seed in _MORE_HASH_SEEDS:
             sides = [{"PYTHONHASHSEED": str(seed + side)} for side in (0, 1)]

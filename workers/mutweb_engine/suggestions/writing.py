@@ -10,6 +10,7 @@ from textwrap import indent
 
 from mutweb_contract.probe_messages import Fact
 from mutweb_engine.sandbox import files
+from mutweb_engine.suggestions.differences import TINY
 from mutweb_engine.suggestions.hints import last_name
 from mutweb_engine.suggestions.patch import import_block
 from mutweb_engine.suggestions.scripts import bound_by
@@ -120,7 +121,12 @@ class Draft:
             )
         if _raises(fact):
             return self._expecting(fact, subject)
-        expected = f"pytest.approx({fact.value})" if fact.kind == "near" else fact.value
+        is_tiny = re.fullmatch(r"-?[\d.]+e-\d+", fact.value) and abs(float(fact.value)) < TINY
+        expected = (
+            f"pytest.approx({fact.value}{', abs=0' if is_tiny else ''})"
+            if fact.kind == "near"
+            else fact.value
+        )
         compared = ast.unparse(
             ast.parse(f"({subject}) {'is' if expected in ('True', 'False', 'None') else '=='} 0")
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -18,8 +19,8 @@ from mutweb_runner.startup import COPY
 class Choosing:
     """Runs the tests of some files, then others by id, with the options that every trial has."""
 
-    def __init__(self, tests: Sequence[str], files: Sequence[str] = ()) -> None:
-        self._tests, self._files = set(tests), files
+    def __init__(self, tests: Sequence[str], files: Sequence[str] = (), files_last: bool = False) -> None:
+        self._tests, self._files, self._files_last = set(tests), files, files_last
         self.checked = Checked([], [])
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -39,7 +40,8 @@ class Choosing:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         new = [item for item in items if path_of(str(item.path)) in self._files]
-        items[:] = [*new, *(item for item in items if item.nodeid in self._tests)]
+        own = [item for item in items if item.nodeid in self._tests]
+        items[:] = [*own, *new] if self._files_last else [*new, *own]
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
@@ -50,7 +52,10 @@ class Choosing:
 
 def main(parent: Channel) -> None:
     check = Check(**parent.receive())
-    choosing = Choosing(check.others, list(check.files))
+    choosing = Choosing(check.others, list(check.files), check.others_first)
+    if not check.others:
+        # A test must not record whose machine this is.
+        os.environ.update(HOME=tempfile.mkdtemp(), USER="somebody", LOGNAME="somebody")
     pytest.main(
         ["--assert=plain", "--tb=no", "-p", "no:cacheprovider", *check.pytest_args], plugins=[choosing]
     )

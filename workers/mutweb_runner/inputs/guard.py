@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import mmap
 import os
 import random
 import resource
@@ -41,17 +42,10 @@ _EFFECTS = (
 )
 _LISTINGS = ("os.listdir", "os.scandir")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_CLOCKS = {
-    "time",
-    "time_ns",
-    "monotonic",
-    "monotonic_ns",
-    "perf_counter",
-    "process_time",
-    "now",
-    "utcnow",
-    "today",
-}
+_TIMERS = ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
+_CLOCKS = {*_TIMERS, *(f"{name}_ns" for name in _TIMERS), "now", "utcnow", "today"}
+#: With fewer arguments than this, these read the clock.
+_CLOCKS_BY_DEFAULT = {"gmtime": 1, "localtime": 1, "ctime": 1, "asctime": 1, "strftime": 2}
 _CHANCE = {"urandom", "getpid", "getrandom"}
 _MORE_MEMORY = 2**30
 
@@ -69,6 +63,7 @@ class Guard:
         self.trouble: Trouble | None = None
         sys.dont_write_bytecode = True
         _cut_connections()
+        _lock_mapped_files()
         _deny_in_the_kernel()
         with open("/proc/self/statm") as sizes:
             mapped = int(sizes.read().split()[0]) * resource.getpagesize()
@@ -88,7 +83,10 @@ class Guard:
         ):
             owner = getattr(function, "__self__", None)
             home = getattr(owner, "__name__", "") if isinstance(owner, (type, type(os))) else ""
-            if function.__name__ in _CLOCKS and home in ("time", "datetime", "date"):
+            # In every version of Python, a call's instruction holds its number of arguments.
+            needed = _CLOCKS_BY_DEFAULT.get(function.__name__, 0) if home == "time" else 0
+            is_now = needed and frame.f_code.co_code[frame.f_lasti + 1] < needed
+            if is_now or (function.__name__ in _CLOCKS and home in ("time", "datetime", "date")):
                 self.trouble = self.trouble or "clock"
             elif (function.__name__ in _CHANCE and home == "posix") or _is_unseeded(owner, function, frame):
                 self.trouble = self.trouble or "random"
@@ -122,6 +120,16 @@ def _cut_connections() -> None:
         with contextlib.suppress(OSError):
             if descriptor < 3 or stat.S_ISSOCK(os.fstat(descriptor).st_mode):
                 os.dup2(nothing, descriptor)
+
+
+def _lock_mapped_files() -> None:
+    """A write through a mapping that was made on import then ends the process, and spares the file."""
+    with open("/proc/self/maps") as maps:
+        shared = [line.split(maxsplit=5) for line in maps if " rw-s " in line]
+    for span, *_, path in shared:
+        if os.path.isfile(path.strip()):
+            start, end = (int(address, 16) for address in span.split("-"))
+            ctypes.CDLL(None).mprotect(ctypes.c_size_t(start), ctypes.c_size_t(end - start), mmap.PROT_READ)
 
 
 def _deny_in_the_kernel() -> None:
