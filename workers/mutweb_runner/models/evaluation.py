@@ -21,7 +21,9 @@ from mutweb_runner.models.tape import Tape
 
 Oracle = Union[Classification, Regression]
 
-_TAPE_BYTES = {"cpu": 128 << 20, "cuda": 4 << 30}
+#: A small model is fastest when its record stays in the cache; a large one, with more rows at once.
+_LEAST_TAPE_BYTES, _MOST_TAPE_BYTES, _TAPE_BYTES_PER_WEIGHT = 24 << 20, 512 << 20, 16
+_GPU_TAPE_BYTES = 4 << 30
 _PROBE_ROWS, _LARGEST_BATCH = 2, 16_384
 _AGREEMENT = 1e-3
 
@@ -90,8 +92,14 @@ class Evaluation:
     def _batch_size(self, block: Inputs) -> int:
         rows = torch.arange(min(_PROBE_ROWS, len(block)))
         if len(block) > _PROBE_ROWS and (tape := self._record(block, rows)):
-            return max(1, _TAPE_BYTES.get(self._subject.device.type, 0) * len(rows) // tape.size())
+            return max(1, self._tape_bytes() * len(rows) // tape.size())
         return self._subject.batch_size
+
+    def _tape_bytes(self) -> int:
+        if self._subject.device.type == "cuda":
+            return _GPU_TAPE_BYTES
+        weights = sum(each.numel() for each in self._subject.model.parameters())
+        return min(max(_LEAST_TAPE_BYTES, _TAPE_BYTES_PER_WEIGHT * weights), _MOST_TAPE_BYTES)
 
     def _record(self, block: Inputs, places: Tensor) -> Tape | None:
         if not self._can_record:
