@@ -5,10 +5,11 @@ It needs only torch and the runner, so that it also runs in the environment that
 
 import copy
 import json
-import resource
+import re
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -61,10 +62,10 @@ def main() -> None:
     subject, data = loading.load(plan, lambda: None)
     started = time.perf_counter()
     verdicts = plain(subject, data, plan, batch) if batch else fast(subject, data, plan)
-    seconds, megabytes = (
-        time.perf_counter() - started,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-    )
+    seconds = time.perf_counter() - started
+    # Not getrusage, whose peak includes that of the parent before the exec.
+    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    megabytes = int(kilobytes) / 1024
     print(json.dumps({"seconds": seconds, "megabytes": megabytes, "verdicts": verdicts}))
 
 
