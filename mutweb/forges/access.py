@@ -6,19 +6,30 @@ from mutweb.forges.kinds import forge_of
 from mutweb.forges.models import Connection
 from mutweb.projects import credentials, encryption
 from mutweb.projects.models import Project
-from mutweb.runs.models import Run
+from mutweb.runs.models import Run, Trigger
 from mutweb_engine.checkout import Access
 
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def access_for(run: Run) -> Access:
-    project, refs = run.project, []
+    project, refs, loose = run.project, [], None
     if connection := Connection.objects.filter(project=project).first():
         # By head and not by series, so that a run that was asked for by hand finds a fork's commit too.
         forks = connection.pulls.filter(from_fork=True, head=run.head).exclude(approved_by="")
         refs = [forge_of(connection).head_ref.format(pull.number) for pull in forks]
-    return Access(authorization_for(project, connection), refs, public_only=not project.trusted)
+        # A forge hands out a fork's commits by their ids too, its earlier pushes included.
+        if connection.pulls.filter(from_fork=True, approved_by="").exists():
+            loose = _vouched_for(run, connection)
+    return Access(authorization_for(project, connection), refs, not project.trusted, loose)
+
+
+def _vouched_for(run: Run, connection: Connection) -> set[str]:
+    """The run's commits that are pinned already, or that the forge named and that need no approval."""
+    asked = [run.head, run.base]
+    pulls = connection.pulls.filter(head__in=asked).exclude(from_fork=True, approved_by="")
+    runs = run.project.runs.filter(head__in=asked, trigger__in=(Trigger.PULL_REQUEST, Trigger.MERGE))
+    return {run.head_commit, *pulls.values_list("head", flat=True), *runs.values_list("head", flat=True)}
 
 
 def authorization_for(project: Project, connection: Connection | None) -> str:

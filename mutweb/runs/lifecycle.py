@@ -1,6 +1,7 @@
 """How a run starts and ends. Whoever changes a run or its jobs locks the run's row first."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from mutweb import limits
@@ -44,7 +45,9 @@ def submit(
     trigger: Trigger = Trigger.MANUAL,
     pull_number: int | None = None,
 ) -> Run:
-    if project.runs.filter(state__in=UNFINISHED).count() >= limits.UNFINISHED_RUNS_PER_PROJECT:
+    # Screenings have a limit of their own, so that a busy service never holds up a review.
+    alike = Q(trigger=Trigger.SCREENING) if trigger == Trigger.SCREENING else ~Q(trigger=Trigger.SCREENING)
+    if project.runs.filter(alike, state__in=UNFINISHED).count() >= limits.UNFINISHED_RUNS_PER_PROJECT:
         raise TooManyRuns
     series = series or (f"{base}..{head}" if base else "")
     run = Run.objects.create(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from django.db.models import Case, Count, F, QuerySet, When
+from django.db.models import Case, Count, F, Q, QuerySet, When
 
 from mutweb import limits
 from mutweb.projects.models import DeclaredModel
@@ -12,10 +12,16 @@ from mutweb.runs.storable import storable_json, storable_text
 from mutweb_contract.findings import Status
 from mutweb_contract.model_summary import ModelSummary
 
-#: The newest commit of the whole project; where there is none, the newest change.
+#: The same runs as in the project's own trend.
+_IN_TREND = Q(run__base="") & (
+    Q(run__summary__branch="")
+    | Q(run__project__default_branch="")
+    | Q(run__summary__branch=F("run__project__default_branch"))
+)
+#: The newest commit of the default branch; where there is none, the newest other one.
 CURRENT_FIRST = (
-    Case(When(run__base="", then=0), default=1),
-    F("run__committed_at").desc(nulls_last=True),
+    Case(When(_IN_TREND, then=0), default=1),
+    F("run__summary__moment").desc(nulls_last=True),
     "-run_id",
 )
 
@@ -40,7 +46,7 @@ def of_model(model: DeclaredModel) -> QuerySet[ModelResult]:
 
 def of_whole_project(model: DeclaredModel) -> QuerySet[ModelResult]:
     """The newest commit first. A change that is not merged is no part of a trend."""
-    return of_model(model).filter(run__base="").order_by(*CURRENT_FIRST)
+    return of_model(model).filter(_IN_TREND).order_by(*CURRENT_FIRST)
 
 
 def current(model: DeclaredModel) -> ModelResult | None:

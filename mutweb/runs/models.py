@@ -50,6 +50,8 @@ class Run(models.Model):
     head_commit = models.CharField(max_length=64, blank=True)
     #: The head commit's time, which orders a trend. Unknown until the commit is pinned.
     committed_at = models.DateTimeField(null=True)
+    #: Of a whole project's run: the default branch did not hold its commit.
+    unmerged = models.BooleanField(default=False, db_default=False)
     #: The merge base.
     base_commit = models.CharField(max_length=64, blank=True)
     weights = models.JSONField(default=dict)

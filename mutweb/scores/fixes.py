@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from mutweb.forges.models import PullRequest
 from mutweb.projects.models import Project
 from mutweb.review.models import Choice, Vote
-from mutweb.runs.models import Run, State
+from mutweb.runs.models import Run, State, StoredFinding
 from mutweb.scores import history
 from mutweb.scores.models import Settlement
 from mutweb_contract.findings import DETECTED, GAPS, UNDETECTED, Status
@@ -57,12 +57,13 @@ def settle(run: Run, which: Q | None = None) -> None:
         run.findings.filter(fingerprint__in=votes.values("fingerprint")).values_list("fingerprint", "status")
     )
     covered = _series_covered(run)
+    merged = set() if run.base else _once_merged(run, {each for each, *_ in asked} - now.keys())
     # An analysis that was not run says nothing of its findings. With no mutant left, `code` is not run.
     analyses = {"code", *run.summary.counts}
     outcomes = {}
     for fingerprint, analysis, series in asked:
         status = now.get(fingerprint)
-        if status is None and not (series in covered and analysis in analyses):
+        if status is None and not ((series in covered or fingerprint in merged) and analysis in analyses):
             continue
         if status not in _STANDING | _UNJUDGED:
             outcomes[fingerprint] = status in _FIXED
@@ -77,6 +78,13 @@ def settle(run: Run, which: Q | None = None) -> None:
         ],
         ignore_conflicts=True,
     )
+
+
+def _once_merged(run: Run, fingerprints: set[str]) -> set[str]:
+    """Those that the default branch has held. Of a change with no pull request, nothing else tells."""
+    scored = history.scored().filter(project=run.project_id).values("run")
+    seen = StoredFinding.objects.filter(run__in=scored, fingerprint__in=fingerprints)
+    return set(seen.values_list("fingerprint", flat=True).distinct())
 
 
 def _series_covered(run: Run) -> set[str]:

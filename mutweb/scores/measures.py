@@ -48,7 +48,7 @@ SCORES = {
             "Data quality",
             ("data",),
             "data check",
-            "No data was checked. Give a model `train_data`.",
+            "mutweb makes no data checks yet.",
         ),
     )
 }

@@ -14,7 +14,7 @@ class Summary(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="summary")
     project = models.ForeignKey(Project, models.CASCADE, related_name="summaries", db_index=False)
     whole = models.BooleanField()
-    #: The name by which a person asked for it. Empty for a commit, HEAD, a merge or the schedule.
+    #: The name by which a person asked for it. Empty for a merged commit, a merge or the schedule.
     branch = models.CharField(max_length=limits.REF_CHARACTERS, blank=True)
     #: Its place in a trend: the commit's time, or the run's where that is unknown or later.
     moment = models.DateTimeField()

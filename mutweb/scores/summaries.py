@@ -82,7 +82,8 @@ def store(run: Run) -> Summary:
 
 
 def _branch(run: Run) -> str:
-    if run.trigger in (Trigger.MERGE, Trigger.SCHEDULE) or _NO_BRANCH.fullmatch(run.head):
+    is_nameless = _NO_BRANCH.fullmatch(run.head) and not run.unmerged
+    if run.trigger in (Trigger.MERGE, Trigger.SCHEDULE) or is_nameless:
         return ""
     return run.head.removeprefix("refs/heads/").removeprefix("origin/")
 

@@ -73,6 +73,9 @@ def _send(summary: Summary) -> None:
     if not connection or threshold is None:
         return
     commit, page = run.head_commit, connection.link(run.get_absolute_url())
+    # The status there is the pull request's own, and a run by hand must not replace it.
+    if run.trigger == Trigger.MANUAL and connection.pulls.filter(is_open=True, head=commit).exists():
+        return
     if summary.test_strength is None:
         status = CommitStatus(commit, "error", "Could not measure the project: no mutant was judged.", page)
     else:

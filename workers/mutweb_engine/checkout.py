@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -64,6 +64,8 @@ class Access:
     refs: Sequence[str] = ()
     #: Refuse the server's own files, keys and private addresses.
     public_only: bool = False
+    #: The only commits to fetch when no branch or tag reaches them. None allows any.
+    loose_commits: Collection[str] | None = None
 
 
 _ANONYMOUS = Access()
@@ -168,6 +170,11 @@ class Checkout:
             raise UsageError(
                 "The base and the head share no history.", "Give as base the branch that the head came from."
             ) from None
+
+    def is_unmerged(self, commit: str, branch: str) -> bool:
+        """False also when there is no such branch."""
+        tip = self._commit_of(f"refs/heads/{branch}")
+        return bool(tip and self._git("rev-list", "-1", commit, f"^{tip}", "--"))
 
     def switch_to(self, commit: str) -> None:
         self._git("checkout", "--quiet", "--force", "--detach", self.resolve(commit), "--")
@@ -294,6 +301,11 @@ class Checkout:
         """A commit that no branch or tag reaches is not cloned, but most servers give it when asked."""
         if not _COMMIT.fullmatch(ref):
             raise LookupError(ref)
+        if self._access.loose_commits is not None and ref not in self._access.loose_commits:
+            raise UsageError(
+                f"No branch or tag holds the commit {ref}, so it may be from a fork that is not approved.",
+                "Ask a maintainer to approve its pull request, or push it to a branch.",
+            )
         self._git("fetch", "--no-write-fetch-head", "--", self.repository, ref)
         if commit := self._commit_of(ref):
             return commit

@@ -38,13 +38,15 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
     run.committed_at = details.time
     if not run.base:
         merges.attribute(run, details)
+        if branch := run.project.default_branch:
+            run.unmerged = checkout.is_unmerged(run.head_commit, branch)
     run.title = run.title or storable_text(checkout.subject(run.head_commit))[: limits.TITLE_CHARACTERS]
     changed = files.changed_files(run, checkout) if run.base else codeowners.files_to_keep(run, checkout)
     request, notes = _check_out(run, checkout)
     analyses, settings = pipeline.applicable_analyses(request), Project.of(request).settings
 
     with lease.finishing() as locked:
-        for field in ("head_commit", "base_commit", "title", "committed_at", "pull_number"):
+        for field in ("head_commit", "base_commit", "title", "committed_at", "pull_number", "unmerged"):
             setattr(locked, field, getattr(run, field))
         steering.pin(locked, settings)
         locked.save()

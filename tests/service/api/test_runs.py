@@ -1,6 +1,7 @@
 import pytest
 
 from mutweb import limits
+from mutweb.runs import lifecycle
 from mutweb_contract import evidence
 from mutweb_contract.findings import Status
 from tests.service.builders import finished_run, mutant
@@ -27,6 +28,9 @@ def test_bad_refs_start_nothing(api, project, body):
 
 def test_unfinished_runs_are_limited(api, project, monkeypatch):
     monkeypatch.setattr(limits, "UNFINISHED_RUNS_PER_PROJECT", 1)
+    lifecycle.submit(project, None, "main", trigger="screening")
+    with pytest.raises(lifecycle.TooManyRuns):
+        lifecycle.submit(project, None, "main", trigger="screening")
     answers = [api.post(f"/api/v1/projects/{project.pk}/runs/", {"head": "main"}) for _ in range(2)]
     assert [answer.status_code for answer in answers] == [201, 429]
 

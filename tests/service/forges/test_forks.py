@@ -1,6 +1,16 @@
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from mutweb.forges.access import access_for
+from mutweb.forges.models import PullRequest
+from mutweb.runs import lifecycle
+from mutweb.scores import thresholds
+from mutweb_engine.checkout import Checkout
+from mutweb_engine.errors import UsageError
+from tests.service.builders import finished_run, mutant
 
 
 def test_a_fork_waits_for_a_comment_from_someone_who_can_write(scene):
@@ -88,3 +98,33 @@ def test_a_forks_push_waits_for_its_webhook_since_the_ref_comes_late(scene):
     for _ in range(3):
         scene.visit()
     assert scene.states == ["cancelled", "queued"]
+
+
+def test_a_run_by_hand_fetches_no_commit_of_a_fork_until_it_is_approved(github, member, shop, tmp_path):
+    earlier, head = (shop.git("commit-tree", "main^{tree}", "-p", "main", "-m", name) for name in "ab")
+    github.open(fork=True)
+    PullRequest.objects.update(head=head)
+
+    def resolved(commit):
+        access = replace(access_for(lifecycle.submit(github.project, member, commit)), public_only=False)
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        return Checkout.clone(shop.path.as_uri(), folder, lambda _: None, access).resolve(commit)
+
+    for commit in (head, earlier):
+        with pytest.raises(UsageError, match="not approved"):
+            resolved(commit)
+    assert resolved(merged := shop.git("rev-parse", "main")) == merged
+    PullRequest.objects.update(approved_by="ada")
+    PullRequest.objects.create(connection=github.pull.connection, number=8, head="8" * 40, from_fork=True)
+    assert resolved(head) == head
+
+
+def test_a_whole_run_by_hand_leaves_a_pull_requests_status_alone(github):
+    github.api.patch(f"{github.route}settings/", {"project_threshold": 60})
+    github.open()
+    github.visit()
+    before = len(github.forge.statuses)
+    for commit, sent in [(github.pull.head, 0), ("c" * 40, 1)]:
+        finished_run(github.project, [mutant()], base="", head_commit=commit)
+        thresholds.send_due_statuses()
+        assert len(github.forge.statuses) - before == sent

@@ -10,9 +10,11 @@ from mutweb.accounts.models import Membership
 from mutweb.projects.models import Project
 from mutweb.review import votes
 from mutweb.review.models import Choice
+from mutweb.runs import model_results
 from mutweb.runs.models import Run, RunFile
 from mutweb.scores import scheduled, summaries
 from mutweb_contract.findings import Status
+from mutweb_contract.model_summary import ModelSummary
 from tests.service.builders import finished_run, mutant, new_file
 from tests.service.repositories import SHIPPING, TEST_SHIPPING, TEST_TOTAL, TOTAL, Runnable
 from tests.service.working import run_to_its_end
@@ -156,3 +158,32 @@ def test_what_the_last_release_stored_gets_an_owner_and_a_trend(project, member,
     assert Membership.objects.get(user=member).role == "owner"
     assert [each["test_strength"] for each in results(api, project, "scores/")] == [75]
     assert [each["path"] for each in results(api, project, "files/")] == ["shop.py"]
+
+
+def test_a_commit_id_counts_only_if_the_default_branch_holds_it(project, member, api, shop):
+    for branch in ("main", "shipping"):
+        run_to_its_end(project, member, shop.git("rev-parse", branch), default_branch="main")
+    assert list(project.runs.values_list("state", "unmerged")) == [("done", True), ("done", False)]
+    assert [each["test_strength"] for each in results(api, project, "scores/")] == [100]
+
+
+def test_a_please_fix_with_no_pull_request_closes_when_its_merged_code_goes(project, api, member):
+    change = finished_run(project, [mutant(8), mutant(9)], series="main..topic")
+    for finding in change.findings.all():
+        votes.cast(finding, member, Choice.PLEASE_FIX)
+    scored(project, 0, found=[mutant(8)])
+    scored(project, 0, found=[mutant(1)])
+    assert [each["line"] for each in api.get("/api/v1/fixes/").json()["results"]] == [9]
+
+
+def test_a_models_current_result_is_the_default_branchs_newest(project):
+    def result(score, **fields):
+        summary = ModelSummary("net", "classification", str(score), "Net", 1, "cpu", 9, 9, 9, score, 0.9)
+        scored(project, 0, models=[summary], **fields)
+        return model_results.current(project.declared_models.get()).score
+
+    Project.objects.update(default_branch="main")
+    assert result(10, days_ago=-900, trigger="merge") == 10
+    assert result(20, trigger="merge") == 20
+    assert result(30) == 20
+    assert [each.score for each in model_results.of_whole_project(project.declared_models.get())] == [20, 10]
