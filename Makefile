@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of interpreters, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint benchmark verdicts usefulness learning prediction dashboard kd_art suggestions models
+.PHONY: demo test-programs test lint benchmark verdicts usefulness learning prediction dashboard kd_art suggestions models
 
 demo: .venv/installed
 	$(BIN)/mutweb serve --demo --data-dir .demo
 
-test: .venv/installed-dev
+test-programs: | $(BIN)/pip
 	.ci/system-packages postgresql redis-server chromium bubblewrap git-lfs npm
+
+test: .venv/installed-dev test-programs
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: .venv/installed-dev

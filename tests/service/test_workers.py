@@ -29,8 +29,8 @@ def test_the_demo_reaches_its_page_through_both_queues(on_postgres, browser):
 
     history = on_postgres.call("GET", "projects/1/runs/?scope=project")["results"]
     assert len(history) == 6
-    # The first and last commits make a trend, in a third of the time.
-    for each in history[1:-1]:
+    # The two oldest commits have no model, so they make a trend quickly.
+    for each in history[:-2]:
         on_postgres.call("POST", f"runs/{each['id']}/cancel/")
     on_postgres.start("worker", "--queue", "cpu")
     wait_for(
@@ -50,10 +50,10 @@ def test_the_demo_reaches_its_page_through_both_queues(on_postgres, browser):
     comments = [each for each in report["findings"] if each["commented"]]
     assert {each["analysis"] for each in comments} == {"code", "model", "training", "relations"}
     assert None not in report["scores"].values()
-    newest, oldest = (on_postgres.report(each["id"])["scores"]["test_strength"] for each in history[::5])
+    second, first = (on_postgres.report(each["id"])["scores"]["test_strength"] for each in history[-2:])
     trend = on_postgres.call("GET", "projects/1/scores/")["results"]
-    assert [each["test_strength"] for each in trend] == [newest, oldest]
-    assert newest != oldest
+    assert [each["test_strength"] for each in trend] == [second, first]
+    assert second > first
     expect(page.locator(".card")).to_have_count(len(comments), timeout=PATIENCE_SECONDS * 1000)
     for each in comments:
         expect(page.locator(f"#finding-{each['key']}")).to_contain_text(each["reason"] or "No test fails")

@@ -1,5 +1,7 @@
 """What must hold on every page."""
 
+from urllib.parse import urlsplit
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -76,3 +78,21 @@ def test_axe_finds_nothing_serious_and_a_phone_needs_no_sideways_scrolling(tour,
             if found := chromium.faults(page):
                 faults[address, look["color_scheme"]] = found
     assert faults == {}
+
+
+@pytest.fixture
+def newcomer(live_server, project, api):
+    project.team.membership_set.update(role=Role.OWNER)
+    invitation = api.post(f"/api/v1/teams/{project.team_id}/invitations/", {"role": "member"}).json()
+    empty = [f"/teams/{project.team_id}/{part}" for part in ("", "fixes/")] + ["/inbox/", "/queue/"]
+    empty += [f"{project.get_absolute_url()}{part}" for part in ("", "files/", "owners/", "models/")]
+    return urlsplit(invitation["url"]).path, empty
+
+
+def test_axe_finds_nothing_serious_signed_out_or_with_no_data(newcomer, live_server, browser):
+    invitation, empty = newcomer
+    signed_out = browser.new_page()
+    signed_in = chromium.open_signed_in(browser, f"{live_server.url}/inbox/", "ada", "a long password")
+    for page, addresses in [(signed_out, ["/sign-in/", invitation]), (signed_in, empty)]:
+        for address in addresses:
+            assert (page.goto(live_server.url + address).status, chromium.faults(page)) == (200, []), address

@@ -99,3 +99,12 @@ def test_bad_settings_are_named_and_none_is_saved(route, api, chat, pages, proje
     assert api.get(route).json()["schedule"] == "off"
     pages.post(f"/projects/{project.pk}/settings/", {"schedule": "weekly", "project_threshold": 80})
     assert api.get(route).json()["project_threshold"] == 80
+
+
+def test_a_digest_can_be_sent_now(route, api, mailbox):
+    trial = route.replace("settings", "digest")
+    assert api.post(trial).status_code == 409
+    api.patch(route, {"digest_emails": "ops@example.com"})
+    assert api.post(trial).status_code == 202
+    digests.send_due()
+    assert [recipients for recipients, _ in mailbox] == [["ops@example.com"]]
