@@ -12,7 +12,7 @@ test-programs: | $(BIN)/pip
 	.ci/system-packages postgresql redis-server chromium bubblewrap git-lfs npm
 
 test: .venv/installed-dev test-programs
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -43,6 +43,8 @@ $(BIN)/pip:
 	$(BIN)/pip install --constraint constraints.txt --editable .
 	touch $@
 
+# pip chooses torch, since its settings may name a CPU build. uv installs the rest in a fraction of the time.
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --constraint constraints.txt --no-deps --no-compile torch uv
+	$(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --compile-bytecode --editable '.[dev]'
 	touch $@ .venv/installed

@@ -106,8 +106,14 @@ def test_parametrised_cases_judge_a_table_that_conftest_imports(sample):
     project.assert_agrees_with_plain_pytest()
 
 
-def test_state_that_one_test_leaves_and_another_asserts_on(either_suite):
-    project = either_suite("shared_state").run()
+def test_state_that_one_test_leaves_and_another_asserts_on(sample):
+    project = sample("shared_state")
+    quick = project.run().report.findings
+    project.assert_agrees_with_plain_pytest()
+    slow = project.slowed().run().report.findings
+    assert [(each.id, each.status, each.killed_by) for each in slow] == [
+        (each.id, each.status, each.killed_by) for each in quick
+    ]
     killers = {
         ("PRICES[name] = cost - 10", ""): "test_table",
         ("return value / 2", ""): "test_cache",
@@ -122,7 +128,6 @@ def test_state_that_one_test_leaves_and_another_asserts_on(either_suite):
         assert project.find(*mutant).killed_by == [f"test_b_asserts.py::{killer}"], mutant
     # Alone, test_selling fails on this one; after the shop is opened, as in the suite, it passes.
     assert project.status("pass", "Needless") == "survived"
-    project.assert_agrees_with_plain_pytest()
 
 
 @pytest.mark.parametrize(
@@ -222,12 +227,16 @@ def test_torch_threads_in_conftest_cause_no_false_timeout(sample):
 
 
 @pytest.mark.parametrize(
-    ("tests", "sources", "count"),
-    [("test_torch.py", ["scripted.py", "dynamo.py"], 3), ("test_numba.py", ["jitted.py"], 1)],
+    ("tests", "source", "count"),
+    [
+        ("test_torch.py", "scripted.py", 2),
+        ("test_dynamo.py", "dynamo.py", 1),
+        ("test_numba.py", "jitted.py", 1),
+    ],
 )
-def test_code_that_a_compiler_translates_is_covered_and_killed(sample, tests, sources, count):
+def test_code_that_a_compiler_translates_is_covered_and_killed(sample, tests, source, count):
     project = sample("compiled_code").write("pyproject.toml", f"[tool.mutweb]\npytest_args = ['{tests}']\n")
-    findings = project.run(only=sources).report.findings
+    findings = project.run(only=[source], jobs=1).report.findings
     assert [finding.status for finding in findings if finding.operator == "arithmetic"] == ["killed"] * count
 
 

@@ -1,5 +1,4 @@
 import torch
-from dynamo import compiled
 from scripted import later, scripted
 
 
@@ -9,7 +8,3 @@ def test_scripted():
 
 def test_scripted_in_the_test():
     assert torch.jit.script(later)(torch.tensor(3)).item() == 9
-
-
-def test_compiled():
-    assert compiled(torch.tensor(3)).item() == 6
