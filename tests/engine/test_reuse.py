@@ -1,5 +1,6 @@
 """A reused verdict must equal the one that a run with no cache gives."""
 
+import shutil
 import sys
 
 import pytest
@@ -80,6 +81,7 @@ def test_untouched():
 """,
     "../site/tariffs.py": "def rate():\n    return 0\n",
 }
+OPTIONS = {"only": ["shop.py"], "jobs": 1}
 #: Each changes a verdict. With True, the verdicts of `untouched` must still be reused.
 EDITS = {
     "a test": ("test_shop.py", "def test_fee(small):", "def test_fee(small=50):", True),
@@ -108,18 +110,33 @@ def reused(sample):
     return {finding.original.strip() for finding in sample.report.findings if "reused" in finding.measures}
 
 
-@pytest.mark.parametrize(("path", "old", "new", "keeps_the_rest"), EDITS.values(), ids=EDITS)
-def test_no_change_leaves_a_stale_verdict(path, old, new, keeps_the_rest, tmp_path):
-    sample, store = Sample(tmp_path / "shop", None), FileStore(tmp_path, tmp_path / "cache")
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reuse")
+    sample, store = Sample(folder / "shop", None), FileStore(folder, folder / "cache")
     for name, content in FILES.items():
         sample.write(name, content)
-    sample.environment |= {"PYTHONPATH": str(tmp_path / "site"), "OUTSIDE": str(tmp_path / "outside")}
-    options = {"only": ["shop.py"], "jobs": 1}
-    before = verdicts(sample.run(verdicts=store, **options))
+    sample.environment |= {"PYTHONPATH": str(folder / "site"), "OUTSIDE": str(folder / "outside")}
+    before = verdicts(sample.run(verdicts=store, **OPTIONS))
+    return sample, store, before, shutil.copytree(folder, folder.with_suffix(".saved"))
+
+
+@pytest.fixture
+def measured(first_run):
+    """The project and its cache as the first run left them."""
+    sample, store, before, saved = first_run
+    shutil.rmtree(sample.folder.parent)
+    shutil.copytree(saved, sample.folder.parent)
+    return sample, store, before
+
+
+@pytest.mark.parametrize(("path", "old", "new", "keeps_the_rest"), EDITS.values(), ids=EDITS)
+def test_no_change_leaves_a_stale_verdict(path, old, new, keeps_the_rest, measured):
+    sample, store, before = measured
     sample.write(path, FILES.get(path, "").replace(old, new))
-    after = verdicts(sample.run(verdicts=store, **options))
+    after = verdicts(sample.run(verdicts=store, **OPTIONS))
     assert ("return n - 3" in reused(sample)) == keeps_the_rest
-    assert before != after == verdicts(sample.run(**options))
+    assert before != after == verdicts(sample.run(**OPTIONS))
 
 
 def test_the_command_reuses_unless_told_not_to_and_a_damaged_cache_costs_only_time(tmp_path):

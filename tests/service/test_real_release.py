@@ -17,7 +17,9 @@ def release_files(version):
     archive = cache / f"cachetools-{version}.tar.gz"
     if not archive.exists():
         download = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary=cachetools"]
-        subprocess.run([*download, "--dest", cache, f"cachetools=={version}"], check=True)
+        subprocess.run(
+            [*download, "--no-build-isolation", "--dest", cache, f"cachetools=={version}"], check=True
+        )
     with tarfile.open(archive) as sdist:
         return {each.name.split("/", 1)[1]: sdist.extractfile(each).read() for each in sdist if each.isfile()}
 
