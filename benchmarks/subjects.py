@@ -34,8 +34,11 @@ class Subject:
             requirement = f"{self.name}=={self.version}"
             subprocess.run([sys.executable, "-m", "pip", "download", *options, requirement], check=True)
             archive = self._archive()
+        assert archive
+        # Before Python 3.11.4, as in Debian 12, tarfile cannot keep an archive inside its destination.
+        destination.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["tar", "--no-same-owner", "-xf", archive, "-C", destination], check=True)
         with tarfile.open(archive) as files:
-            files.extractall(destination, filter="data")
             return destination / files.getnames()[0].partition("/")[0]
 
     def _archive(self) -> Path | None:
