@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tarfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,11 +34,10 @@ class Subject:
             subprocess.run([sys.executable, "-m", "pip", "download", *options, requirement], check=True)
             archive = self._archive()
         assert archive
-        # Before Python 3.11.4, as in Debian 12, tarfile cannot keep an archive inside its destination.
         destination.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["tar", "--no-same-owner", "-xf", archive, "-C", destination], check=True)
-        with tarfile.open(archive) as files:
-            return destination / files.getnames()[0].partition("/")[0]
+        # Before Python 3.11.4, as in Debian 12, tarfile cannot keep an archive inside its destination.
+        extract = ["tar", "--no-same-owner", "-xvf", str(archive), "-C", str(destination)]
+        return destination / subprocess.check_output(extract, text=True).partition("/")[0]
 
     def _archive(self) -> Path | None:
         name = f"{self.name}-{self.version}.tar.gz"
