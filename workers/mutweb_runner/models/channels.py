@@ -10,7 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mutweb_runner.models.mutants import ACTIVATIONS, Mutant, edited
+from mutweb_runner.models.kernels import halved, halves, quick, suited
+from mutweb_runner.models.mutants import ACTIVATIONS, Copies, Mutant, edited
 from mutweb_runner.models.tape import Slot, Step, Tape
 
 _EACH_VALUE = ACTIVATIONS | {"dropout", "dropout1d", "dropout2d", "dropout3d", "contiguous", "clone"}
@@ -20,8 +21,6 @@ _POOLS = {
     for dimensions in (1, 2, 3)
 }
 _MIXING = {"linear": 0, "conv1d": 3, "conv2d": 4, "conv3d": 5}
-_TWO = (2, (2, 2), [2, 2])
-_POOL_DEFAULTS = {"padding": 0, "dilation": 1, "ceil_mode": False, "return_indices": False}
 _FLATTENING = ("flatten", "view", "reshape")
 _ADDING = ("add", "__add__", "__iadd__", "__radd__")
 #: Past this share of a layer's inputs, computing it anew is quicker than correcting it.
@@ -45,17 +44,12 @@ class Part:
         return Part(self.channels[start * each : stop * each], values, self.axis)
 
 
-def quick(tensor: Tensor) -> Tensor:
-    """Convolution is faster with the channels last. Unlike `contiguous`, `to` marks even one channel so."""
-    return tensor.to(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
-
-
 def neurons_edited(mutant: Mutant, step: Step, tape: Tape) -> Tensor | None:
     """The output channels of this step that the mutant's edits reach; None if it cannot be told."""
     layer, args = mutant.layer, step.args
     if step.name == "batch_norm":
         fits = step.kwargs.get("weight") is layer.weight and step.kwargs.get("bias") is layer.bias
-        fits = fits and _uses_running_statistics(step)
+        fits = fits and is_fixed_norm(step)
     else:
         fits = _mixes(step, tape) and args[1] is layer.weight and (*args, None)[2] is layer.bias
     if not fits or layer.axis:
@@ -74,8 +68,15 @@ def side_by_side(group: Sequence[tuple[Mutant, Tensor]], step: Step, given: Tens
     weight, bias = torch.cat(weights), torch.cat(biases) if biases else None
     if step.name == "batch_norm":
         return _normalised(step, Part(channels, _picked(given, 1, channels), 1), weight, bias)
-    values = step.function(given, quick(weight), bias, *step.args[3:], **step.kwargs)
+    if step.name == "conv2d":
+        weight = suited(weight, layer.weight)
+    values = step.function(given, weight, bias, *step.args[3:], **step.kwargs)
     return Part(channels, values, values.ndim - 1 if step.name == "linear" else 1)
+
+
+def copied(copies: Copies, recorded: Tensor) -> Part:
+    """A convolution's edited channels, without convolving."""
+    return Part(copies.neurons, recorded.index_select(1, copies.sources).mul_(copies.factor), 1)
 
 
 def is_slight(mutant: Mutant, neurons: Tensor, step: Step) -> bool:
@@ -84,18 +85,21 @@ def is_slight(mutant: Mutant, neurons: Tensor, step: Step) -> bool:
     return is_plain and len(mutant.edits) == 1 and len(mutant.edits[0].places) <= _FEW_TAPS * len(neurons)
 
 
-def nudged(mutant: Mutant, neurons: Tensor, step: Step, tape: Tape) -> Part:
-    """A convolution's edited channels: each changed weight adds a shifted copy of the input to the record."""
+def nudged(mutant: Mutant, neurons: Tensor, given: Tensor, recorded: Tensor) -> Part:
+    """A convolution's edited channels: each changed weight adds a shifted copy of the input to the record.
+
+    The input and the record come with their rows last.
+    """
     edit, weight = mutant.edits[0], mutant.layer.weight
-    given, recorded = tape.values[step.reads[0]], tape.values[step.made[0]]
-    height, width = recorded.shape[2:]
-    values, places = recorded.index_select(1, neurons), {each: at for at, each in enumerate(neurons.tolist())}
-    taps = torch.stack(torch.unravel_index(edit.places, weight.shape), 1).tolist()
-    for (neuron, channel, top, left), change in zip(taps, (edit.values - weight.take(edit.places)).tolist()):
-        values[:, places[neuron]].add_(
-            given[:, channel, top : top + height, left : left + width], alpha=change
-        )
-    return Part(neurons, values, 1)
+    height, width = recorded.shape[1:3]
+    values, places = recorded.index_select(0, neurons), {each: at for at, each in enumerate(neurons.tolist())}
+    for place, change in zip(edit.places.tolist(), (edit.values - weight.take(edit.places)).tolist()):
+        # Not `unravel_index`, which imports SymPy.
+        place, left = divmod(place, weight.shape[3])
+        place, top = divmod(place, weight.shape[2])
+        neuron, channel = divmod(place, weight.shape[1])
+        values[places[neuron]].add_(given[channel, top : top + height, left : left + width], alpha=change)
+    return Part(neurons, values.movedim(-1, 0), 1)
 
 
 def pool_first(tape: Tape) -> None:
@@ -121,15 +125,14 @@ def carried(step: Step, changed: Mapping[int, Any], tape: Tape) -> Part | None:
     if len(slots) != 1 or not isinstance(part := changed[slots[0]], Part) or len(step.made) != 1:
         return None
     before, after, args = tape.values[slots[0]], tape.values[step.made[0]], step.args
-    if step.name in _ADDING and len(args) == len(step.reads) == 2 and not step.kwargs:
+    if is_plain_sum(step, tape):
         other = tape.values[step.reads[step.reads[0] == slots[0]]]
-        if other.shape == before.shape and other.dtype == before.dtype:
-            return Part(part.channels, part.values + _picked(other, part.axis, part.channels), part.axis)
+        return Part(part.channels, part.values + _picked(other, part.axis, part.channels), part.axis)
     if len(step.reads) > 1 or args[:1] != (Slot(slots[0]),):
         return None
     if step.name in _EACH_VALUE or (_POOLS.get(step.name) == before.ndim and part.axis == 1):
         return Part(part.channels, out_of_place(step, part.values, args[1:], step.kwargs), part.axis)
-    if step.name == "batch_norm" and part.axis == 1 and _uses_running_statistics(step):
+    if part.axis == 1 and is_fixed_norm(step):
         weight, bias = (step.kwargs.get(name) for name in ("weight", "bias"))
         return _normalised(
             step, part, *(None if each is None else each[part.channels] for each in (weight, bias))
@@ -153,7 +156,7 @@ def correction(step: Step, part: Part, tape: Tape) -> Tensor | None:
     difference = part.values - before.index_select(axis, part.channels)
     weight = step.args[1].index_select(1, part.channels)
     if step.name == "conv2d":
-        difference, weight = quick(difference), quick(weight)
+        difference, weight = suited(difference, step.args[1]), suited(weight, step.args[1])
     result: Tensor = step.function(difference, weight, None, *step.args[3:], **step.kwargs)
     return result
 
@@ -162,8 +165,8 @@ def out_of_place(step: Step, first: Tensor, rest: Any, kwargs: Mapping[str, Any]
     """Calls the step, and leaves `first` as it is."""
     if step.name == "contiguous":
         return first
-    if step.name == "max_pool2d" and (pooled := _max_pooled(first, *rest, **kwargs)) is not None:
-        return pooled
+    if step.name == "max_pool2d" and halves(first, *rest, **kwargs):
+        return halved(first)
     if not step.in_place:
         return step.function(first, *rest, **kwargs)
     if kwargs.get("inplace"):
@@ -174,16 +177,19 @@ def out_of_place(step: Step, first: Tensor, rest: Any, kwargs: Mapping[str, Any]
     return copy
 
 
-def _max_pooled(
-    given: Tensor, kernel_size: Any, stride: Any = None, *rest: Any, **more: Any
-) -> Tensor | None:
-    """The usual 2 by 2 case. torch's own also finds where each maximum was, which takes ten times as long."""
-    is_usual = kernel_size in _TWO and (stride or kernel_size) in _TWO and given.device.type == "cpu"
-    if not is_usual or rest or any(value != _POOL_DEFAULTS.get(name) for name, value in more.items()):
-        return None
-    height, width = (side - side % 2 for side in given.shape[-2:])
-    rows = torch.maximum(given[..., :height:2, :width], given[..., 1:height:2, :width])
-    return torch.maximum(rows[..., ::2], rows[..., 1::2])
+def is_fixed_norm(step: Step) -> bool:
+    """Batch norm by its running statistics."""
+    is_usual = step.name == "batch_norm" and len(step.args) == 3 and len(step.reads) == 1
+    is_usual = is_usual and isinstance(step.args[0], Slot)
+    return is_usual and step.args[1] is not None and not step.kwargs.get("training")
+
+
+def is_plain_sum(step: Step, tape: Tape) -> bool:
+    """Of two recorded tensors of one shape and type."""
+    if step.name not in _ADDING or not len(step.args) == len(step.reads) == 2 or step.kwargs:
+        return False
+    one, other = (tape.values[slot] for slot in step.reads)
+    return one.shape == other.shape and one.dtype == other.dtype
 
 
 def _mixes(step: Step, tape: Tape) -> bool:
@@ -196,11 +202,6 @@ def _mixes(step: Step, tape: Tape) -> bool:
     return step.name == "linear" or (
         given.ndim == _MIXING[step.name] and given.shape[1] == step.args[1].shape[1]
     )
-
-
-def _uses_running_statistics(step: Step) -> bool:
-    is_usual = len(step.args) == 3 and len(step.reads) == 1 and isinstance(step.args[0], Slot)
-    return is_usual and step.args[1] is not None and not step.kwargs.get("training")
 
 
 def _normalised(step: Step, part: Part, weight: Tensor | None, bias: Tensor | None) -> Part:

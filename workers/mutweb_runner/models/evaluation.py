@@ -12,6 +12,7 @@ from torch import Tensor
 
 from mutweb_runner.declared import is_out_of_memory
 from mutweb_runner.models.data import Data, Inputs
+from mutweb_runner.models.fusion import Prepared
 from mutweb_runner.models.layers import Layer
 from mutweb_runner.models.mutants import Mutant
 from mutweb_runner.models.oracles import Classification, Judge, Regression, Tally
@@ -52,6 +53,7 @@ class Evaluation:
             isinstance(module, torch.jit.ScriptModule) for module in subject.model.modules()
         )
         self._checked: dict[tuple[Layer, bool], bool] = {}
+        self._prepared: Prepared | None = {}
 
     def run(self, seconds: float | None = None) -> None:
         started, urgency = time.monotonic(), self._oracle.urgency().cpu()
@@ -66,9 +68,12 @@ class Evaluation:
                 try:
                     self._batch(block, places, start + places, len(urgency) - len(left))
                 except (RuntimeError, MemoryError) as error:
-                    if not is_out_of_memory(error) or len(places) == 1:
+                    if not is_out_of_memory(error) or (len(places) == 1 and not self._prepared):
                         raise
-                    most = len(places) // 2
+                    if len(places) == 1:
+                        # The last thing to give up is the second copy of the convolutions' weights.
+                        self._prepared = None
+                    most = max(1, len(places) // 2)
                     continue
                 work += len(places) * len(self._active)
                 order, left = order[len(places) :], left[len(places) :]
@@ -131,7 +136,7 @@ class Evaluation:
         by_layer = defaultdict(list)
         for mutant in self._active:
             by_layer[mutant.layer].append(mutant)
-        replay = tape and Replay(tape)
+        replay = tape and Replay(tape, self._prepared)
         for mutants in by_layer.values():
             yield from replay.outputs(mutants) if replay else ((mutant, None) for mutant in mutants)
 

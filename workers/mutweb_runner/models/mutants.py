@@ -44,11 +44,22 @@ def name_of(function: Any) -> str:
 
 
 @dataclass
+class Copies:
+    """Each of `neurons` gives what the original's at the same place in `sources` does, times `factor`."""
+
+    neurons: Tensor
+    sources: Tensor
+    factor: int
+
+
+@dataclass
 class Edit:
     tensor: Tensor
     #: Flat indices, each once.
     places: Tensor
     values: Tensor
+    #: Set where whole neurons only become multiples of the original's.
+    copies: Copies | None = None
 
 
 @dataclass(eq=False)

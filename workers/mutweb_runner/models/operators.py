@@ -12,7 +12,7 @@ from torch import Tensor
 
 from mutweb_runner.models import recurrent
 from mutweb_runner.models.layers import Layer
-from mutweb_runner.models.mutants import Edit, Mutant
+from mutweb_runner.models.mutants import Copies, Edit, Mutant
 from mutweb_runner.models.survey import Survey
 
 _SHARE_OF_WEIGHTS, _SHARE_OF_NEURONS = 0.05, 0.01
@@ -36,15 +36,15 @@ def shuffled(layer: Layer, neurons: Tensor, generator: torch.Generator) -> list[
 
 
 def switched(layer: Layer, neurons: Tensor, generator: torch.Generator) -> list[Edit]:
-    return _of_neurons(layer, neurons, lambda values: values.flip(0))
+    return _of_neurons(layer, neurons, lambda values: values.flip(0), neurons.flip(0), 1)
 
 
 def inverted(layer: Layer, neurons: Tensor, generator: torch.Generator) -> list[Edit]:
-    return _of_neurons(layer, neurons, torch.neg)
+    return _of_neurons(layer, neurons, torch.neg, neurons, -1)
 
 
 def blocked(layer: Layer, neurons: Tensor, generator: torch.Generator) -> list[Edit]:
-    return _of_neurons(layer, neurons, torch.zeros_like)
+    return _of_neurons(layer, neurons, torch.zeros_like, neurons, 0)
 
 
 #: What each does to its neurons, and the words for it.
@@ -121,8 +121,11 @@ def _neuron_mutants(operator: str, layer: Layer, seed: int) -> Iterator[Mutant]:
             yield Mutant(operator, layer, index, words.format(f"{which} in {layer.name}"), edits)
 
 
-def _of_neurons(layer: Layer, neurons: Tensor, change: Callable[[Tensor], Tensor]) -> list[Edit]:
+def _of_neurons(
+    layer: Layer, neurons: Tensor, change: Callable[[Tensor], Tensor], sources: Tensor, factor: int
+) -> list[Edit]:
     edits = [_edit(layer.weight, layer.places(neurons), change)]
+    edits[0].copies = Copies(neurons.to(layer.weight.device), sources.to(layer.weight.device), factor)
     return edits if layer.bias is None else [*edits, _edit(layer.bias, neurons, change)]
 
 

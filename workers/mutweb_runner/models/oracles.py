@@ -74,14 +74,18 @@ class Classification:
         close = _CLOSE * original.abs().amax(1)
         # A row whose answer still leads by this much is as it was. A tie never is.
         safe_lead = close.masked_fill(~was_clear, float("inf"))
+        # No answer changes unless some output moves by half the smallest lead.
+        harmless = float((margins(original, answer[:, 0]) - safe_lead).min()) / 2
         row_numbers = rows.to(original.device)
 
         def judge(tally: Tally, scores: Tensor, recheck: Recheck | None) -> None:
             scores = self.labels.widened(scores)
-            lead = scores.gather(1, answer)[:, 0] - (scores + hidden).amax(1)
-            moved = (~(lead > safe_lead)).nonzero()[:, 0]
             if not tally.tried:
                 tally.shift = _shift(scores, original, self._spread)
+            if (scores - original).abs_().max() < harmless:
+                return
+            lead = scores.gather(1, answer)[:, 0] - (scores + hidden).amax(1)
+            moved = (~(lead > safe_lead)).nonzero()[:, 0]
             if not len(moved):
                 return
             now, lead = scores[moved], lead[moved]

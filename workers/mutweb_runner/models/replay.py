@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mutweb_runner.models import channels
+from mutweb_runner.models import channels, fusion, kernels
 from mutweb_runner.models.channels import Part
-from mutweb_runner.models.mutants import ACTIVATIONS, Mutant, edited
+from mutweb_runner.models.mutants import ACTIVATIONS, Copies, Mutant, edited
 from mutweb_runner.models.tape import CannotReplay, Slot, Step, Tape, mapped, storage_of, tensors_in
 
 #: Mutants run side by side until they have this many channels between them, or as many as the layer.
@@ -24,14 +24,18 @@ Changed = dict[int, Any]
 
 
 class Replay:
-    def __init__(self, tape: Tape) -> None:
+    def __init__(self, tape: Tape, prepared: fusion.Prepared | None = None) -> None:
         self._tape = tape
         channels.pool_first(tape)
+        self._prepared = prepared
+        self._chains = {} if prepared is None else fusion.chains_of(tape)
         self._quick: dict[int, Tensor] = {}
+        self._turned: dict[int, Tensor] = {}
 
     def outputs(self, mutants: Sequence[Mutant]) -> Iterator[tuple[Mutant, Callable[[], Tensor]]]:
         """For mutants of one layer. A call may raise, and then the plain way must be taken."""
         self._quick.clear()
+        self._turned.clear()
         group: list[tuple[Mutant, Tensor]] = []
         for mutant in mutants:
             starts = self._starts(mutant)
@@ -39,6 +43,10 @@ class Replay:
             neurons = (
                 channels.neurons_edited(mutant, self._tape.steps[starts[0]], self._tape) if alone else None
             )
+            copies = None if neurons is None else mutant.edits[0].copies
+            if copies and self._tape.steps[starts[0]].name == "conv2d":
+                yield mutant, partial(self._copied, copies, starts[0])
+                continue
             if neurons is not None and channels.is_slight(mutant, neurons, self._tape.steps[starts[0]]):
                 yield mutant, partial(self._nudged, mutant, neurons, starts[0])
                 continue
@@ -71,9 +79,14 @@ class Replay:
         with edited(mutant.edits):
             return self._finish({}, starts[0], mutant, starts)
 
+    def _copied(self, copies: Copies, at: int) -> Tensor:
+        [made] = self._tape.steps[at].made
+        return self._finish({made: channels.copied(copies, self._tape.values[made])}, at + 1)
+
     def _nudged(self, mutant: Mutant, neurons: Tensor, at: int) -> Tensor:
         step = self._tape.steps[at]
-        return self._finish({step.made[0]: channels.nudged(mutant, neurons, step, self._tape)}, at + 1)
+        given, recorded = self._rows_last(step.reads[0]), self._rows_last(step.made[0])
+        return self._finish({step.made[0]: channels.nudged(mutant, neurons, given, recorded)}, at + 1)
 
     def _together(self, group: list[tuple[Mutant, Tensor]]) -> Iterator[tuple[Mutant, Callable[[], Tensor]]]:
         """They share each step until one mixes the channels."""
@@ -94,7 +107,7 @@ class Replay:
     def _shared_steps(self, group: list[tuple[Mutant, Tensor]]) -> tuple[Changed, int]:
         tape, [first] = self._tape, self._starts(group[0][0])
         step = tape.steps[first]
-        given = self._laid_out(step.reads[0]) if step.name in _LAID_OUT else tape.values[step.reads[0]]
+        given = self._laid_out(step.reads[0], step)
         changed: Changed = {step.made[0]: channels.side_by_side(group, step, given)}
         for at, step in enumerate(tape.steps[first + 1 :], first + 1):
             if any(slot in changed for slot in step.reads):
@@ -108,16 +121,17 @@ class Replay:
     def _finish(
         self, changed: Changed, first: int, mutant: Mutant | None = None, starts: Sequence[int] = ()
     ) -> Tensor:
-        tape = self._tape
-        for at in range(first, len(tape.steps)):
-            step = tape.steps[at]
-            if at in starts:
+        tape, done = self._tape, first
+        for at, step in enumerate(tape.steps[first:], first):
+            if at < done:
+                pass
+            elif at in starts:
                 assert mutant
                 self._mutated(step, changed, mutant)
-            elif any(slot in changed for slot in step.reads):
-                self._affected(step, changed)
-            else:
+            elif changed.keys().isdisjoint(step.reads):
                 continue
+            elif not self._narrowly(step, changed):
+                done = self._widely(at, changed, starts)
             self._forget(changed, step, at)
         return self._value(tape.output, changed)
 
@@ -130,7 +144,8 @@ class Replay:
         else:
             self._run(step, changed)
 
-    def _affected(self, step: Step, changed: Changed) -> None:
+    def _narrowly(self, step: Step, changed: Changed) -> bool:
+        """Takes the step, if that can be done without computing all of it."""
         tape, first = self._tape, changed.get(step.reads[0])
         if step.module:
             if first is not None:
@@ -138,10 +153,20 @@ class Replay:
         elif part := channels.carried(step, changed, tape):
             changed[step.made[0]] = part
         elif isinstance(first, Part) and (more := channels.correction(step, first, tape)) is not None:
-            made = step.made[0]
-            changed[made] = more.add_(self._laid_out(made) if step.name in _LAID_OUT else tape.values[made])
+            changed[step.made[0]] = more.add_(self._laid_out(step.made[0], step))
         else:
-            self._run(step, changed)
+            return False
+        return True
+
+    def _widely(self, at: int, changed: Changed, starts: Sequence[int]) -> int:
+        """Takes the step, or the chain that it leads. Gives the first step that is left."""
+        chain, steps = self._chains.get(at), self._tape.steps
+        if not chain or self._prepared is None or any(start in chain.steps for start in starts):
+            self._run(steps[at], changed)
+            return at + 1
+        output = chain.output(partial(self._value, changed=changed), self._prepared)
+        changed[steps[chain.steps[-1]].made[0]] = output
+        return chain.steps.stop
 
     def _run(self, step: Step, changed: Changed) -> None:
         if step.name in _BY_ADDRESS:
@@ -151,7 +176,7 @@ class Replay:
             result = args[0]
         elif step.name in _LAID_OUT and args and isinstance(step.args[0], Slot):
             slot = step.args[0].index
-            given = channels.quick(args[0]) if slot in changed else self._laid_out(slot)
+            given = _suited(args[0], step) if slot in changed else self._laid_out(slot, step)
             result = channels.out_of_place(step, given, args[1:], kwargs)
         elif step.name == "view" and not isinstance(args[-1], torch.dtype):
             # With the channels last, a view may need a copy.
@@ -180,12 +205,26 @@ class Replay:
             )
         return value
 
-    def _laid_out(self, slot: int) -> Tensor:
+    def _laid_out(self, slot: int, step: Step) -> Tensor:
+        if step.name not in _LAID_OUT:
+            return self._tape.values[slot]
         if slot not in self._quick:
-            self._quick[slot] = channels.quick(self._tape.values[slot])
+            self._quick[slot] = _suited(self._tape.values[slot], step)
         return self._quick[slot]
+
+    def _rows_last(self, slot: int) -> Tensor:
+        if slot not in self._turned:
+            self._turned[slot] = kernels.rows_last(self._tape.values[slot])
+        return self._turned[slot]
 
     def _forget(self, changed: Changed, step: Step, at: int) -> None:
         for slot in (*step.reads, *step.made):
             if self._tape.last_read.get(slot, at) <= at:
                 changed.pop(slot, None)
+
+
+def _suited(tensor: Tensor, step: Step) -> Tensor:
+    if step.name == "max_pool2d" and kernels.halves(tensor, *step.args[1:], **step.kwargs):
+        return tensor
+    weight = step.args[1] if step.name == "conv2d" and len(step.args) > 1 else None
+    return kernels.suited(tensor, weight) if isinstance(weight, Tensor) else kernels.quick(tensor)

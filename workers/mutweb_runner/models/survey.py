@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from mutweb_runner.models import kernels
 from mutweb_runner.models.layers import Layer
 from mutweb_runner.models.mutants import ACTIVATIONS, name_of
 from mutweb_runner.models.tape import storage_of, tensors_in
@@ -47,7 +48,7 @@ class Survey(TorchFunctionMode):
         )
         if name_of(func) in ACTIVATIONS and args and torch.is_tensor(args[0]):
             self._follow(name_of(func))
-        return func(*args, **(kwargs or {}))
+        return kernels.called(func, args, kwargs or {})
 
     def _after(self, module: nn.Module, args: Any, output: Any) -> None:
         self._follow(None)

@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from mutweb_runner.models import kernels
 from mutweb_runner.models.data import Inputs
 from mutweb_runner.models.mutants import name_of
 from mutweb_runner.models.subject import tensor_in
@@ -139,7 +140,7 @@ class Tape(TorchFunctionMode):
             self._save_from_writing(args[0])
             others = [each for each in others if storage_of(each) != storage_of(args[0])]
         versions = [each._version for each in others]
-        result = func(*args, **kwargs)
+        result = kernels.called(func, args, kwargs)
         self._spoilt |= versions != [each._version for each in others]
         step.made = [self._keep(each) for each in tensors_in(args[0] if step.in_place else result)]
         step.revealed = None if step.made else result
