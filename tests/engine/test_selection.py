@@ -6,7 +6,7 @@ from mutweb_contract.findings import Finding, Status
 from mutweb_contract.report import scores
 from mutweb_engine.selection import select_comments
 from mutweb_engine.steering import Mute, Steering
-from mutweb_engine.survivors.searched import CONTRIVED, RESISTED, doubt_after
+from mutweb_engine.survivors.searched import CONTRIVED, RESISTED, UNPROVEN, doubt_after, doubt_without_proof
 
 
 def findings_of(rows):
@@ -120,6 +120,45 @@ def test_a_survivor_that_the_search_doubts_leaves_its_line_to_another_and_says_w
     select_comments([doubted, other], {}, 7)
     assert (doubted.commented, other.commented) == (False, True)
     assert doubt.explanation in doubted.passed_over
+
+
+@pytest.mark.parametrize(
+    ("measures", "turned_off", "doubt"),
+    [
+        ({}, [], UNPROVEN),
+        ({"inputs_reaching": 199}, [], UNPROVEN),
+        ({"inputs_reaching": 199}, ["unproven"], None),
+        ({"inputs_reaching": 200}, ["resisted"], None),
+        ({"exposed": 0}, ["contrived"], None),
+        ({"exposed": 1}, [], None),
+    ],
+)
+def test_a_survivor_is_unproven_when_the_search_could_not_tell(measures, turned_off, doubt):
+    assert doubt_without_proof(measures, turned_off) is doubt
+
+
+@pytest.mark.parametrize(("proven", "filled"), [(0, 2), (1, 1), (2, 0), (3, 0)])
+def test_unproven_survivors_only_bring_the_comments_up_to_two(proven, filled):
+    findings = findings_of([("constant", Status.SURVIVED, line) for line in range(proven + 4)])
+    for finding in findings[proven:]:
+        finding.rule = UNPROVEN.name
+    select_comments(findings, {}, 7)
+    assert all(finding.commented for finding in findings[:proven])
+    assert sum(finding.commented for finding in findings[proven:]) == filled
+    assert all(each.commented or UNPROVEN.explanation in each.passed_over for each in findings)
+
+
+def test_an_unproven_survivor_needs_some_appeal_and_yields_its_line():
+    rows = [
+        ("relational", Status.SURVIVED, 1),
+        ("string", Status.SURVIVED, 1),
+        ("constant", Status.SURVIVED, 2),
+    ]
+    unproven, other, private = findings = findings_of(rows)
+    unproven.rule = private.rule = UNPROVEN.name
+    private.measures["appeal"] = 0.75
+    select_comments(findings, {}, 7)
+    assert (unproven.commented, other.commented, private.commented) == (False, True, False)
 
 
 def test_the_search_moves_a_survivor_up_or_down():

@@ -90,15 +90,15 @@ def test_an_endless_or_equivalent_mutant_stays_a_survivor(tmp_path, monkeypatch)
         assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
         assert reason in finding.unsuggested
     resisting, endless = sample.find("return abs(n)"), sample.find("while n and n:")
-    assert (resisting.rule, resisting.commented, endless.rule) == ("resisted", False, None)
+    assert (resisting.rule, resisting.commented, endless.rule) == ("resisted", False, "unproven")
 
 
-def test_a_mutant_that_only_changes_whether_a_file_is_written_is_not_doubted(tmp_path):
+def test_a_mutant_that_only_changes_whether_a_file_is_written_has_not_resisted(tmp_path):
     code = "def save(n):\n    if n > 5:\n        open('saved', 'w').close()  # pragma: no mutate\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)
     sample.write("test_acts.py", "from acts import *\ndef test(): save(1)\n")
     finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find("if n <= 5:")
-    assert (finding.rule, finding.suggested_test, "files" in finding.unsuggested) == (None, None, True)
+    assert (finding.rule, finding.suggested_test, "files" in finding.unsuggested) == ("unproven", None, True)
 
 
 def test_a_dataclass_that_a_test_defines_can_be_an_input(tmp_path):

@@ -88,6 +88,14 @@ CASES = [
     ("return (a < b) if c else (a < b)", "a <= b", None),
     ("def g(n=1): return n\nreturn self.g(n=1)", "g()", None),
     ("self.cache_dir = a", "pass", None),
+    ("return namedtuple(\n  'Rate', a)", "XX", "incidental"),
+    ("raise ValueError(a)", "pass", "same-error"),
+    ("try:\n  a = b[0]\nexcept KeyError:\n  raise ValueError(a)", "    pass", None),
+    ("class Late(OSError):\n  def __init__(self): super().__init__(a)", "pass", "error-text"),
+    ("class Late(OSError):\n  def __init__(self, **k): super().__init__(**k)", "pass", None),
+    ("class Late(Parcel):\n  def __init__(self): super().__init__(a)", "pass", None),
+    ("def __init__(self): self.rows = []\ndef load(self): self.rows = a", "self): pass", "placeholder"),
+    ("def __init__(self): self.rows = []\ndef full(self): return self.rows == a", "self): pass", None),
     ("del a", "pass", "tidying"),
     ("del a[b]", "pass", None),
     ("# A fast path.\nif a == 1:\n  return b\nreturn a * b", "a == 2", "shortcut"),
@@ -112,12 +120,24 @@ def test_patterns(body, part, name):
         (("g(size=a)", "g()"), ("g(size=c)", "g()")),
         (("g(a < b)", "a >= b"), ("g(a < b)", "a <= b")),
         (("g(a + 1)", "2"), ("g(a or 1)", "2")),
-        (("g(a)", "pass"), ("raise a", "pass")),
         (("def __len__(): g(1)", "2"), ("def _size(): g(1)", "2")),
     ],
 )
 def test_appeal(likelier, other):
     assert mutant_of(*likelier).appeal > mutant_of(*other).appeal
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("ANY = Symbol('ANY')", "incidental"),
+        ("ANY = Symbol('all')", None),
+        ("HOST = os.getenv('HOST')", None),
+    ],
+)
+def test_the_name_of_a_sentinel_is_incidental(code, name):
+    mutant = next(each for each in mutants_of(Source("a.py", code.encode())) if each.operator == "string")
+    assert (mutant.pattern and mutant.pattern.name) == name
 
 
 def test_every_pattern_has_a_case():

@@ -8,12 +8,14 @@ from mutweb_contract.findings import GAPS, Finding, Status
 from mutweb_engine.operators import CODE_OPERATORS
 from mutweb_engine.steering import Steering, weight_of
 from mutweb_engine.survivors import PATTERNS
-from mutweb_engine.survivors.searched import EXPOSED, SEARCH_DOUBTS, has_resisted
+from mutweb_engine.survivors.searched import EXPOSED, SEARCH_DOUBTS, UNPROVEN, has_resisted
 
 #: Under this weight, votes have said that such a comment is worse than none.
 LOWEST_WEIGHT = 0.4
 
 _EXPOSED, _RESISTED = 2.0, 0.3
+#: Code that cannot be searched needs review too, so unproven survivors bring its comments up to this.
+FEWEST_COMMENTS = 2
 
 _PRIORS = {operator.name: operator.prior for operator in CODE_OPERATORS}
 DOUBTS = {
@@ -50,7 +52,9 @@ def select_comments(
     # A comment keeps its line and its share of the limit once it is fixed, lest fixing bring a new one.
     taken = {place: _KEPT for finding in earlier for place in _places(finding)}
     candidates = []
-    for finding in sorted(findings, key=lambda finding: (-_appeal(finding, weights), finding.id)):
+    for finding in sorted(
+        findings, key=lambda each: (each.rule == UNPROVEN.name, -_appeal(each, weights), each.id)
+    ):
         finding.commented, finding.passed_over = False, None
         if finding.status not in GAPS and not _is_advice(finding):
             continue
@@ -64,10 +68,15 @@ def select_comments(
         if not finding.passed_over:
             taken |= places
             candidates.append(finding)
-    chosen = candidates if limit is None else _varied(candidates, weights, limit - len(earlier))
-    for candidate in candidates:
-        candidate.passed_over = f"The limit of {limit} comments was reached by more promising ones."
-    for finding in chosen:
+    unproven = [each for each in candidates if each.rule == UNPROVEN.name]
+    others = [each for each in candidates if each.rule != UNPROVEN.name]
+    room = FEWEST_COMMENTS - sum(each.analysis == "code" for each in [*earlier, *others])
+    others += _varied(unproven, weights, room)
+    for finding in unproven:
+        finding.passed_over = f"It is doubtful, by the pattern {UNPROVEN}"
+    for finding in others:
+        finding.passed_over = f"The limit of {limit} comments was reached by more promising ones."
+    for finding in others if limit is None else _varied(others, weights, limit - len(earlier)):
         finding.commented, finding.passed_over = True, None
 
 
@@ -111,7 +120,8 @@ def _unwanted(finding: Finding, steering: Steering) -> str | None:
 
 
 def _unpromising(finding: Finding, weights: Mapping[str, float]) -> str | None:
-    if doubt := DOUBTS.get(finding.rule or ""):
+    may_fill_in = finding.rule == UNPROVEN.name and finding.measures.get("appeal", 1.0) >= 1
+    if (doubt := DOUBTS.get(finding.rule or "")) and not may_fill_in:
         return f"It is doubtful, by the pattern {doubt}"
     if weight_of(weights, finding.operator, finding.context) < LOWEST_WEIGHT:
         return f"Most comments on {finding.operator} mutants were voted Not useful."

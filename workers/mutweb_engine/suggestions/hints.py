@@ -64,8 +64,10 @@ class Hints:
         #: By function, the names that it uses; and each function's path, class and name.
         self.words: dict[str, set[str]] = defaultdict(set)
         self.places: list[Place] = []
-        #: Names that a test or a package's `__init__.py` uses, or that an `__all__` lists.
+        #: Names that a test uses, that an `__all__` lists, or that an `__init__.py` imports.
+        #: Where that has no `__all__`, all its names count.
         self._offered: set[str] = set()
+        self._tested_attributes: set[str] = set()
         for is_source, paths in ((True, sources), (False, tests)):
             for path in list(dict.fromkeys(paths))[:_MOST_FILES]:
                 with (
@@ -76,6 +78,9 @@ class Hints:
                     if is_source:
                         self.trees[path] = tree
                         self._read_definitions(path, tree)
+                    else:
+                        attributes = (each for each in ast.walk(tree) if isinstance(each, ast.Attribute))
+                        self._tested_attributes |= {each.attr for each in attributes}
                     self._read_values(tree)
                     self._read_offered(tree, is_front=not is_source or path.endswith("__init__.py"))
 
@@ -102,8 +107,20 @@ class Hints:
         return [each for each in self._families.get(name, ()) if each == name or each[0] != "_"]
 
     def is_internal(self, name: str) -> bool:
-        """A module's function or class that the project uses, and neither offers nor tests."""
-        return name in self._helpers and name not in self._offered
+        """A constant, or a function or class that the project uses, which it neither offers nor tests."""
+        return (name in self._helpers or name in self.constants) and name not in self._offered
+
+    def is_bookkeeping(self, attribute: str) -> bool:
+        """One that the project stores, and that is no property and is read by no test."""
+        is_read = attribute in self._tested_attributes or attribute in self.signatures
+        return attribute in self._stored_attributes and not is_read
+
+    @cached_property
+    def _stored_attributes(self) -> set[str]:
+        nodes = (node for tree in self.trees.values() for node in ast.walk(tree))
+        return {
+            each.attr for each in nodes if isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store
+        }
 
     @cached_property
     def _families(self) -> dict[str, list[str]]:
@@ -119,15 +136,16 @@ class Hints:
         return used & {owner or name for _, owner, name in self.places}
 
     def _read_offered(self, tree: ast.Module, is_front: bool) -> None:
+        lists = (value for node in tree.body for name, value in assigned_by(node) if name == "__all__")
+        listed = {
+            str(each.value) for one in lists for each in ast.walk(one) if isinstance(each, ast.Constant)
+        }
+        self._offered |= listed
         for node in ast.walk(tree) if is_front else ():
-            self._offered.add(
-                node.name if isinstance(node, ast.alias | Function | ast.ClassDef) else last_name(node)
-            )
-        for name, value in (pair for node in tree.body for pair in assigned_by(node)):
-            if name == "__all__":
-                self._offered |= {
-                    str(each.value) for each in ast.walk(value) if isinstance(each, ast.Constant)
-                }
+            if isinstance(node, ast.alias) or not listed:
+                self._offered.add(
+                    node.name if isinstance(node, ast.alias | Function | ast.ClassDef) else last_name(node)
+                )
 
     def _read_function(self, path: str, owner: str, node: Function) -> Signature:
         self.signatures[node.name].append(signature := signature_of(node, is_method=bool(owner)))

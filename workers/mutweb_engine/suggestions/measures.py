@@ -1,7 +1,6 @@
 """How natural an exposing input is and how serious its difference, as numbers for choosing comments."""
 
-from mutweb_engine.suggestions.differences import Difference
-from mutweb_engine.suggestions.naturalness import MARK
+from mutweb_engine.suggestions.naturalness import echoes
 from mutweb_engine.suggestions.parents import Way, edge_values
 from mutweb_engine.suggestions.search import Exposure, Search
 from mutweb_engine.survivors.searched import EXPOSED, INPUTS_REACHING
@@ -25,16 +24,10 @@ def of_exposure(exposure: Exposure) -> dict[str, float]:
         "input_statements": len(exposure.parsed.statements),
         "input_edge_values": edge_values(exposure.parsed.script),
         "input_is_odd": "odd" in exposure.contrivances,
-        "echoes_the_mutant": _echoes(exposure.difference),
+        "echoes_the_mutant": echoes(exposure.difference),
         _kind(exposure): 1,
     }
     return {name: int(value) for name, value in found.items()}
-
-
-def _echoes(found: Difference) -> bool:
-    """The changed string comes out as it went in, so the test repeats a literal of the code."""
-    ours, theirs = found.original, found.mutant
-    return bool(ours and theirs and MARK in theirs.value and theirs.value.replace(MARK, "") == ours.value)
 
 
 def _kind(exposure: Exposure) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from mutweb_contract.probe_messages import Fact
 from mutweb_engine.suggestions.differences import Difference
 from mutweb_engine.suggestions.hints import Hints, last_name
 from mutweb_engine.suggestions.scripts import Parsed
@@ -11,6 +12,7 @@ from mutweb_engine.suggestions.target import Target
 #: What the `string` operator puts in.
 MARK = "XX"
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_ATTRIBUTE = re.compile(r"\.([A-Za-z]\w*)\b(?!\()")
 _LARGE, _LONG, _WORDS_OF_PROSE = 1e9, 100, 4
 
 
@@ -26,19 +28,34 @@ class Naturalness:
             for each in target.focus
         )
 
-    def contrivances(self, script: Parsed, found: Difference) -> frozenset[str]:
-        """What speaks against it."""
+    def contrivances(self, script: Parsed, found: Difference, facts: Sequence[Fact] = ()) -> frozenset[str]:
+        """What speaks against it. The `facts` are all that the original did."""
         against = {
             "weak": found.is_weak,
             "wording": self._is_prose and found.mutant is not None and MARK in found.mutant.value,
+            "echo": echoes(found),
+            "bookkeeping": self._is_in_bookkeeping(found),
+            "deprecated": any(each.kind == "warns" and "Deprecat" in each.value for each in facts),
             "odd": any(_oddities(value) - self._usual for _, value in script.literals),
             "helper": self._calls_a_helper(script),
         }
         return frozenset(name for name, holds in against.items() if holds)
 
     def _calls_a_helper(self, script: Parsed) -> bool:
-        names = {last_name(call) for call in script.calls} - self._called
-        return any(self._hints.is_internal(name) for name in names)
+        imported = {each.rpartition(" ")[2] for each in script.script.imports}
+        names = {last_name(call) for call in script.calls} | (imported & set(map(last_name, script.nodes)))
+        return any(self._hints.is_internal(name) for name in names - self._called)
+
+    def _is_in_bookkeeping(self, found: Difference) -> bool:
+        is_crash = found.mutant is not None and found.mutant.kind == "fails" and found.mutant.about == "{}"
+        attributes = _ATTRIBUTE.findall(found.original.about) if found.original and not is_crash else []
+        return any(map(self._hints.is_bookkeeping, attributes))
+
+
+def echoes(found: Difference) -> bool:
+    """The changed string comes out as it went in, so the test repeats a literal of the code."""
+    ours, theirs = found.original, found.mutant
+    return bool(ours and theirs and MARK in theirs.value and theirs.value.replace(MARK, "") == ours.value)
 
 
 def _oddities(value: object) -> set[str]:

@@ -315,7 +315,7 @@ class Search:
             return None
         is_private, against = (
             parent.way == Way.BY_A_PRIVATE_NAME,
-            self._naturalness.contrivances(script, found),
+            self._naturalness.contrivances(script, found, pair[0].facts),
         )
         return Exposure(script, pair[0], found, is_private, against, parent.way, parent.edits)
 

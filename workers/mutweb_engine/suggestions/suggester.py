@@ -26,7 +26,7 @@ from mutweb_engine.suggestions.search import SLOW_SECONDS, Exposure, Search
 from mutweb_engine.suggestions.seeds import record
 from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.writing import Draft, Style
-from mutweb_engine.survivors.searched import INPUTS_REACHING, doubt_after
+from mutweb_engine.survivors.searched import INPUTS_REACHING, doubt_after, doubt_without_proof
 
 _SEARCHES_PER_COMMENT = 4
 _DRAFTS_PER_MUTANT = 4
@@ -99,9 +99,18 @@ class _Suggester:
             except Exception as error:  # The verdicts stand without a suggestion.
                 self.probes.close()
                 finding.unsuggested = f"mutweb's search failed, with {type(error).__name__}."
-            if doubt := doubt_after(finding.measures, self._lab.project.settings.rules_off):
-                finding.rule = finding.rule or doubt.name
+            self._cast_doubt(finding)
         self._check_together()
+        # What the limit on searches left out has no better claim than what was searched in vain.
+        for finding in waiting.values() if self._next(waiting) else ():
+            self._cast_doubt(finding)
+
+    def _cast_doubt(self, finding: Finding) -> None:
+        turned_off = self._lab.project.settings.rules_off
+        if doubt := doubt_after(finding.measures, turned_off) or doubt_without_proof(
+            finding.measures, turned_off
+        ):
+            finding.rule = finding.rule or doubt.name
 
     def _next(self, waiting: Mapping[Mutant, Finding]) -> Mutant | None:
         """One that would be a comment as things stand. Each search changes who would."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from mutweb_engine.survivors import boundaries, doubts, equivalents
+from mutweb_engine.survivors import boundaries, doubts, equivalents, removals
 from mutweb_engine.survivors.base import Change, Pattern
 
 #: The first that matches is taken.
@@ -29,6 +29,9 @@ PATTERNS = [
     doubts.hashing,
     doubts.tidying,
     doubts.shortcut,
+    removals.same_error,
+    removals.error_text,
+    removals.placeholder,
 ]
 
 

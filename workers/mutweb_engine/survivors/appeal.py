@@ -42,11 +42,6 @@ def _is_in_a_table(change: Change) -> bool:
     return isinstance(change.site.parent_node, cst.DictElement)
 
 
-def _removes_a_raise(change: Change) -> bool:
-    """A test reached it and still passes, so the code after it most likely raises the same."""
-    return isinstance(change.site.node, cst.Raise)
-
-
 def _removes_a_local_assignment(change: Change) -> bool:
     return any(isinstance(target, cst.Name) for target in targets_of(change.site.node))
 
@@ -77,7 +72,6 @@ _FACTORS: dict[Callable[[Change], bool], float] = {
     _is_private: 0.75,
     _removes_a_local_assignment: 0.7,
     _is_a_fallback: 0.7,
-    _removes_a_raise: 0.6,
 }
 
 

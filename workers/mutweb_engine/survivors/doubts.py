@@ -18,7 +18,7 @@ _USUAL_DEFAULTS = re.compile(r"""(?i)None|False|0|\(\)|\[\]|\{\}|['"](utf-?8|str
 _ROUND_SIZE = re.compile(r"[1-9]\d?0{3,}|1024|2048|4096|8192|16384|32768|65536")
 _SENTENCE = re.compile(r"[A-Za-z]+ [a-z]+ [a-z]+")
 _BUILDS_A_MESSAGE = re.compile(r"""(?i)\w*(msg|message)\w*(\.append\(| \+?= \(?)\s*[rf]?['"]""")
-_NAMES_A_TYPE = re.compile(r"(namedtuple|NamedTuple|TypedDict|Enum|Flag)\(\s*$")
+_TYPE_MAKERS = {"namedtuple", "NamedTuple", "TypedDict", "Enum", "Flag"}
 _CLASS_MAKERS = {"dataclass", "define", "frozen", "attrs", "s"}
 _TIDYING = {"flush", "collect", "seed", "manual_seed", "update_wrapper", "setflags", "cache_clear"}
 
@@ -159,10 +159,22 @@ def incidental(change: Change) -> bool:
             return last_name(node.decorator) in _CLASS_MAKERS
         if isinstance(node, cst.Param) and outer.parent:
             return isinstance(outer.parent.parent_node, cst.Lambda)
-    if change.operator == "string" and _NAMES_A_TYPE.search(change.site.text_before()):
+    if change.operator == "string" and _names_what_it_makes(change):
         return True
     text = change.statement.text()
     return text == "return NotImplemented" or text.startswith("__slots__")
+
+
+def _names_what_it_makes(change: Change) -> bool:
+    """As in `namedtuple("Rate", …)` and `MISSING = Sentinel("MISSING")`."""
+    argument = change.site.parent
+    call = argument.parent_node if argument else None
+    if not (argument and isinstance(call, cst.Call) and call.args[0] is argument.node):
+        return False
+    own_names = {last_name(target) for target in targets_of(change.statement.node)}
+    is_made_here = not change.function and "environ" not in change.statement.text()
+    repeats_its_name = change.site.text().strip("\"'") in own_names and last_name(call) != "getenv"
+    return last_name(call) in _TYPE_MAKERS or (is_made_here and repeats_its_name)
 
 
 @pattern("hashing", "Any hash is right, so long as equal objects share it.", status=Status.SURVIVED)

@@ -11,7 +11,8 @@ LONG_SEARCH = 200
 
 RESISTED = Rule("resisted", "A long search found no input that exposes it, though there may be one.")
 CONTRIVED = Rule("contrived", "The search exposed it only by an odd input, a private name or a detail.")
-SEARCH_DOUBTS = [RESISTED, CONTRIVED]
+UNPROVEN = Rule("unproven", "The search could not expose it, so it is shown only where little else is.")
+SEARCH_DOUBTS = [RESISTED, CONTRIVED, UNPROVEN]
 
 
 def has_resisted(measures: Mapping[str, float]) -> bool:
@@ -21,3 +22,9 @@ def has_resisted(measures: Mapping[str, float]) -> bool:
 def doubt_after(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:
     doubt = RESISTED if has_resisted(measures) else CONTRIVED if measures.get(EXPOSED) == 0 else None
     return doubt if doubt and doubt.name not in turned_off else None
+
+
+def doubt_without_proof(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:
+    """For a search that was too short to tell, or could not be made."""
+    is_open = EXPOSED not in measures and not has_resisted(measures)
+    return UNPROVEN if is_open and UNPROVEN.name not in turned_off else None

@@ -1,0 +1,62 @@
+"""Which exposures a real caller would meet."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from mutweb_contract.probe_messages import Fact, Script
+from mutweb_engine.suggestions.differences import Difference
+from mutweb_engine.suggestions.hints import Hints
+from mutweb_engine.suggestions.naturalness import Naturalness
+from mutweb_engine.suggestions.scripts import parsed
+
+SOURCE = """
+__all__ = ["fee", "Order", "RATES"]
+RATES = {}
+LIMIT = int("4")
+class Adder:
+    def add(self): ...
+class Order:
+    def __init__(self): self.total, self.is_sorted, self.size = 0, False, 0
+    @property
+    def size(self): return 0
+def fee(): return Adder()
+"""
+
+
+@pytest.fixture
+def contrivances(tmp_path):
+    (tmp_path / "__init__.py").write_text(SOURCE)
+    (tmp_path / "test_shop.py").write_text("def test(): assert Order().total == 0\n")
+    hints = Hints(tmp_path, ["__init__.py"], ["test_shop.py"])
+    target = SimpleNamespace(constants=[], focus=[], mutant=SimpleNamespace(operator="constant"))
+
+    def of(body, about="{}", values=("1", "2"), facts=()):
+        script = parsed(Script((f"from shop import {body.removesuffix('()')}",), body))
+        found = Difference(*(Fact(0, about, "equals", value) for value in values), 0)
+        return Naturalness(target, hints, []).contrivances(script, found, facts)
+
+    return of
+
+
+@pytest.mark.parametrize(("body", "is_helper"), [("fee()", 0), ("Adder()", 1), ("RATES", 0), ("LIMIT", 1)])
+def test_what_a_package_leaves_out_of_its_exports_is_a_helper(body, is_helper, contrivances):
+    assert contrivances(body) == ({"helper"} if is_helper else set())
+
+
+@pytest.mark.parametrize(
+    ("attribute", "against"), [("total", []), ("size", []), ("is_sorted", ["bookkeeping"])]
+)
+def test_an_attribute_that_no_test_reads_is_bookkeeping(attribute, against, contrivances):
+    assert contrivances("Order()", f"{{}}.{attribute}") == set(against)
+
+
+def test_a_string_that_only_comes_back_out_is_an_echo(contrivances):
+    assert contrivances("fee()", values=("'day'", "'XXday'")) == {"echo"}
+
+
+@pytest.mark.parametrize(
+    ("warning", "against"), [("DeprecationWarning", ["deprecated"]), ("UserWarning", [])]
+)
+def test_an_input_should_use_nothing_deprecated(warning, against, contrivances):
+    assert contrivances("fee()", facts=[Fact(0, "{}", "warns", f"builtins:{warning}")]) == set(against)
