@@ -5,10 +5,10 @@
 
 from __future__ import annotations
 
+import heapq
 import math
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from itertools import product
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
@@ -16,19 +16,19 @@ from torch import Tensor, nn
 
 from mutweb_contract.model_messages import KEPT_ACCURACY, Screened
 from mutweb_runner.declared import DoesNotApply, ProjectFailed
-from mutweb_runner.models import operators
 from mutweb_runner.models.data import Data, Inputs
+from mutweb_runner.models.draws import drawn, fuzzing_at
 from mutweb_runner.models.labels import Labels, margins
 from mutweb_runner.models.layers import layers_of
-from mutweb_runner.models.mutants import Edit, edited
+from mutweb_runner.models.mutants import edited
 from mutweb_runner.models.subject import Subject, copied
 
 NORMAL, SUSPICIOUS = "normal", "suspicious"
 
-#: Inverting neurons tells inputs apart best, but a very small model cannot spare a single one.
-_INVERSE, _FUZZING = "neuron-activation-inverse", "gaussian-fuzzing"
-_FIRST_RATE, _HALVINGS, _PILOTS, _PILOTS_KEPT = 0.05, 9, 16, 3
-_DRAWS_PER_MUTANT, _FEWEST_KEPT = 10, 20
+_RATE = 0.05
+#: The noise is as strong as leaves two mutants in three accurate. It is sought between these strengths.
+_WEAKEST, _STRONGEST, _BISECTIONS, _PILOTS, _PILOTS_KEPT = 2**-8, 2**4, 7, 24, 16
+_FEWEST_DRAWS_PER_MUTANT, _MOST_DRAWS_PER_MUTANT, _FEWEST_KEPT = 3, 10, 20
 _NORMAL_SHARE = 0.95
 #: The test tells a rate of half the threshold from one and a half times it, and errs this often either way.
 _INDIFFERENCE, _ERRORS = 0.5, 0.05
@@ -38,9 +38,9 @@ _EDITED_WEIGHTS_KEPT = 20_000_000
 class Screen:
     """`data` is normal data, as a declaration's `data` returns it. The model is copied, and left as it is.
 
-    `rate` is the share of neurons that a mutant inverts; None takes the highest of 0.05, 0.025 and
-    so on that leaves enough mutants accurate. `calibration`, from an earlier Screen of the same model, saves
-    trying the mutants on the data again. One Screen serves one thread.
+    `rate` is the share of each layer's weights that a mutant changes; None takes 0.05. `calibration`, from
+    an earlier Screen of the same model, saves trying the mutants on the data again. One Screen serves one
+    thread.
     """
 
     def __init__(
@@ -57,11 +57,11 @@ class Screen:
         if mutants < _FEWEST_KEPT or not (rate is None or 0 < rate <= 1):
             raise ValueError(f"mutants must be at least {_FEWEST_KEPT}, and rate above 0 and at most 1")
         self._subject = subject = Subject(copied(Subject(model).model))
-        self._layers = [layer for layer in layers_of(subject.model) if layer.weight.ndim > 1]
-        self._seed, self._on_progress = seed, on_progress
-        weights = sum(layer.weight.numel() for layer in self._layers)
-        room = int(_EDITED_WEIGHTS_KEPT / (1 + weights * (rate or _FIRST_RATE)))
-        self._edits = lru_cache(room)(self._drawn)
+        layers = [layer for layer in layers_of(subject.model) if layer.weight.ndim > 1]
+        self._on_progress, rate = on_progress, rate or _RATE
+        weights = sum(layer.weight.numel() for layer in layers)
+        room = int(_EDITED_WEIGHTS_KEPT / (1 + weights * rate))
+        self._edits = lru_cache(room)(partial(drawn, layers, seed))
         try:
             if not weights:
                 raise DoesNotApply("the model has no weight matrix")
@@ -121,46 +121,47 @@ class Screen:
             )
         ]
 
-    def _calibrated(self, data: Data, scores: Tensor, wanted: int, rate: float | None) -> dict[str, Any]:
+    def _calibrated(self, data: Data, scores: Tensor, wanted: int, rate: float) -> dict[str, Any]:
         scores, truth = self._labels.widened(scores), self._labels.outputs
         least = KEPT_ACCURACY * int((margins(scores, truth) > 0).sum())
 
-        def relabelled(operator: str, rate: float, draw: int) -> Tensor | None:
+        def relabelled(operator: str, draw: int) -> Tensor | None:
             with edited(self._edits(operator, rate, draw)):
                 mutated = self._labels.widened(self._subject.answers(data, "data", self._on_progress))
             is_kept = (margins(mutated, truth) > 0).sum() >= least
-            return ~(margins(mutated, scores.argmax(1)) >= 0) if is_kept else None
+            return (~(margins(mutated, scores.argmax(1)) >= 0)).nonzero()[:, 0].cpu() if is_kept else None
 
-        rates = [rate] if rate else [_FIRST_RATE / 2**halvings for halvings in range(_HALVINGS)]
-        for operator, rate in product((_INVERSE, _FUZZING), rates):
-            if sum(relabelled(operator, rate, draw) is not None for draw in range(_PILOTS)) >= _PILOTS_KEPT:
-                break
-        assert rate
-        draws, changes = [], torch.zeros(len(scores))
-        for draw in range(_DRAWS_PER_MUTANT * wanted):
-            if (changed := relabelled(operator, rate, draw)) is not None:
-                draws.append(draw)
-                changes += changed.cpu()
-            if len(draws) == wanted:
-                break
+        operator = _strongest_bearable(relabelled)
+        # Strong noise that normal inputs hardly feel is what tells other inputs from them.
+        accurate = _accurate(partial(relabelled, operator), wanted)
+        kept = heapq.nsmallest(wanted, accurate, key=lambda each: len(each[1]))
+        # In the order of drawing, so that the first few are a fair sample for the sequential test.
+        draws, changes = sorted(draw for draw, _ in kept), torch.zeros(len(scores))
         if len(draws) < _FEWEST_KEPT:
             raise DoesNotApply(f"only {len(draws)} mutants keep the model's accuracy at a rate of {rate:g}")
+        for _, rows in kept:
+            changes[rows] += 1
         usual = float(changes.quantile(_NORMAL_SHARE, interpolation="higher"))
         # At exactly 0 or 1 there would be no rates on one side to tell from the other.
         threshold = min(max(usual, 1), len(draws) - 1) / len(draws)
         return {"operator": operator, "rate": rate, "draws": draws, "threshold": threshold}
 
-    def _drawn(self, operator: str, rate: float, draw: int) -> list[Edit]:
-        """Changes that share of the whole model's neurons, or of each layer's weights."""
-        generator = operators.generator_for(self._seed, "screen", draw)
-        if operator == _FUZZING:
-            counts = (math.ceil(rate * layer.weight.numel()) for layer in self._layers)
-            return [operators.fuzzed(*each, generator)[0] for each in zip(self._layers, counts)]
-        sizes = [layer.neurons for layer in self._layers]
-        is_chosen = torch.randperm(sum(sizes), generator=generator) < max(1, round(rate * sum(sizes)))
-        return [
-            edit
-            for layer, own in zip(self._layers, torch.split(is_chosen, sizes))
-            if own.any()
-            for edit in operators.inverted(layer, own.nonzero()[:, 0], generator)
-        ]
+
+def _strongest_bearable(relabelled: Callable[[str, int], Tensor | None]) -> str:
+    low, high = _WEAKEST, float(_STRONGEST)
+    for _ in range(_BISECTIONS):
+        middle = math.sqrt(low * high)
+        kept = sum(relabelled(fuzzing_at(middle), draw) is not None for draw in range(_PILOTS))
+        low, high = (middle, high) if kept >= _PILOTS_KEPT else (low, middle)
+    return fuzzing_at(low)
+
+
+def _accurate(relabelled: Callable[[int], Tensor | None], wanted: int) -> Iterator[tuple[int, Tensor]]:
+    """Each accurate mutant's draw, and the rows that it relabels."""
+    found = 0
+    for draw in range(_MOST_DRAWS_PER_MUTANT * wanted):
+        if found >= wanted and draw >= _FEWEST_DRAWS_PER_MUTANT * wanted:
+            return
+        if (rows := relabelled(draw)) is not None:
+            found += 1
+            yield draw, rows

@@ -53,3 +53,30 @@ def test_what_cannot_be_screened_says_why(trained):
         Screen(model, data, mutants=1)
     with pytest.raises(ValueError, match="NaN for input 1"):
         Screen(model, data, mutants=20).check([[0.0] * 6, [float("nan")] * 6])
+
+
+def test_the_mutants_kept_are_those_that_relabel_fewest_normal_inputs(trained):
+    model, data = trained
+    screen = Screen(model, data, mutants=20)
+    draws = screen.calibration["draws"]
+    assert len(draws) == 20 and draws == sorted(draws)
+    unchosen = Screen(model, data, calibration={**screen.calibration, "draws": list(range(20))})
+    assert sum(screen.rates(data[0])) < sum(unchosen.rates(data[0])) / 2
+
+
+@pytest.mark.parametrize(
+    ("operator", "changes"),
+    [
+        ("neuron-activation-inverse", [10, 8, 12, 10, 13, 10]),
+        ("gaussian-fuzzing", [9, 1, 9, 0, 7, 0]),
+        ("gaussian-fuzzing*2.5", [9, 4, 8, 2, 9, 3]),
+    ],
+)
+def test_a_stored_calibration_keeps_its_mutants(operator, changes):
+    model = nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 3))
+    for each in model.parameters():
+        each.data = torch.arange(each.numel()).mul(1.7).sin().view_as(each)
+    inputs = torch.arange(24).mul(2.3).cos().view(6, 4)
+    stored = {"operator": operator, "rate": 0.2, "draws": list(range(20)), "threshold": 0.1}
+    rates = Screen(model, (inputs, [0, 1, 2] * 2), calibration=stored).rates(inputs)
+    assert [round(20 * each) for each in rates] == changes
