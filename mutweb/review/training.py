@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from django.db import connections
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Left
 
 from mutweb.projects.models import Project
 from mutweb.runs.models import Run, State, StoredFinding
@@ -17,6 +19,10 @@ MOST_RUNS = 200
 MOST_ROWS = 3 * prediction.MOST_EXAMPLES
 _JUDGED = [status.value for status in prediction.JUDGED]
 _FIELDS = ("fingerprint", "operator", "status", "path", "detail__context", "detail__features")
+_CODE = [
+    Left(KT(f"detail__{side}"), prediction.MOST_CHARACTERS, output_field=TextField())
+    for side in ("original", "mutated")
+]
 
 
 class StoredPredictor:
@@ -58,8 +64,8 @@ def _examples(runs: QuerySet[Run]) -> list[Finding]:
     for run in runs.values_list("pk", flat=True)[:MOST_RUNS]:
         judged = StoredFinding.objects.filter(run=run, analysis="code", status__in=_JUDGED)
         # Fingerprints give an even sample of a large run's files.
-        rows = judged.order_by("fingerprint").values_list(*_FIELDS)[:room]
-        for fingerprint, operator, status, path, context, features in rows:
+        rows = judged.order_by("fingerprint").values_list(*_FIELDS, *_CODE)[:room]
+        for fingerprint, operator, status, path, context, features, original, mutated in rows:
             if features and fingerprint not in newest:
                 newest[fingerprint] = Finding(
                     fingerprint,
@@ -67,6 +73,8 @@ def _examples(runs: QuerySet[Run]) -> list[Finding]:
                     operator,
                     Status(status),
                     path=path,
+                    original=original,
+                    mutated=mutated,
                     context=context,
                     features=features,
                 )

@@ -29,6 +29,16 @@ def test_it_finds_the_signal_repeats_itself_and_changes_no_finding():
     assert Predictor(training)([]) == []
 
 
+def test_it_learns_which_names_the_tests_miss():
+    def assignment(number, name, status):
+        return example(number, status, original=f"order.{name} = {number}", mutated="pass", features={"x": 1})
+
+    training = [assignment(n, "note", Status.SURVIVED) for n in range(20)]
+    training += [assignment(n, "total", Status.KILLED) for n in range(20, 40)]
+    note, total = Predictor(training)([assignment(99, name, Status.SKIPPED) for name in ("note", "total")])
+    assert note > 0.6 > 0.4 > total
+
+
 def test_features_describe_the_code_and_hold_none_of_its_names():
     code = b"""
 def _secret(secrets):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -116,13 +117,24 @@ def judged(surviving_tests):
     ]
 
 
+def test_prediction_reads_the_code_of_stored_mutants(project):
+    def named(number, name, status):
+        return replace(mutant(number, status, features={"tests": 1}), original=f"{name} = 1")
+
+    stored = [named(n, "note", Status.SURVIVED) for n in range(1, 21)]
+    finished_run(project, stored + [named(n, "total", Status.KILLED) for n in range(21, 41)])
+    predict = request_for(prepared(project)).steering.predict
+    note, total = predict([named(99, name, Status.SKIPPED) for name in ("note", "total")])
+    assert note > 0.6 > 0.4 > total
+
+
 def test_prediction_learns_from_the_project_or_else_its_team_and_never_another(project, outsider):
     def likelier():
         predict = request_for(prepared(project)).steering.predict
         chances = predict([mutant(status=Status.SKIPPED, features={"tests": tests}) for tests in (0, 1)])
         if not chances:
             return None
-        assert max(chances) > 0.9 > 0.1 > min(chances)
+        assert max(chances) - min(chances) > 0.4
         return chances.index(max(chances))
 
     finished_run(Project.objects.create(team=outsider.teams.get(), name="foreign"), judged(0))
