@@ -31,9 +31,9 @@ def contrivances(tmp_path):
     hints = Hints(tmp_path, ["__init__.py"], ["test_shop.py"])
     target = SimpleNamespace(constants=[], focus=[], mutant=SimpleNamespace(operator="constant"))
 
-    def of(body, about="{}", values=("1", "2"), facts=()):
+    def of(body, about="{}", values=("1", "2"), facts=(), kind="equals"):
         script = parsed(Script((f"from shop import {body.removesuffix('()')}",), body))
-        found = Difference(*(Fact(0, about, "equals", value) for value in values), 0)
+        found = Difference(*(Fact(0, about, kind, value) for value in values), 0)
         return Naturalness(target, hints, []).contrivances(script, found, facts)
 
     return of
@@ -49,6 +49,17 @@ def test_what_a_package_leaves_out_of_its_exports_is_a_helper(body, is_helper, c
 )
 def test_an_attribute_that_no_test_reads_is_bookkeeping(attribute, against, contrivances):
     assert contrivances("Order()", f"{{}}.{attribute}") == set(against)
+
+
+def test_an_input_that_both_refuse_is_contrived(contrivances):
+    assert contrivances("fee()", kind="raises") == {"other-error"}
+
+
+@pytest.mark.parametrize(
+    ("about", "against"), [("type({}).__name__", []), ("type({}[0]).__name__", ["weak"])]
+)
+def test_the_class_of_a_part_is_a_detail(about, against, contrivances):
+    assert contrivances("fee()", about) == set(against)
 
 
 def test_a_string_that_only_comes_back_out_is_an_echo(contrivances):

@@ -28,6 +28,11 @@ class Difference:
     step: int
 
     @property
+    def is_between_errors(self) -> bool:
+        """Both refuse the input, each in its own way."""
+        return all(fact and fact.kind in _RAISING for fact in (self.original, self.mutant))
+
+    @property
     def is_weak(self) -> bool:
         """Few would want a test of it: it is of a message, a repr, a detail of a part, or a stray error."""
         fact = self.original
@@ -39,6 +44,7 @@ class Difference:
             or (fact.about == "callable({})" and not (self.mutant and self.mutant.kind in _RAISING))
             or fact.kind == "says"
             or "repr(" in fact.about
+            or (fact.about.endswith(".__name__") and fact.about.startswith(("type({}.", "type({}[")))
             or (RAISED in fact.about and " " in fact.value)
             or len(_HOP.findall(fact.about)) > (0 if fact.about.startswith("len(") else 1)
         )

@@ -34,6 +34,7 @@ class Naturalness:
             "weak": found.is_weak,
             "wording": self._is_prose and found.mutant is not None and MARK in found.mutant.value,
             "echo": echoes(found),
+            "other-error": found.is_between_errors,
             "bookkeeping": self._is_in_bookkeeping(found),
             "deprecated": any(each.kind == "warns" and "Deprecat" in each.value for each in facts),
             "odd": any(_oddities(value) - self._usual for _, value in script.literals),
