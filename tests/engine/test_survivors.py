@@ -89,6 +89,7 @@ CASES = [
     ("def g(n=1): return n\nreturn self.g(n=1)", "g()", None),
     ("self.cache_dir = a", "pass", None),
     ("return namedtuple(\n  'Rate', a)", "XX", "incidental"),
+    ("return 'x y'.split()", "XX", None),
     ("raise ValueError(a)", "pass", "same-error"),
     ("try:\n  a = b[0]\nexcept KeyError:\n  raise ValueError(a)", "    pass", None),
     ("class Late(OSError):\n  def __init__(self): super().__init__(a)", "pass", "error-text"),

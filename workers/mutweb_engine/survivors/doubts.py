@@ -169,7 +169,7 @@ def _names_what_it_makes(change: Change) -> bool:
     """As in `namedtuple("Rate", …)` and `MISSING = Sentinel("MISSING")`."""
     argument = change.site.parent
     call = argument.parent_node if argument else None
-    if not (argument and isinstance(call, cst.Call) and call.args[0] is argument.node):
+    if not (argument and isinstance(call, cst.Call) and argument.node in call.args[:1]):
         return False
     own_names = {last_name(target) for target in targets_of(change.statement.node)}
     is_made_here = not change.function and "environ" not in change.statement.text()
