@@ -124,3 +124,12 @@ def test_bad_settings(sample, settings, cause):
 )
 def test_a_suite_that_cannot_run(sample, path, content, cause, next_step):
     assert_refused(sample("installed_package").write(path, content).command("--all"), 3, cause, next_step)
+
+
+def test_a_project_with_a_model_and_no_tests_is_told_how_to_go_on(sample):
+    project, advice = sample("classifier"), 'exclude = ["*.py"]'
+    options = ("--all", "--analysis", "code", "--analysis", "model")
+    assert_refused(project.command(*options), 3, "found no tests", advice)
+    settings = (project.folder / "pyproject.toml").read_text()
+    done = project.write("pyproject.toml", f"[tool.mutweb]\n{advice}\n{settings}").command(*options)
+    assert done.returncode == 0, done.stderr

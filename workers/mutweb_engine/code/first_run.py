@@ -51,10 +51,10 @@ def _look_for_unittest_files(suite: Suite, traced: TrialResult) -> bool:
     if traced.survey and traced.survey.tests:
         return False
     if _UNITTEST_FILES[1] in suite.pytest_args:
-        raise CouldNotMeasure(
-            "pytest found no tests.",
-            'Add some, or say where they are in [tool.mutweb], as in pytest_args = ["checks/"].',
-        )
+        next_step = 'Add some, or say where they are in [tool.mutweb], as in pytest_args = ["checks/"].'
+        if suite.lab.project.settings.models:
+            next_step += ' To analyse only the models, set exclude = ["*.py"] there.'
+        raise CouldNotMeasure("pytest found no tests.", next_step)
     suite.pytest_args += _UNITTEST_FILES
     return True
 
