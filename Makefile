@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of interpreters, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test-programs test lint benchmark verdicts service fuzz usefulness learning prediction dashboard kd_art suggestions models checks closed_loop
+.PHONY: demo test-programs test lint benchmark verdicts service comments fuzz usefulness learning prediction dashboard kd_art suggestions models checks closed_loop
 
 demo: .venv/installed
 	$(BIN)/mutweb serve --demo --data-dir .demo
@@ -34,6 +34,10 @@ dashboard: .venv/installed
 service: .venv/installed
 	.ci/system-packages postgresql redis-server bubblewrap
 	pg_virtualenv -o fsync=on env DATABASE_URL=postgres:///postgres $(BIN)/python -m benchmarks.service
+
+comments: .venv/installed-dev
+	.ci/system-packages postgresql redis-server bubblewrap
+	pg_virtualenv -o fsync=on env DATABASE_URL=postgres:///postgres $(BIN)/python -m benchmarks.service.comments $(ARGS)
 
 fuzz: .venv/installed-dev
 	$(BIN)/pip install atheris

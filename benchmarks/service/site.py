@@ -52,7 +52,7 @@ class Site(ExitStack):
         assert answer.is_success, answer.text
         return answer.json()
 
-    def project(self, repository: Path, **more: object) -> Any:
+    def project(self, repository: Path | str, **more: object) -> Any:
         fields = {
             "name": secrets.token_hex(4),
             "repository": str(repository),
