@@ -22,6 +22,8 @@ class Subject:
     extras: tuple[str, ...] = ()
     #: mutmut's default is "fork"; a suite that cannot run twice in one process needs "forkserver".
     isolation: str = "fork"
+    #: What its tests need besides pytest.
+    requirements: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
@@ -39,6 +41,11 @@ class Subject:
         extract = ["tar", "--no-same-owner", "-xvf", str(archive), "-C", str(destination)]
         return destination / subprocess.check_output(extract, text=True).partition("/")[0]
 
+    def python(self, more: Sequence[str] = (), interpreter: str = sys.executable) -> Path:
+        """Can run its tests. A subject's plugins would slow the others, so it has them to itself."""
+        name = ("peers" if more else "venv") + (f"-{self.name}" if self.requirements else "")
+        return environment_with([*_TOOLS, *self.requirements, *more], WORK / name, interpreter)
+
     def _archive(self) -> Path | None:
         name = f"{self.name}-{self.version}.tar.gz"
         return next((file for file in WORK.glob("*.tar.gz") if file.name.lower() == name), None)
@@ -49,6 +56,14 @@ SUBJECTS = [
     Subject("isodate", "0.7.2", "src/isodate"),
     Subject("semver", "3.0.4", "src/semver", ("docs", ".pytest.ini"), "forkserver"),
     Subject("inflection", "0.5.1", "inflection", ("test_inflection.py",)),
+    Subject("rfc3986", "2.0.0", "src/rfc3986"),
+    Subject(
+        "django_dirtyfields",
+        "1.9.9",
+        "src/dirtyfields",
+        requirements=("django==5.2.7", "pytest-django==4.11.1", "jsonfield==3.2.0"),
+    ),
+    Subject("pytorch_warmup", "0.2.0", "pytorch_warmup", ("test",), requirements=("torch==2.13.0",)),
 ]
 
 

@@ -7,13 +7,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.subjects import MUTWEB, chosen, project_python, turn_rules_off
+from benchmarks.subjects import MUTWEB, chosen, turn_rules_off
 
 _COLUMNS = ("killed", "timeout", "survived", "no_coverage", "equivalent")
 
 
 def main() -> None:
-    python = project_python()
     print("| Package | Killed | Timeout | Survived | No coverage | Equivalent | Checked | Wrong |")
     print("|---" * (len(_COLUMNS) + 3) + "|")
     wrong = []
@@ -29,7 +28,7 @@ def main() -> None:
                 "--verify",
                 "--no-cache",
                 "--python",
-                str(python),
+                str(subject.python()),
                 "--json",
                 "-",
             ]

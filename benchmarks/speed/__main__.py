@@ -12,9 +12,10 @@ from typing import Any
 from benchmarks.speed import checking
 from benchmarks.speed.timing import timed, variables
 from benchmarks.speed.tools import TOOLS
-from benchmarks.subjects import WORK, Subject, chosen, environment_with
+from benchmarks.subjects import WORK, Subject, chosen
 
 _PEERS = ["mutmut==3.10.0", "irradiate==0.4.3", "moonbuggy==0.2.0", "fest-mutate==0.1.3", "cosmic-ray==8.9.0"]
+_SUBJECTS = ["cachetools", "isodate", "semver", "rfc3986", "django_dirtyfields", "pytorch_warmup"]
 #: These start pytest anew for each mutant, so their rate is steady, and a whole run takes many minutes.
 _SLOW, _SLOW_SECONDS, _MOST_SECONDS = ("fest-subprocess", "cosmic-ray"), 20, 600
 
@@ -99,17 +100,15 @@ def plot(rows: list[Row], file: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("subjects", nargs="*", default=["cachetools", "isodate", "semver"])
+    parser.add_argument("subjects", nargs="*", default=_SUBJECTS)
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--python", default="python3.12", help="For the subjects' tests, and the peers.")
     arguments = parser.parse_args()
-    python = environment_with(
-        ["pytest==9.2.0", "pytest-cov==7.1.0", *_PEERS], WORK / "peers", arguments.python
-    )
     rows = []
     for repeat in range(arguments.repeats):
         for subject in chosen(arguments.subjects):
+            python = subject.python(_PEERS, arguments.python)
             for name in arguments.tools:
                 rows.append(measured(name, subject, python, checks=not repeat))
                 print(json.dumps(rows[-1]), file=sys.stderr, flush=True)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.subjects import Subject, chosen, project_python, turn_rules_off
+from benchmarks.subjects import Subject, chosen, turn_rules_off
 from mutweb_contract.messages import Road, Trial, TrialResult
 from mutweb_engine import pipeline
 from mutweb_engine.code.job import Job
@@ -35,7 +35,7 @@ def profiled(subject: Subject) -> str:
 
     with tempfile.TemporaryDirectory() as scratch, mock.patch.object(Job, "run", timed):
         turn_rules_off(folder := subject.unpack(Path(scratch)))
-        pipeline.run(RunRequest(folder, only=[subject.source], python=str(project_python()), jobs=2))
+        pipeline.run(RunRequest(folder, only=[subject.source], python=str(subject.python()), jobs=2))
     counts, whole = Counter(kind for kind, _ in trials), sum(seconds for _, seconds in trials)
     seconds = {kind: sum(each[1] for each in trials if each[0] == kind) for kind in _KINDS}
     cells = (
