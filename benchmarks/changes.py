@@ -119,6 +119,8 @@ class Change:
             "--base",
             "HEAD~1",
             "--no-cache",
+            # Some mutants of pyaml replace /dev/null.
+            "--sandbox",
             "--python",
             str(python),
             "--json",

@@ -78,6 +78,12 @@ _OBJECTS_PER_COLLECTION = 100_000
     is_flag=True,
     help="Reuse no earlier verdict, and keep none.",
 )
+@click.option(
+    "--sandbox",
+    "confined",
+    is_flag=True,
+    help="Run the tests in a worker's sandbox, so that a mutant cannot harm this machine's files.",
+)
 @writing.options
 @click.option(
     "--budget",
@@ -93,6 +99,7 @@ def run(
     json_file: str | None,
     fail_under: float | None,
     no_cache: bool,
+    confined: bool,
     **options: Any,
 ) -> None:
     """Mutate a project and show what its tests miss.
@@ -116,6 +123,10 @@ def run(
         if base is None and not everything:
             base = _default_base(directory)
         request = RunRequest(directory, base, verdicts=None if no_cache else FileStore(directory), **options)
+        if confined:
+            from mutweb_worker import confinement
+
+            request = confinement.applied_to(request)
         with terminal.progress_bar() as on_progress:
             report = pipeline.run(request, on_progress)
         writing.write(files, request, report)

@@ -133,3 +133,28 @@ def test_a_project_with_a_model_and_no_tests_is_told_how_to_go_on(sample):
     settings = (project.folder / "pyproject.toml").read_text()
     done = project.write("pyproject.toml", f"[tool.mutweb]\n{advice}\n{settings}").command(*options)
     assert done.returncode == 0, done.stderr
+
+
+def test_with_a_sandbox_a_mutant_cannot_overwrite_what_a_check_protected(sample, tmp_path):
+    precious = tmp_path / "precious"
+    code = (
+        "def clear(path):\n    if path.name == 'precious':\n        return False\n    path.write_text('')\n"
+    )
+    test = (
+        "from pathlib import Path\nfrom clearing import clear\n"
+        f"def test_spared(): assert clear(Path({str(precious)!r})) is False\n"
+    )
+    project = sample(None).write("clearing.py", code).write("test_clearing.py", test)
+    verdicts = []
+    for options, left in ((["--sandbox"], "kept"), ([], "")):
+        precious.write_text("kept")
+        done = project.command("--all", "--no-cache", "--json", "-", *options)
+        verdicts.append({each["id"]: each["status"] for each in json.loads(done.stdout)["findings"]})
+        assert precious.read_text() == left
+    assert verdicts[0] == verdicts[1] and "killed" in verdicts[0].values()
+
+
+def test_a_sandbox_that_is_asked_for_and_missing(sample):
+    project = sample("installed_package")
+    project.environment["MUTWEB_SANDBOX"] = "off"
+    assert_refused(project.command("--all", "--sandbox"), 3, "MUTWEB_SANDBOX is off", "mutweb doctor")

@@ -3,11 +3,16 @@
 import os
 import tempfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import platformdirs
 
 from mutweb import installation
+from mutweb_engine.errors import CouldNotMeasure
+from mutweb_engine.interpreter import find_interpreter, inspect_interpreter
+from mutweb_engine.project import Project
+from mutweb_engine.request import RunRequest
 from mutweb_engine.sandbox import Sandbox, confined
 from mutweb_engine.sandbox.limits import Limits
 from mutweb_engine.sandbox.policy import Network
@@ -69,3 +74,14 @@ def policy() -> Sandbox:
     allowed = os.environ.get("MUTWEB_SANDBOX_ALLOW", "").replace(",", " ").split()
     network = Network(tuple(allowed), (database, broker))
     return Sandbox(Limits.of(os.environ), tuple(readable), hidden=tuple(hidden), network=network)
+
+
+def applied_to(request: RunRequest) -> RunRequest:
+    """For a run in the user's own interpreter, with the user's own variables."""
+    if why := obstacle():
+        raise CouldNotMeasure(f"There is no sandbox: {why}.", "Run `mutweb doctor`, or leave out --sandbox.")
+    project = Project.of(request)
+    python = inspect_interpreter(find_interpreter(request.python, project.directory), os.environ)
+    sandbox = policy().reading(*python.paths)
+    network = sandbox.network if project.settings.network else None
+    return replace(request, python=python.executable, sandbox=replace(sandbox, network=network, gpu=True))
