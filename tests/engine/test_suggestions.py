@@ -153,6 +153,17 @@ def key(): return secret()
     assert "HUNTER2" not in str(sample.report.to_json())
 
 
+def test_no_test_opens_a_file_in_the_runs_own_copy(tmp_path):
+    code = "def size(path):\n    return -len(open(path).read())\n"
+    test = "import os, acts\nDATA = os.path.join(os.path.dirname(__file__), 'data.txt')\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("data.txt", "four")
+    sample.write("test_acts.py", test + "def test(): assert acts.size(DATA)\n")
+    sample.run(suggest=True, settings=Settings(suggest_seconds=1))
+    finding = sample.find("return len(open(path).read())")
+    assert "mutweb-" not in (finding.suggested_test or "")
+    assert finding.suggested_test or "would fail elsewhere" in finding.unsuggested
+
+
 def test_an_empty_product_is_written_as_an_empty_list():
     for text in ("f([1] * False)", "f(0 * [1])"):
         assert ["f([])"] in [parsed(each).texts for each in simpler(parsed(Script((), text)))]

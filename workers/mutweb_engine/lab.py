@@ -78,6 +78,10 @@ class Lab:
                 (stage / package).symlink_to(Path(spec.origin).parent)
         (stage / "sitecustomize.py").write_text(_SITECUSTOMIZE)
 
+    def is_named_in(self, text: str) -> bool:
+        """Whether it holds a path that ends with the run."""
+        return self._folder.name.casefold() in text.casefold()
+
     def out_of_time(self) -> bool:
         left = self.seconds_left()
         return left is not None and left < 0

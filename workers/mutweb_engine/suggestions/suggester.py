@@ -166,6 +166,8 @@ class _Suggester:
             return "An input exposes it, but no short test could be written from that."
         if any(value in f"{test} {sentence}".casefold() for value in self._inherited_values):
             return "Its result holds an environment variable's value, so a test of it would fail elsewhere."
+        if self._lab.is_named_in(test):
+            return "Its input holds the project's own path, so a test of it would fail elsewhere."
         new = {style.path: test}
         first, mutated = self.probes.check(new, [_CONDITIONS[0], _CONDITIONS[0]], self._check_seconds)
         about = exposure.difference.original.about if exposure.difference.original else ""
