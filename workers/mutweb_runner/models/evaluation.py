@@ -22,8 +22,8 @@ from mutweb_runner.models.tape import Tape
 
 Oracle = Union[Classification, Regression]
 
-#: A small model is fastest when its record stays in the cache; a large one, with more rows at once.
-_LEAST_TAPE_BYTES, _MOST_TAPE_BYTES, _TAPE_BYTES_PER_WEIGHT = 24 << 20, 512 << 20, 16
+#: With fewer rows at once, the cost of each call to torch outweighs what the cache saves.
+_LEAST_TAPE_BYTES, _MOST_TAPE_BYTES, _TAPE_BYTES_PER_WEIGHT = 64 << 20, 512 << 20, 16
 _GPU_TAPE_BYTES = 4 << 30
 _PROBE_ROWS, _LARGEST_BATCH = 2, 16_384
 _AGREEMENT = 1e-3
