@@ -82,7 +82,7 @@ _OBJECTS_PER_COLLECTION = 100_000
     "--sandbox",
     "confined",
     is_flag=True,
-    help="Run the tests in a worker's sandbox, so that a mutant cannot harm this machine's files.",
+    help="Run the tests in a worker's sandbox, where they can write only to their own copy.",
 )
 @writing.options
 @click.option(

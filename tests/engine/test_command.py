@@ -158,3 +158,15 @@ def test_a_sandbox_that_is_asked_for_and_missing(sample):
     project = sample("installed_package")
     project.environment["MUTWEB_SANDBOX"] = "off"
     assert_refused(project.command("--all", "--sandbox"), 3, "MUTWEB_SANDBOX is off", "mutweb doctor")
+
+
+def test_a_sandbox_shows_the_import_path_and_the_folders_that_are_named(sample, tmp_path):
+    for name in ("lib/helper.py", "weights/file"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text("ONE = 1\n")
+    test = "import helper, one\ndef test():\n    assert one.get() == helper.ONE\n"
+    test += f"    open('{tmp_path}/weights/file').close()\n"
+    project = sample(None).write("one.py", "def get():\n    return 1\n").write("test_one.py", test)
+    shown = {"PYTHONPATH": "../lib", "MUTWEB_SANDBOX_READ": f"{tmp_path}/weights"}
+    done = project.mutweb("run", "--all", "--sandbox", "--json", "-", **shown)
+    assert {each["status"] for each in json.loads(done.stdout)["findings"]} == {"killed"}

@@ -78,6 +78,10 @@ def test_from_runs_to_versions_a_page_and_a_screening(project, member, api, page
         .lower()
     )
 
+    assert 'aria-label="Trend"' not in pages.get(f"/models/{model['id']}/").text
+    run_to_its_end(project, member, "main")
+    assert 'aria-label="Trend"' in pages.get(f"/models/{model['id']}/").text
+
     uploaded = api.post(f"/api/v1/projects/{project.pk}/uploads/", {**report, "findings": []})
     assert api.get(f"/api/v1/runs/{uploaded.json()['id']}/report/").json()["models"] == report["models"]
 

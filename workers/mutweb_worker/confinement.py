@@ -81,7 +81,10 @@ def applied_to(request: RunRequest) -> RunRequest:
     if why := obstacle():
         raise CouldNotMeasure(f"There is no sandbox: {why}.", "Run `mutweb doctor`, or leave out --sandbox.")
     project = Project.of(request)
-    python = inspect_interpreter(find_interpreter(request.python, project.directory), os.environ)
+    # The interpreter is asked from another folder.
+    paths = map(os.path.abspath, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    python = inspect_interpreter(find_interpreter(request.python, project.directory), variables)
     sandbox = policy().reading(*python.paths)
     network = sandbox.network if project.settings.network else None
     return replace(request, python=python.executable, sandbox=replace(sandbox, network=network, gpu=True))

@@ -2,7 +2,7 @@
 
 import sys
 from collections import UserDict
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 
 import pytest
 import torch
@@ -30,7 +30,8 @@ def answer(monkeypatch):
     """As the runner would give it, for a project whose functions return these."""
 
     def of(model, data, **fields):
-        module = SimpleNamespace(load=lambda: model, data=data if callable(data) else lambda: data)
+        load = model if isinstance(model, FunctionType) else lambda: model
+        module = SimpleNamespace(load=load, data=data if callable(data) else lambda: data)
         monkeypatch.setitem(sys.modules, "net", module)
         plan = zoo.plan(count=20, **fields)
         return declared.attempt(
@@ -179,6 +180,9 @@ def with_nan():
 @pytest.mark.parametrize(
     ("model", "data", "said"),
     [
+        (lambda: 1 / 0, (POINTS, LABELS), "net:load raised ZeroDivisionError"),
+        (lambda: nn.Linear(2**25, 2**25), (POINTS, LABELS), "net:load ran out of memory"),
+        (zoo.Net(lambda m, x: torch.empty(2**50), a=identity()), (POINTS, LABELS), "net:load is too large"),
         (identity(), lambda: 1 / 0, "net:data raised ZeroDivisionError"),
         (identity(), lambda: torch.empty(2**50), "net:data ran out of memory"),
         (
