@@ -56,6 +56,11 @@ def find_interpreter(given: str | None, directory: Path) -> str:
     return os.path.abspath(executable)
 
 
+def import_path(environment: Mapping[str, str]) -> list[str]:
+    """PYTHONPATH's folders, absolute, since the interpreter starts in another folder."""
+    return [os.path.abspath(path) for path in environment.get("PYTHONPATH", "").split(os.pathsep) if path]
+
+
 def inspect_interpreter(
     executable: str, environment: Mapping[str, str], *, bare: bool = False
 ) -> Interpreter:

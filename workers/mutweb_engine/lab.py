@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mutweb_engine import commands
 from mutweb_engine.errors import CouldNotMeasure
-from mutweb_engine.interpreter import find_interpreter
+from mutweb_engine.interpreter import find_interpreter, import_path
 from mutweb_engine.project import Project
 from mutweb_engine.request import Progress, RunRequest
 from mutweb_engine.runner import Runner
@@ -131,7 +131,7 @@ class Lab:
     def _environment(self, workspace: Workspace, number: int) -> dict[str, str]:
         given = os.environ if self.request.environment is None else self.request.environment
         inherited = {name: value for name, value in given.items() if not name.startswith(_DROPPED)}
-        paths = [os.path.abspath(path) for path in given.get("PYTHONPATH", "").split(os.pathsep) if path]
+        paths = import_path(given)
         own, folder = self.project.settings.env, workspace.copy / self.project.subfolder
         paths[:0] = [str(folder / path) for path in own.get("PYTHONPATH", "").split(os.pathsep) if path]
         programs = [os.path.dirname(self.python), own.get("PATH"), given.get("PATH", os.defpath)]

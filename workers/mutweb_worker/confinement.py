@@ -10,7 +10,7 @@ import platformdirs
 
 from mutweb import installation
 from mutweb_engine.errors import CouldNotMeasure
-from mutweb_engine.interpreter import find_interpreter, inspect_interpreter
+from mutweb_engine.interpreter import find_interpreter, import_path, inspect_interpreter
 from mutweb_engine.project import Project
 from mutweb_engine.request import RunRequest
 from mutweb_engine.sandbox import Sandbox, confined
@@ -81,9 +81,7 @@ def applied_to(request: RunRequest) -> RunRequest:
     if why := obstacle():
         raise CouldNotMeasure(f"There is no sandbox: {why}.", "Run `mutweb doctor`, or leave out --sandbox.")
     project = Project.of(request)
-    # The interpreter is asked from another folder.
-    paths = map(os.path.abspath, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
-    variables = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(import_path(os.environ))}
     python = inspect_interpreter(find_interpreter(request.python, project.directory), variables)
     sandbox = policy().reading(*python.paths)
     network = sandbox.network if project.settings.network else None
