@@ -90,12 +90,12 @@ def test_a_test_added_by_a_later_push_is_a_quiet_fix(api, project, source, findi
 def test_what_the_budget_leaves_out_gets_a_chance_and_no_verdict(project, source, findings_of):
     known = {"features": {"tests": 1}, "commented": False}
     returning = {"operator": "return-value", "original": "    return amount", "mutated": "    return None"}
-    survivors = [mutant(line, **known) for line in range(1, 21)]
-    killed = [replace(mutant(line, Status.KILLED, **known), **returning) for line in range(21, 41)]
+    survivors = [mutant(line, **known) for line in range(1, 201)]
+    killed = [replace(mutant(line, Status.KILLED, **known), **returning) for line in range(201, 401)]
     finished_run(project, survivors + killed)
     source.commit({"pyproject.toml": "[tool.mutweb]\nbudget = 0.001\n"})
     source.commit(fees("shop", 1))
     found = findings_of(head="main", base="main~1")
     assert {(each["status"], each["commented"]) for each in found} == {("skipped", False)}
     chances = {each["operator"]: each["measures"]["survival_chance"] for each in found}
-    assert chances["relational"] > 0.8 > 0.2 > chances["return-value"]
+    assert chances["relational"] > 0.9 > 0.1 > chances["return-value"]
