@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 MAX_MESSAGE_BYTES = 512_000_000
@@ -26,6 +27,7 @@ Road = Literal["swap", "recollect", "reconfigure", "fresh"]
 _ENCODER = json.JSONEncoder(default=vars, separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
 
+@lru_cache(maxsize=100_000)
 def function_of(test: str) -> str:
     """A node id without its parameters."""
     file, separator, name = test.partition("::")
@@ -58,6 +60,8 @@ class SuitePlan:
     merged: list[str]
     #: On the `reconfigure` road, configure pytest before forking, and read conftest.py after.
     late_conftests: bool
+    #: On the `swap` road, make pytest-django's database before forking.
+    database_first: bool = False
 
 
 @dataclass
@@ -180,6 +184,8 @@ class Survey:
     #: Nothing selects, reorders or marks the items after collection, so each can be made when it is due.
     deferrable: bool
     conftests_can_wait: bool
+    #: What making a database in memory ran, where that could be done before forking.
+    database: Trace | None = None
 
 
 @dataclass

@@ -10,8 +10,8 @@ from typing import Any
 
 import pytest
 
-from mutweb_contract.messages import Step, Trial
-from mutweb_runner import tracer
+from mutweb_contract.messages import Step, Trace, Trial
+from mutweb_runner import database, tracer
 from mutweb_runner.footprint import Footprint
 from mutweb_runner.journal import JournalWriter
 from mutweb_runner.state import StateWatch
@@ -28,6 +28,9 @@ def _now() -> tuple[float, float]:
 class Recorder:
     def __init__(self) -> None:
         self.watch: StateWatch | None = None
+        #: What the first test ran to get a database in memory, if it built no fixture of its own before.
+        self.database: Trace | None = None
+        self._is_pristine = True
         self._tracer: tracer.Tracer | None = None
         self._footprint: Footprint | None = None
         self._watching = False
@@ -64,10 +67,12 @@ class Recorder:
         self._request = getattr(item, "_request", None)
 
     def finish(self, step: Step, item: Any) -> Step:
-        step.seconds = max(now - then for now, then in zip(_now(), self._started))
+        ended = _now()
+        step.seconds = max(ended[0] - self._started[0], ended[1] - self._started[1])
         used = self._request.fixturenames if self._request and self._wide_fixtures else []
         fixtures = [f"fixture:{name}" for name in used if f"fixture:{name}" in self._wide_fixtures]
         self._request = None
+        self._is_pristine &= item is None
         if self._footprint:
             self._footprint.check()
         if self._tracer:
@@ -76,12 +81,13 @@ class Recorder:
         if self._watching and self.watch and item and (step.outcome != "failed" or self._survey):
             step.reads = [self.watch.region_of(item), *fixtures]
             step.writes = self.watch.changed(step.reads)
-        self._started = _now()
+        self._started = _now() if self._tracer or self._watching else ended
         return step
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
         """Every test that uses a wide fixture depends on its set-up, not just the first."""
+        self._is_pristine &= database.is_stock(fixturedef)
         if fixturedef.scope == "function" or getattr(fixturedef.func, "__module__", "") in _PYTESTS_OWN:
             yield
             return
@@ -90,6 +96,8 @@ class Recorder:
         yield
         during = self._tracer.take() if self._tracer else set()
         self._events |= before | during
+        if self._tracer and self._is_pristine and database.was_made_in_memory_by(fixturedef):
+            self.database = tracer.summarise(self._events)
         self._wide_fixtures.setdefault(name, set()).update(event for event in during if event[1])
         watch = self.watch
         if self._watching and watch and fixturedef.cached_result:

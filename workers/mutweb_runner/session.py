@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import pytest
 
 from mutweb_contract.messages import COLLECTION, MAX_TEXT_CHARACTERS, Road, Step, SuitePlan, Survey
-from mutweb_runner import options, processes, randomness, warm_up
+from mutweb_runner import database, options, processes, randomness, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.children import follow_children
 from mutweb_runner.direct import only_harmless_plugins
@@ -53,6 +53,7 @@ class Session:
         self._road = plan.road
         self._merged = plan.merged
         self._late_conftests = plan.late_conftests and plan.road == "reconfigure"
+        self._database_first = plan.database_first
         self._get_trial = get_trial
         self._loaded_before: dict[str, list[str]] = {}
         self._recorder = Recorder()
@@ -140,6 +141,8 @@ class Session:
         executor = Executor(session, items, self._recorder)
         session.config.pluginmanager.register(executor)
         if self._road == "swap":
+            if self._database_first:
+                database.make(session)
             self._recorder.watch = StateWatch(session.items)
             self._begin_trial()
         elif self._trial.watch:
@@ -183,6 +186,7 @@ class Session:
             warm_up.observe(),
             deferrable,
             _conftests_can_wait(session.config),
+            self._recorder.database,
         )
 
 

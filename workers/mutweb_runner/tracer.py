@@ -6,8 +6,7 @@ import json
 import os
 import re
 import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dis import findlinestarts
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -15,9 +14,9 @@ from typing import Any
 from mutweb_contract.messages import Trace
 from mutweb_runner.children import interpreter_flags
 from mutweb_runner.startup import COPY, ORIGINAL, inside
+from mutweb_runner.stepping import Wishes, stepper
 from mutweb_runner.uses import Uses
 
-Handler = Callable[[FrameType, str, Any], Any]
 #: What happened: a kind (a field of Trace), a path and a line.
 Event = tuple[str, str, int]
 
@@ -46,8 +45,7 @@ class Tracer:
         self._log = os.open(os.path.join(folder, "children.log"), os.O_RDWR | os.O_APPEND | os.O_CREAT)
         self._log_read = 0
         self._events: set[Event] = set()
-        self._handlers: dict[str, Handler | None] = {}
-        self._on_call = self._dispatcher()
+        self._stepper = stepper(self._wishes_for)
         self._tracing = False
         #: How the name of the running test's tmp_path begins.
         self.own_folder = ""
@@ -58,13 +56,12 @@ class Tracer:
     def start(self) -> None:
         sys.addaudithook(self._audit)
         os.register_at_fork(after_in_child=self._forked)
-        threading.settrace(self._on_call)
 
     def trace_lines(self) -> None:
         """Put off until the first traced file loads, since tracing makes pytest's start twice as slow."""
         if not self._tracing:
             self._tracing = True
-            sys.settrace(self._on_call)
+            self._stepper.start()
 
     def lead(self) -> None:
         """This is the process that runs pytest: keep events in memory, and gather the children's."""
@@ -78,9 +75,8 @@ class Tracer:
         events |= (of_children := self._logged())
         if of_children and self._uses:  # No footprint follows a child, which a mutant may send anywhere.
             events.add(("unbounded", "*", 0))
-        if self._tracing and sys.gettrace() is not self._on_call:
+        if self._tracing and self._stepper.end_stretch():
             events.add(("blind", "", 0))
-            sys.settrace(self._on_call)
         return events
 
     def _logged(self) -> set[Event]:
@@ -99,45 +95,33 @@ class Tracer:
         self._is_child = True
         self._events.clear()
 
-    def _dispatcher(self) -> Handler:
-        handlers = self._handlers
-
-        def on_call(frame: FrameType, event: str, arg: Any) -> Any:
-            try:
-                handler = handlers[frame.f_code.co_filename]
-            except KeyError:
-                filename = frame.f_code.co_filename
-                handler = self._handler_for(filename)
-                handler = handlers[filename] = (
-                    self._uses.noting_calls(filename, handler) if self._uses else handler
-                )
-            return handler and handler(frame, event, arg)
-
-        return on_call
-
-    def _handler_for(self, filename: str) -> Handler | None:
+    def _wishes_for(self, filename: str) -> Wishes:
+        on_call = self._uses.noting_calls(filename) if self._uses else None
         if filename.endswith(_COMPILERS):
-            return self._on_compiler_call
+            return Wishes(self._on_compiler_call)
         if filename.endswith("/inspect.py") and not inside(filename, COPY):
-            return self._on_inspect_call
+            return Wishes(self._on_inspect_call)
+        if not (path := self._target_of(filename)):
+            return Wishes(on_call)
+        events, record = self._events, self._record
+
+        def on_line(line: int) -> None:
+            if ("lines", path, line) not in events:
+                record("lines", path, line)
+
+        return Wishes(on_call, on_line)
+
+    def _target_of(self, filename: str) -> str | None:
+        """Also notes a stray copy."""
         if filename.startswith("<"):
             return None
         real = os.path.realpath(filename)
-        if real not in self._targets:
-            maybe_ours = inside(real, ORIGINAL) or "-packages/" in real
-            if maybe_ours and not inside(real, COPY) and os.path.basename(real) in self._basenames:
-                self._record("strays", real)
-            return None
-        path, events, record = self._targets[real], self._events, self._record
+        maybe_ours = inside(real, ORIGINAL) or "-packages/" in real
+        if maybe_ours and not inside(real, COPY) and os.path.basename(real) in self._basenames:
+            self._record("strays", real)
+        return self._targets.get(real)
 
-        def on_line(frame: FrameType, event: str, _arg: Any) -> Handler:
-            if event == "line" and ("lines", path, frame.f_lineno) not in events:
-                record("lines", path, frame.f_lineno)
-            return on_line
-
-        return on_line
-
-    def _on_inspect_call(self, frame: FrameType, _event: str, _arg: Any) -> None:
+    def _on_inspect_call(self, frame: FrameType) -> None:
         if frame.f_code.co_name == "getsourcelines":
             subject = frame.f_locals["object"]
             if issubclass(type(subject), type):
@@ -148,7 +132,7 @@ class Tracer:
                     self._uses.note_source_read(filename, 0, by_compiler=False)
             self._record_arguments(frame, by_compiler=False)
 
-    def _on_compiler_call(self, frame: FrameType, _event: str, _arg: Any) -> None:
+    def _on_compiler_call(self, frame: FrameType) -> None:
         self._record_arguments(frame, by_compiler=True)
 
     def _record_arguments(self, frame: FrameType, by_compiler: bool) -> None:
@@ -173,8 +157,9 @@ class Tracer:
         if event not in _AUDITED:
             return
         if event == "exec":
-            if os.path.basename(getattr(args[0], "co_filename", "")) in self._basenames:
-                self._on_exec(args[0].co_filename)
+            filename = getattr(args[0], "co_filename", "")
+            if os.path.basename(filename) in self._basenames and self._target_of(filename):
+                self.trace_lines()
         elif event == "open":
             if args[2] & (os.O_WRONLY | os.O_RDWR):
                 self._on_write(args[0])
@@ -195,11 +180,6 @@ class Tracer:
                 self._record("blind")
         elif event == "socket.bind" and isinstance(args[1], tuple) and args[1][1]:
             self._record("outside")
-
-    def _on_exec(self, filename: str) -> None:
-        # Also notes a stray copy.
-        if self._handler_for(filename) and os.path.realpath(filename) in self._targets:
-            self.trace_lines()
 
     def _on_write(self, file: Any) -> None:
         if isinstance(file, int) or ":memory:" in str(file) or "mode=memory" in str(file) or not file:

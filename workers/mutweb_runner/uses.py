@@ -34,18 +34,17 @@ class Uses:
         self._installed = tuple(f"{entry}/" for entry in sys.path if entry.endswith("-packages"))
         sys.addaudithook(self._audit)
 
-    def noting_calls(self, filename: str, then: Callable[..., Any] | None) -> Callable[..., Any] | None:
-        """A trace function for a file's frames, which hands them on to `then`."""
+    def noting_calls(self, filename: str) -> Callable[[FrameType], None] | None:
+        """What to call with each frame of this file."""
         if filename.startswith("<doctest"):
             self._record("unbounded", "*", 0)
         real = filename if filename.startswith("<") else os.path.realpath(filename)
         if not inside(real, COPY):
-            return then
+            return None
         path, record = real[len(COPY) + 1 :], self._record
 
-        def on_call(frame: FrameType, _event: str, _arg: Any) -> Any:
+        def on_call(frame: FrameType) -> None:
             record("called", path, first_line_of(frame.f_code))
-            return then
 
         return on_call
 

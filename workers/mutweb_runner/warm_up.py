@@ -14,8 +14,8 @@ from mutweb_contract.messages import WarmUp
 from mutweb_runner.startup import COPY, inside
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
-# Slow to import, and safe to fork until they compute.
-_HEAVY = ("numpy", "torch")
+# Slow to import, and safe to fork until they compute. An optimiser's first use imports torch._dynamo.
+_HEAVY = ("numpy", "torch", "torch._dynamo", "django.db.migrations", "django.test")
 # These do something when imported.
 _NEVER = ("__main__", "antigravity", "this", "readline", "rlcompleter", "idlelib", "turtle", "test")
 
@@ -23,12 +23,11 @@ _NEVER = ("__main__", "antigravity", "this", "readline", "rlcompleter", "idlelib
 def observe() -> WarmUp:
     modules = [name for name, module in list(sys.modules.items()) if _is_safe(name, module)]
     cache = getattr(re, "_cache", {})
-    return WarmUp(
-        modules, [(key[1], int(key[2])) for key in list(cache) if key[0] is str and key[1].isprintable()]
-    )
+    return WarmUp(modules, [(key[1], int(key[2])) for key in list(cache) if key[0] is str])
 
 
 def apply(warm_up: dict[str, Any], heavy: bool) -> None:
+    """Without `heavy`, only the parts of a heavy library that is loaded already."""
     with warnings.catch_warnings():
         # What warns stays cold, so that it warns in the test, as it would in a plain run.
         warnings.simplefilter("error")
@@ -40,7 +39,7 @@ def apply(warm_up: dict[str, Any], heavy: bool) -> None:
             with contextlib.suppress(Exception):
                 re.compile(pattern, flags)
     for name in _HEAVY:
-        if heavy and name in warm_up["modules"]:
+        if name in warm_up["modules"] and (heavy or name.partition(".")[0] in sys.modules):
             import_module(name)
 
 

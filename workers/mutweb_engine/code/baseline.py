@@ -1,5 +1,6 @@
 """Runs the suite without mutants, to learn which tests can be trusted and what each one does."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import get_args
@@ -19,6 +20,7 @@ _REPEAT_WITHIN_SECONDS = 0.1
 _QUICK_SUITE_SECONDS = 2
 _MAX_REPEATS = 15
 _RUNS_TO_SETTLE_A_DOUBT = 3
+_READS_ITS_OWN_SIZE = re.compile(rb"ru_maxrss|memory_(full_)?info\(|VmRSS|VmHWM|/statm")
 
 #: Runs that were made in one way, and how to make another.
 _Series = tuple[list[TrialResult], Callable[[], TrialResult]]
@@ -46,6 +48,10 @@ class Baseline:
         if self._suite.one_session_at_a_time:
             # On the others, a paused runner holds on to whatever conftest.py took.
             roads = ["reconfigure", "fresh"]
+        elif (made := traced.survey.database) and not (made.side_effects or made.blind or made.unknown):
+            self._suite.database_first = True
+            self._job.close("swap")
+            self._job.start("swap")
         # The canary will need one of these, and it can start while the plain runs go on.
         unloaded = (road for road in roads if road != "swap" and not traced.survey.loaded_before.get(road))
         self._job.start(next(unloaded))
@@ -54,8 +60,9 @@ class Baseline:
                 job.start(roads[0])
         for _ in range(_MAX_ROUNDS):
             plain = self._plain_runs(roads[0])
-            if plain is None:
-                self._job.close(roads.pop(0))
+            is_upset = plain and not failures(plain[0][0][0]).keys() <= failures(traced).keys()
+            if plain is None or (is_upset and self._suite.database_first):
+                self._step_back(roads)
                 continue
             if not self._merge_unstable_cases(traced, plain[0][0][0]):
                 disputed = self._sort_out([([traced], self._traced_run), *plain])
@@ -76,6 +83,14 @@ class Baseline:
     def _give_up_road(self, roads: list[Road], disputed: set[str]) -> None:
         if roads[0] == "fresh":
             self._excluded |= dict.fromkeys(disputed, FLAKY)
+        else:
+            self._step_back(roads)
+
+    def _step_back(self, roads: list[Road]) -> None:
+        if self._suite.database_first:
+            self._suite.database_first = False
+            for job in [self._job, *self._waiting]:
+                job.close("swap")
         else:
             self._job.close(roads.pop(0))
 
@@ -146,6 +161,7 @@ class Baseline:
         self, traced: TrialResult, plain: TrialResult, blind: set[str], roads: list[Road]
     ) -> Profile:
         assert traced.survey
+        made_first = [Step(COLLECTION, trace=traced.survey.database)] if self._suite.database_first else []
         by_id = {step.id: step for step in traced.steps}
         watched = {step.id: step for step in plain.steps}
         tests = [test for test in traced.survey.tests if test not in self._excluded]
@@ -158,9 +174,11 @@ class Baseline:
         seconds[COLLECTION] = by_id[COLLECTION].seconds
         shared = {step.id: regions(step, watched.get(step.id)) for step in steps[1:]}
         self._suite.exclusive = frozenset(step.id for step in steps if step.trace and step.trace.outside)
+        modules = {test.partition("::")[0] for test in tests}
         return Profile(
             tests=tests,
             coverage=Coverage(steps, blind),
+            before_fork=Coverage(made_first),
             traced=by_id,
             seconds=seconds,
             reads={test: reads for test, (reads, _) in shared.items()},
@@ -172,6 +190,7 @@ class Baseline:
             python=tuple(self._job.ready("fresh").python),
             peak_memory=max(run.peak_memory for run in (traced, plain)),
             test_files=frozenset(traced.survey.test_files),
+            gauging=frozenset(one for one in modules if _READS_ITS_OWN_SIZE.search(self._suite.read(one))),
             excluded=self._excluded,
             tolerated=self._tolerated,
             has_unseeded_generators=not {"numpy", "torch"}.isdisjoint(traced.survey.warm_up.modules),

@@ -9,11 +9,9 @@ from mutweb_engine.code.clean_run import clean_run, failures
 from mutweb_engine.code.job import Job, Suite
 from mutweb_engine.errors import CouldNotMeasure
 from mutweb_engine.runner import RunnerLost
-from mutweb_engine.sandbox import files
 
 # unittest finds tests.py and testfoo.py, which pytest passes over.
 _UNITTEST_FILES = ["-o", "python_files=test*.py"]
-_MAX_READ_BYTES = 2_000_000
 _REWRITE_ASSERTIONS = "--assert=rewrite"
 _MANAGE_PY_SETTINGS = re.compile(rb"""DJANGO_SETTINGS_MODULE['"]\s*,\s*['"]([\w.]+)""")
 
@@ -63,7 +61,7 @@ def _set_up_django(suite: Suite, output: str) -> bool:
     """A project that tests with `manage.py test` names its settings there only."""
     if "DJANGO_SETTINGS_MODULE" in suite.lab.variables or not setup_checks.lacks_django(output):
         return False
-    found = _MANAGE_PY_SETTINGS.search(_read(suite, "manage.py"))
+    found = _MANAGE_PY_SETTINGS.search(suite.read("manage.py"))
     if found:
         suite.lab.variables["DJANGO_SETTINGS_MODULE"] = found[1].decode()
         suite.pytest_args += _UNITTEST_FILES
@@ -73,15 +71,11 @@ def _set_up_django(suite: Suite, output: str) -> bool:
 def _rewrite_assertions(suite: Suite, traced: TrialResult) -> bool:
     """Rewriting is off for speed, but a test of an assertion helper may read the rewritten message."""
     names = {test.partition("::")[0] for test in failures(traced)}
-    readers = (re.search(rb"AssertionError|pytester", _read(suite, name)) for name in names)
+    readers = (re.search(rb"AssertionError|pytester", suite.read(name)) for name in names)
     if _REWRITE_ASSERTIONS in suite.pytest_args or not any(readers):
         return False
     suite.pytest_args.append(_REWRITE_ASSERTIONS)
     return True
-
-
-def _read(suite: Suite, name: str) -> bytes:
-    return files.read(suite.lab.snapshot / suite.lab.project.subfolder, name, _MAX_READ_BYTES)
 
 
 def _sessions_collide(job: Job, traced: TrialResult) -> bool:

@@ -18,6 +18,9 @@ from mutweb_contract.messages import (
 )
 from mutweb_engine.lab import Lab
 from mutweb_engine.runner import Runner, RunnerLost
+from mutweb_engine.sandbox import files
+
+_MAX_READ_BYTES = 2_000_000
 
 
 @dataclass
@@ -28,12 +31,17 @@ class Suite:
     pytest_args: list[str]
     warm_up: WarmUp | None = None
     late_conftests: bool = False
+    database_first: bool = False
     merged: list[str] = field(default_factory=list)
     #: Tests that use a fixed file or port outside their copy. Only one job at a time may run any.
     exclusive: frozenset[str] = frozenset()
     #: Starting pytest takes something that two cannot have at once.
     one_session_at_a_time: bool = False
     outside_lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def read(self, name: str) -> bytes:
+        """A file of the project, by its path from where pytest runs."""
+        return files.read(self.lab.snapshot / self.lab.project.subfolder, name, _MAX_READ_BYTES)
 
     def needs_lock(self, road: Road, trial: Trial) -> bool:
         if road == "swap" and trial.tests is not None:
@@ -50,14 +58,12 @@ class Job:
     def start(self, road: Road) -> Runner:
         """Does not wait, so that the runner can warm up meanwhile."""
         if road not in self._runners:
-            lab = self.suite.lab
-            runner = self._runners[road] = lab.start_runner("suite")
-            scratch = str(runner.workspace.scratch)
+            suite = self.suite
+            runner = self._runners[road] = suite.lab.start_runner("suite")
+            folders = str(suite.lab.snapshot), str(runner.workspace.scratch)
+            shortcuts = suite.late_conftests, suite.database_first
             with contextlib.suppress(RunnerLost):  # `ready` reports it.
-                arguments, merged = self.suite.pytest_args, self.suite.merged
-                runner.send(
-                    SuitePlan(road, arguments, str(lab.snapshot), scratch, merged, self.suite.late_conftests)
-                )
+                runner.send(SuitePlan(road, suite.pytest_args, *folders, suite.merged, *shortcuts))
         return self._runners[road]
 
     def ready(self, road: Road) -> Ready:

@@ -3,11 +3,12 @@
 Each shortcut is checked. When a check fails, the mutant goes a slower way, and at last the slowest.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from mutweb_contract.findings import Status
-from mutweb_contract.messages import COLLECTION, EXIT, Examination, Road
+from mutweb_contract.messages import COLLECTION, EXIT, Examination, Road, function_of
 from mutweb_engine.code.controls import Controls
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.matrix import all_killers
@@ -17,13 +18,16 @@ from mutweb_engine.code.trials import Footprint, Outcome, Verdict, covering_test
 from mutweb_engine.lab import Lab
 from mutweb_engine.mutants import Mutant
 
-#: Choosing among tests saves nothing when all of them take less than this.
-_QUICK_SUITE_SECONDS = 0.03
-_BRIEF_SUITE_SECONDS = 2
+#: Choosing among tests saves nothing when all of them take less than a fork does.
+_INSTANT_SUITE_SECONDS = 0.01
+#: Every survivor gets a suite that takes less than this; and a change's survivor, a brief one.
+_QUICK_SUITE_SECONDS, _BRIEF_SUITE_SECONDS = 0.03, 2
 #: Earlier tests that leave state are run before a guess whenever they take less than this.
 _QUICK_NEEDS_SECONDS = 0.25
 #: The share of the covering tests' time to spend on guesses when their order matters.
 _GUESSING_SHARE = 0.25
+#: A test's cases are alike, so one that has passed this many will likely pass the rest.
+_GUESSED_CASES = 3
 _MAX_ATTEMPTS = 4
 
 _SURVIVED = Verdict(Status.SURVIVED, basis="covering")
@@ -32,7 +36,7 @@ _SURVIVED_ALL = Verdict(Status.SURVIVED, basis="suite")
 
 def survivors_get_whole_suite(lab: Lab, profile: Profile) -> bool:
     """A change has few survivors and a person reads them, so a brief suite is worth running whole."""
-    return bool(lab.project.base) and profile.suite_seconds < _BRIEF_SUITE_SECONDS
+    return profile.suite_seconds < (_BRIEF_SUITE_SECONDS if lab.project.base else _QUICK_SUITE_SECONDS)
 
 
 class Judge:
@@ -53,15 +57,18 @@ class Judge:
         at_import = covering[0] == COLLECTION
         covering = profile.runnable(profile.tests if at_import else covering)
         road = profile.roads[0]
-        if road != "swap" or at_import or not examination.swappable or self._is_compiled(mutant):
+        is_too_late = at_import or profile.before_fork.reaching(mutant.path, mutant.wide_reach)
+        if road != "swap" or is_too_late or not examination.swappable or self._is_compiled(mutant):
             road = self._job.first_usable(profile.import_roads([mutant.path]))
-        quick = _QUICK_SUITE_SECONDS if road == "swap" else profile.collection_seconds / 2
+        quick = _INSTANT_SUITE_SECONDS if road == "swap" else profile.collection_seconds / 2
         verdict, self._footprint = None, frozenset()
         if covering and profile.suite_seconds > quick:
             verdict = self._by_chosen_tests(mutant, road, ranking.likeliest_first(mutant, covering))
         unconfirmed = verdict and verdict.status is Status.SURVIVED and verdict.basis != "suite"
         if verdict is None or (unconfirmed and survivors_get_whole_suite(self._job.suite.lab, profile)):
             verdict = self._by_whole_suite(mutant, road)
+        if verdict.status is Status.SURVIVED and any(profile.is_misled_by_a_fork(t, road) for t in covering):
+            verdict = self._by_whole_suite(mutant, "fresh")
         if verdict.status is Status.SURVIVED:
             verdict = replace(verdict, footprint=self._footprint)
         if verdict.killer in profile.position and verdict.killer:
@@ -90,13 +97,14 @@ class Judge:
                 return verdict
         elif any_order and not any(step.writes for step in outcome.result.steps):
             return _SURVIVED
-        if road == "fresh":
+        if road == "fresh" or profile.suite_seconds < _QUICK_SUITE_SECONDS:
             return None
         leaks: dict[str, set[str]] = {}
         tried: list[str] = []
         while (witnesses := profile.witnesses(covering, leaks)) != tried:
             tried = witnesses
-            outcome = self._try(mutant, road, tried, watch=len(tried) < len(profile.tests))
+            are_some = len(tried) < len(profile.tests)
+            outcome = self._try(mutant, road, tried if are_some else None, watch=are_some)
             if outcome.culprit:
                 return self._confirmed(mutant, road, outcome) or self._confirmed_in_order(
                     mutant, road, outcome
@@ -109,7 +117,11 @@ class Judge:
     def _guesses(self, covering: list[str]) -> list[str]:
         budget = self._profile.cost(covering) * _GUESSING_SHARE
         guesses = dict.fromkeys(self._after_its_needs(covering[0], cheap_only=True))
+        cases = Counter(map(function_of, guesses))
         for test in covering[1:]:
+            cases[function := function_of(test)] += 1
+            if cases[function] > _GUESSED_CASES:
+                continue
             budget -= self._profile.seconds[test]
             if budget < 0:
                 break
@@ -142,6 +154,8 @@ class Judge:
         self, mutant: Mutant, road: Road, outcome: Outcome, repeated: bool = False
     ) -> Verdict | None:
         """The same tests must pass, in the same order and well within the same limits, without the mutant."""
+        if self._profile.is_misled_by_a_fork(outcome.culprit, road):
+            return None
         if outcome.may_blame_the_wrong_test or self._controls.failure(road, outcome):
             return None
         if self._controls.limit_was_too_tight(outcome):
@@ -169,7 +183,7 @@ class Judge:
             if verdict := self._confirmed_in_order(mutant, road, outcome, repeated=last):
                 return self._narrowed(mutant, verdict, outcome) if road == "swap" else verdict
             unreliable = self._controls.failure(road, outcome)
-            if unreliable and road != "fresh":
+            if (unreliable and road != "fresh") or self._profile.is_misled_by_a_fork(outcome.culprit, road):
                 road = "fresh"
             elif unreliable and unreliable not in (COLLECTION, EXIT):
                 self._profile.excluded[unreliable] = FLAKY

@@ -53,6 +53,8 @@ class Profile:
     #: The tests that count, in the suite's order.
     tests: list[str]
     coverage: Coverage
+    #: What runs after collection, but before the `swap` road forks.
+    before_fork: Coverage
     #: The traced run's steps, by id.
     traced: Mapping[str, Step]
     seconds: dict[str, float]
@@ -67,6 +69,8 @@ class Profile:
     python: tuple[int, ...]
     peak_memory: int
     test_files: frozenset[str]
+    #: Test files that measure their process's memory.
+    gauging: frozenset[str]
     #: Tests that no verdict may rest on, and why: those not run, and those that others need to have run.
     excluded: dict[str, str]
     tolerated: Mapping[str, str]
@@ -131,6 +135,10 @@ class Profile:
         trace = self.traced[test].trace if test in self.traced else None
         inherited = road == "swap" and not self.has_unseeded_generators and trace and not trace.side_effects
         return SHARED in self.writes.get(test, ()) and not inherited
+
+    def is_misled_by_a_fork(self, test: str | None, road: Road) -> bool:
+        """A fork has its own peak of memory, and grows as it touches what it inherited."""
+        return road != "fresh" and (test or "").partition("::")[0] in self.gauging
 
     def independent(self, tests: Iterable[str]) -> bool:
         """Whether these tests neither leave state nor meet any, so that their order does not matter."""

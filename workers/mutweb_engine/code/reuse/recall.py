@@ -84,8 +84,11 @@ class Recall:
         if records or self._conditions != self._memory.conditions:
             self._store.save(Lesson(records, self._conditions))
         ran = (mutant for mutant, each in verdicts.items() if each.status in (*DETECTED, Status.SURVIVED))
-        is_whole = is_steady and all(verdicts[each].reused or records.get(each.id) for each in ran)
-        return (self._outside, self._surroundings or "") if is_whole else None
+        unrecorded = [verdicts[each] for each in ran if not (verdicts[each].reused or records.get(each.id))]
+        # A killer whose id the mutant changed cannot be found again, but it is one of the suite.
+        are_renamed = all(each.killer and each.killer not in self._profile.position for each in unrecorded)
+        is_whole = not unrecorded or (are_renamed and self._reach.of_tests(self._profile.tests))
+        return (self._outside, self._surroundings or "") if is_steady and is_whole else None
 
     def notes(self, verdicts: Collection[Verdict]) -> list[Note]:
         judged = [each for each in verdicts if each.status in (*DETECTED, Status.SURVIVED)]
