@@ -10,6 +10,7 @@ from mutweb_engine.catalog import RULES
 
 WORK = Path(__file__).parent / ".work"
 MUTWEB = str(Path(sys.executable).with_name("mutweb"))
+PEERS = ["mutmut==3.10.0", "irradiate==0.4.3", "moonbuggy==0.2.0", "fest-mutate==0.1.3", "cosmic-ray==8.9.0"]
 _TOOLS = ["pytest==9.2.0", "pytest-cov==7.1.0"]
 
 

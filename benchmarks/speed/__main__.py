@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import signal
 import sys
 import tempfile
 from collections import defaultdict
@@ -12,9 +13,8 @@ from typing import Any
 from benchmarks.speed import checking
 from benchmarks.speed.timing import timed, variables
 from benchmarks.speed.tools import TOOLS
-from benchmarks.subjects import WORK, Subject, chosen
+from benchmarks.subjects import PEERS, WORK, Subject, chosen
 
-_PEERS = ["mutmut==3.10.0", "irradiate==0.4.3", "moonbuggy==0.2.0", "fest-mutate==0.1.3", "cosmic-ray==8.9.0"]
 _SUBJECTS = ["cachetools", "isodate", "semver", "rfc3986", "django_dirtyfields", "pytorch_warmup"]
 #: These start pytest anew for each mutant, so their rate is steady, and a whole run takes many minutes.
 _SLOW, _SLOW_SECONDS, _MOST_SECONDS = ("fest-subprocess", "cosmic-ray"), 20, 600
@@ -104,14 +104,22 @@ def main() -> None:
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--python", default="python3.12", help="For the subjects' tests, and the peers.")
+    parser.add_argument("--rows", type=Path, help="Keeps each run's figures here, and goes on from them.")
     arguments = parser.parse_args()
-    rows = []
+    # So that the tool which is running is stopped too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    file = arguments.rows
+    rows: list[Row] = json.loads(file.read_text()) if file and file.exists() else []
     for repeat in range(arguments.repeats):
         for subject in chosen(arguments.subjects):
-            python = subject.python(_PEERS, arguments.python)
+            python = subject.python(PEERS, arguments.python)
             for name in arguments.tools:
+                if sum((row["tool"], row["subject"]) == (name, str(subject)) for row in rows) > repeat:
+                    continue
                 rows.append(measured(name, subject, python, checks=not repeat))
                 print(json.dumps(rows[-1]), file=sys.stderr, flush=True)
+                if file:
+                    file.write_text(json.dumps(rows))
     show(summarised(rows))
     plot(summarised(rows), WORK / "speed.png")
 

@@ -40,16 +40,17 @@ def timed(
         process = subprocess.Popen(
             command, cwd=folder, env=environment, stdout=out, stderr=err, start_new_session=True
         )
-        while process.returncode is None and time.perf_counter() - started < most_seconds:
-            peak = max(peak, _memory_mb(process.pid))
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(_LOOK_EVERY_SECONDS if time.perf_counter() - started > 1 else 0.1)
-        timing = Timing(time.perf_counter() - started, peak, process.returncode is None)
-        for sent in (signal.SIGINT, signal.SIGKILL):
-            with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, sent)
-                process.wait(_GRACE_SECONDS)
-    return timing
+        try:
+            while process.returncode is None and time.perf_counter() - started < most_seconds:
+                peak = max(peak, _memory_mb(process.pid))
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(_LOOK_EVERY_SECONDS if time.perf_counter() - started > 1 else 0.1)
+            return Timing(time.perf_counter() - started, peak, process.returncode is None)
+        finally:
+            for sent in (signal.SIGINT, signal.SIGKILL):
+                with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                    os.killpg(process.pid, sent)
+                    process.wait(_GRACE_SECONDS)
 
 
 def _memory_mb(pid: int) -> float:
