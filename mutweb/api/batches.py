@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from mutweb import limits
 from mutweb.accounts.models import Role
+from mutweb.api.parsers import raw_body
 from mutweb.projects.access import model_for
 from mutweb.runs import batches
 from mutweb.runs.models import Batch
@@ -47,8 +48,7 @@ class Batches(generics.ListAPIView[Batch]):
     def post(self, request: Request, pk: int) -> Response:
         """The body holds `inputs`, which are compared with the training data and not kept."""
         model = model_for(request, pk, Role.MEMBER)
-        # Not `request.data`, which has the limit of every other route.
-        body = request.stream.read(limits.SCREENING_BYTES) if request.stream else b""
+        body = raw_body(request, limits.SCREENING_BYTES)
         try:
             return Response(BatchSerializer(batches.record(model, body)).data, status=201)
         except batches.Unreadable as error:

@@ -17,6 +17,7 @@ from mutweb import limits
 from mutweb.accounts.models import Role
 from mutweb.accounts.signed_in import user_of
 from mutweb.api.lists import IdFilter
+from mutweb.api.parsers import raw_body
 from mutweb.api.runs import error_of
 from mutweb.projects.access import model_for, project_for
 from mutweb.projects.models import DeclaredModel, ModelVersion, Project
@@ -114,9 +115,8 @@ class Screenings(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """The body holds `inputs`, and may name a `version`. Ask `screenings/ID/` until it is `done`."""
         model = model_for(request, pk, Role.MEMBER)
-        # Not `request.data`, which has the limit of every other route.
         try:
-            asked = screenings.read(request.stream.read(limits.SCREENING_BYTES) if request.stream else b"")
+            asked = screenings.read(raw_body(request, limits.SCREENING_BYTES))
         except screenings.Unreadable as error:
             raise ParseError(str(error)) from None
         return Response(

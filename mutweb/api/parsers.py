@@ -26,3 +26,8 @@ class AnyAccepted(DefaultContentNegotiation):
     ) -> tuple[BaseRenderer, str]:
         first = next(iter(renderers))
         return first, first.media_type
+
+
+def raw_body(request: Request, most_bytes: int) -> bytes:
+    """For a large body: `request.data` has the limit of every other route."""
+    return request.stream.read(most_bytes) if request.stream else b""

@@ -10,6 +10,7 @@ from rest_framework.views import APIView
 from mutweb import limits
 from mutweb.accounts.models import Role
 from mutweb.accounts.signed_in import user_of
+from mutweb.api.parsers import raw_body
 from mutweb.api.runs import RunSerializer
 from mutweb.projects.access import project_for
 from mutweb.runs import uploads
@@ -20,9 +21,8 @@ class Uploads(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """The body is the file of `mutweb run --json`. It may add `sources`: each file's text, by path."""
         project = project_for(request, pk, Role.MEMBER)
-        # Not `request.data`, which has the limit of every other route.
         try:
-            upload = uploads.read(request.stream.read(limits.UPLOAD_BYTES) if request.stream else b"")
+            upload = uploads.read(raw_body(request, limits.UPLOAD_BYTES))
         except uploads.Unreadable as error:
             raise ParseError(str(error)) from None
         run = uploads.store(project, user_of(request), upload)
