@@ -2,12 +2,11 @@
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from mutweb import limits
-from mutweb.accounts.signed_in import user_of
-from mutweb.projects.models import Project
+from mutweb.projects.access import project_for
 from mutweb.render.chart import step_chart
 from mutweb.review import weights
 from mutweb_engine.contexts import CONTEXTS
@@ -16,7 +15,7 @@ from mutweb_engine.contexts import CONTEXTS
 @require_safe
 def operators(request: HttpRequest, pk: int) -> HttpResponse:
     """All of them, or the one that `?name=` gives."""
-    project = get_object_or_404(Project.visible_to(user_of(request)), pk=pk)
+    project = project_for(request, pk)
     standings, name = weights.standings(project), request.GET.get("name")
     if not name:
         return render(request, "learning/operators.html", {"project": project, "standings": standings})

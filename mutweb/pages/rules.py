@@ -2,11 +2,11 @@
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from mutweb.accounts.signed_in import user_of
-from mutweb.projects.models import Project
+from mutweb.projects.access import project_for
 from mutweb.review import decisions, rules
 from mutweb_contract.findings import Status
 from mutweb_engine import catalog
@@ -43,7 +43,7 @@ def reference(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def project_rules(request: HttpRequest, pk: int) -> HttpResponse:
     user = user_of(request)
-    project = get_object_or_404(Project.visible_to(user), pk=pk)
+    project = project_for(request, pk)
     refusal, status = "", 200
     if request.method == "POST":
         form = DecisionForm(request.POST)
