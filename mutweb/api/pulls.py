@@ -52,7 +52,8 @@ class Rerun(APIView):
         pull = get_object_or_404(_pulls(request, pk, Role.MEMBER), number=number)
         if not pull.can_run_again:
             return Response(
-                {"detail": "Only an open pull request whose run failed can run again."}, status=409
+                {"detail": "Only a failed or cancelled run of an open, ready pull request can run again."},
+                status=409,
             )
         return Response(PullSerializer(pulls.run_again(pull)).data)
 

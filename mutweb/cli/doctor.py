@@ -13,7 +13,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
 @click.command()
-@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path), default=".")
+@click.argument("directory", metavar="[DIR]", type=click.Path(path_type=Path), default=".")
 @click.option(
     "--python", metavar="EXE", help="The project's interpreter. [default: as for `run`, or a built one]"
 )

@@ -9,7 +9,7 @@ from mutweb_engine.errors import CouldNotMeasure, MutwebError, UsageError
 
 
 @click.command()
-@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path), default=".")
+@click.argument("directory", metavar="[DIR]", type=click.Path(path_type=Path), default=".")
 @click.option("--dry-run", is_flag=True, help="Print the draft, and leave pyproject.toml as it is.")
 def init(directory: Path, dry_run: bool) -> None:
     """Draft a model's declaration in pyproject.toml. None of the project is run."""

@@ -20,14 +20,14 @@ _OBJECTS_PER_COLLECTION = 100_000
 
 
 @click.command()
-@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path), default=".")
+@click.argument("directory", metavar="[DIR]", type=click.Path(path_type=Path), default=".")
 @click.option("--base", metavar="REF", help="Mutate the lines changed since the merge base with REF.")
 @click.option("--all", "everything", is_flag=True, help="Mutate all source but tests.")
 @click.option("--only", metavar="PATH", multiple=True, help="Narrow to a file or folder. Repeatable.")
 @click.option(
     "--python",
     metavar="EXE",
-    help="The project's interpreter. [default: DIR/.venv, the active environment, or mutweb's own]",
+    help="The project's interpreter. [default: DIR/.venv, DIR/venv, the active environment, or mutweb's own]",
 )
 @click.option(
     "--jobs",

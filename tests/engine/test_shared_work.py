@@ -54,6 +54,25 @@ def test_code_that_runs_only_inside_a_trace_function_is_tested(sample, python_of
     assert project.run(python_of(version)).status("seen.append(3 - 3)") == "killed"
 
 
+def test_a_generator_counts_for_each_test_that_resumes_its_one_line(sample, python_of):
+    project = sample().slowed().write("lib.py", "def twos():\n    while True: yield 1 + 1\nshared = twos()\n")
+    project.write(
+        "test_lib.py", "import lib\ndef test_a(): next(lib.shared)\ndef test_b(): next(lib.shared)\n"
+    )
+    assert len(project.run(python_of("3.13")).find("while True: yield 1 - 1").covered_by) == 2
+
+
+def test_a_test_that_ends_the_monitoring_hides_no_later_test(sample, python_of):
+    project = sample().slowed().write("lib.py", "def two():\n    return 1 + 1\n")
+    project.write(
+        "test_lib.py",
+        "import lib, sys\n"
+        "def test_a(): sys.monitoring.get_tool(3) and sys.monitoring.set_events(3, 0)\n"
+        "def test_b(): assert lib.two() == 2\n",
+    )
+    assert project.run(python_of("3.13")).status("return 1 - 1") == "killed"
+
+
 @pytest.fixture
 def in_memory(sample):
     """Its migration stores a note, and leaves in it which process ran it."""
@@ -85,6 +104,34 @@ def test_a_database_in_memory_is_made_before_the_fork_unless_the_mutant_fills_it
     assert "own: False" in in_memory.find("return Note.objects.create(stars=min(stars, 6))").reason
     assert in_memory.find("return 1 - 1").killed_by == ["notes/test_first.py::test_first"]
     assert in_memory.status("return Note.objects.filter(stars__gte=5).count()") == "survived"
+
+
+def test_a_projects_own_database_fixture_runs_with_the_mutant(in_memory):
+    in_memory.write(
+        "conftest.py",
+        "import pytest\n@pytest.fixture(scope='session')\n"
+        "def django_db_setup(django_db_setup, django_db_blocker):\n"
+        "    from notes.models import add\n"
+        "    with django_db_blocker.unblock(): add(0)\n",
+    )
+    in_memory.write(
+        "notes/test_notes.py",
+        "from notes.models import Note\ndef test(db): assert Note.objects.last().stars == 0\n",
+    )
+    in_memory.run(only=["notes/models.py"])
+    assert in_memory.status("return Note.objects.create(stars=max(stars, 5))") == "killed"
+
+
+def test_a_road_that_migrates_in_each_trial_is_given_the_time(in_memory):
+    with (in_memory.folder / "notes/apps.py").open("a") as apps:
+        # Not a sleep, which counts a fifth.
+        apps.write(
+            "import select\npost_migrate.connect(lambda **_: select.select([], [], [], 1.5), weak=False)\n"
+        )
+    in_memory.write("notes/first.py", "SPARE = True\nstars = int\n")
+    in_memory.run(only=["notes/first.py"], verify=True)
+    assert in_memory.status("SPARE = False") == "survived"
+    assert not in_memory.notes() and not in_memory.report.verification.wrong
 
 
 def test_a_suite_that_needs_its_own_database_keeps_every_test(in_memory):

@@ -24,6 +24,9 @@ SHARED = "*"
 #: is read, or before Python starts.
 Road = Literal["swap", "recollect", "reconfigure", "fresh"]
 
+#: Slow to import, and safe to fork until they compute. An optimiser's first use imports torch._dynamo.
+HEAVY_MODULES = ("numpy", "torch", "torch._dynamo", "django.db.migrations", "django.test")
+
 _ENCODER = json.JSONEncoder(default=vars, separators=(",", ":"), ensure_ascii=False, check_circular=False)
 
 

@@ -16,6 +16,11 @@ def is_stock(fixture: Any) -> bool:
     return getattr(fixture.func, "__module__", "").partition(".")[0] in ("pytest_django", "_pytest")
 
 
+def is_extended_by(fixture: Any) -> bool:
+    """A project's own is set up after the stock one that it asks for."""
+    return fixture.argname == _FIXTURE and not is_stock(fixture)
+
+
 def was_made_in_memory_by(fixture: Any) -> bool:
     if fixture.argname != _FIXTURE or "django.db" not in sys.modules:
         return False

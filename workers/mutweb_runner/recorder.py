@@ -88,6 +88,8 @@ class Recorder:
     def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
         """Every test that uses a wide fixture depends on its set-up, not just the first."""
         self._is_pristine &= database.is_stock(fixturedef)
+        if database.is_extended_by(fixturedef):
+            self.database = None
         if fixturedef.scope == "function" or getattr(fixturedef.func, "__module__", "") in _PYTESTS_OWN:
             yield
             return

@@ -84,7 +84,7 @@ class Monitoring:
         monitoring.use_tool_id(_MONITORING_TOOL, "mutweb")
         callbacks: dict[str, Callable[..., Any]] = {
             "PY_START": self._on_start,
-            "PY_RESUME": self._on_start,
+            "PY_RESUME": self._on_resume,
             "PY_THROW": self._on_throw,
             "LINE": self._on_line,
         }
@@ -100,7 +100,9 @@ class Monitoring:
         had_gap, told, self._has_gap, self._told = self._has_gap, self._told, False, 0
         if told > _HOT_EVENTS:
             self._monitoring.restart_events()
-        return had_gap or bool(sys.gettrace() or sys.getprofile())
+        is_ours = self._monitoring.get_tool(_MONITORING_TOOL) == "mutweb"
+        is_on = is_ours and self._monitoring.get_events(_MONITORING_TOOL)
+        return had_gap or not is_on or bool(sys.gettrace() or sys.getprofile())
 
     def _on_start(self, code: CodeType, _offset: int) -> Any:
         on_call, on_line = self._wishes[code.co_filename]
@@ -111,9 +113,24 @@ class Monitoring:
             return self._counted()
         return None if on_call else self._monitoring.DISABLE
 
+    def _on_resume(self, code: CodeType, _offset: int) -> Any:
+        on_call, on_line = self._wishes[code.co_filename]
+        if not (on_call or on_line):
+            return self._monitoring.DISABLE
+        self._resumed(_getframe(1))
+        return on_line and self._counted()
+
     def _on_throw(self, code: CodeType, _offset: int, _error: BaseException) -> None:
-        if on_call := self._wishes[code.co_filename].on_call:
-            on_call(_getframe(1))
+        if any(self._wishes[code.co_filename]):
+            self._resumed(_getframe(1))
+
+    def _resumed(self, frame: FrameType) -> None:
+        """In the middle of a line, which has no event of its own."""
+        on_call, on_line = self._wishes[frame.f_code.co_filename]
+        if on_call:
+            on_call(frame)
+        if on_line and frame.f_lineno:
+            on_line(frame.f_lineno)
 
     def _on_line(self, code: CodeType, line: int) -> Any:
         self._wishes[code.co_filename].on_line(line)

@@ -10,12 +10,10 @@ import warnings
 from importlib import import_module
 from typing import Any
 
-from mutweb_contract.messages import WarmUp
+from mutweb_contract.messages import HEAVY_MODULES, WarmUp
 from mutweb_runner.startup import COPY, inside
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
-# Slow to import, and safe to fork until they compute. An optimiser's first use imports torch._dynamo.
-_HEAVY = ("numpy", "torch", "torch._dynamo", "django.db.migrations", "django.test")
 # These do something when imported.
 _NEVER = ("__main__", "antigravity", "this", "readline", "rlcompleter", "idlelib", "turtle", "test")
 
@@ -32,19 +30,20 @@ def apply(warm_up: dict[str, Any], heavy: bool) -> None:
         # What warns stays cold, so that it warns in the test, as it would in a plain run.
         warnings.simplefilter("error")
         for name in warm_up["modules"]:
-            if name not in _HEAVY:
+            if name not in HEAVY_MODULES:
                 with contextlib.suppress(Exception):
                     import_module(name)
         for pattern, flags in warm_up["patterns"]:
             with contextlib.suppress(Exception):
                 re.compile(pattern, flags)
-    for name in _HEAVY:
+    for name in HEAVY_MODULES:
         if name in warm_up["modules"] and (heavy or name.partition(".")[0] in sys.modules):
-            import_module(name)
+            with contextlib.suppress(Exception):
+                import_module(name)
 
 
 def _is_safe(name: str, module: Any) -> bool:
     file = getattr(module, "__dict__", {}).get("__file__")
     if not isinstance(file, str) or name.partition(".")[0] in _NEVER or inside(file, COPY):
         return False
-    return name in _HEAVY or (inside(file, _STANDARD_LIBRARY) and "-packages" not in file)
+    return name in HEAVY_MODULES or (inside(file, _STANDARD_LIBRARY) and "-packages" not in file)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import get_args
 
-from mutweb_contract.messages import COLLECTION, Road, Step, TrialResult, function_of
+from mutweb_contract.messages import COLLECTION, HEAVY_MODULES, Road, Step, TrialResult, function_of
 from mutweb_engine.code import setup_checks
 from mutweb_engine.code.clean_run import clean_run, failures
 from mutweb_engine.code.first_run import first_run
@@ -172,6 +172,7 @@ class Baseline:
         )
         seconds = {step.id: step.seconds for step in [*steps, *plain.steps]}
         seconds[COLLECTION] = by_id[COLLECTION].seconds
+        saved = max(step.seconds - seconds[step.id] for step in steps)
         shared = {step.id: regions(step, watched.get(step.id)) for step in steps[1:]}
         self._suite.exclusive = frozenset(step.id for step in steps if step.trace and step.trace.outside)
         modules = {test.partition("::")[0] for test in tests}
@@ -181,6 +182,7 @@ class Baseline:
             before_fork=Coverage(made_first),
             traced=by_id,
             seconds=seconds,
+            head_start=dict.fromkeys(self._later_starters(roads), saved),
             reads={test: reads for test, (reads, _) in shared.items()},
             writes={test: writes for test, (_, writes) in shared.items()},
             roads=roads,
@@ -195,6 +197,12 @@ class Baseline:
             tolerated=self._tolerated,
             has_unseeded_generators=not {"numpy", "torch"}.isdisjoint(traced.survey.warm_up.modules),
         )
+
+    def _later_starters(self, roads: Sequence[Road]) -> Sequence[Road]:
+        if self._suite.database_first:
+            return roads[1:]
+        loaded = self._suite.warm_up.modules if self._suite.warm_up else []
+        return [] if set(HEAVY_MODULES).isdisjoint(loaded) else ["fresh"]
 
 
 def _seconds(result: TrialResult) -> float:

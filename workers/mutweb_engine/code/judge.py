@@ -182,8 +182,9 @@ class Judge:
             last = attempt == _MAX_ATTEMPTS - 1
             if verdict := self._confirmed_in_order(mutant, road, outcome, repeated=last):
                 return self._narrowed(mutant, verdict, outcome) if road == "swap" else verdict
-            unreliable = self._controls.failure(road, outcome)
-            if (unreliable and road != "fresh") or self._profile.is_misled_by_a_fork(outcome.culprit, road):
+            is_misled = self._profile.is_misled_by_a_fork(outcome.culprit, road)
+            unreliable = outcome.culprit if is_misled else self._controls.failure(road, outcome)
+            if unreliable and road != "fresh":
                 road = "fresh"
             elif unreliable and unreliable not in (COLLECTION, EXIT):
                 self._profile.excluded[unreliable] = FLAKY

@@ -58,6 +58,8 @@ class Profile:
     #: The traced run's steps, by id.
     traced: Mapping[str, Step]
     seconds: dict[str, float]
+    #: By road, what its first test may spend on work that the first road does before it forks.
+    head_start: Mapping[Road, float]
     #: Regions of state that each test can see, and those that it changes.
     reads: Mapping[str, frozenset[str]]
     writes: Mapping[str, frozenset[str]]

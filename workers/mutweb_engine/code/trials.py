@@ -139,7 +139,7 @@ def run_trial(
     scale = _PATIENT_FACTOR if patient else 1
 
     def limit(seconds: float) -> float:
-        return scale * time_limit(seconds)
+        return scale * time_limit(seconds) + _TIME_FACTOR * profile.head_start.get(road, 0)
 
     seconds = profile.seconds
     defer = profile.deferrable and road in ("recollect", "reconfigure") and not watch

@@ -97,11 +97,10 @@ class Recall:
         if reused := sum(verdict.reused for verdict in judged):
             return [reuse_note(reused, len(judged))]
         if judged and self._obstacle:
-            message = f"None: {self._obstacle}."
+            message = f"No verdict: {self._obstacle}."
         elif judged and earlier and self._lab.request.share.is_all:
-            message = (
-                f"None, after a change to {' and to '.join(changed) or 'code that their tests can run'}."
-            )
+            cause = " and to ".join(changed) or "code that their tests can run"
+            message = f"No verdict, after a change to {cause}."
         else:
             return []
         return [Note("reuse", _SUBJECT, message)]
