@@ -44,6 +44,7 @@ class Baseline:
         assert traced.survey
         self._suite.warm_up = traced.survey.warm_up
         self._suite.late_conftests = traced.survey.conftests_can_wait
+        self._suite.gauges = self._gauges(traced.survey.tests)
         roads: list[Road] = list(get_args(Road))
         if self._suite.one_session_at_a_time:
             # On the others, a paused runner holds on to whatever conftest.py took.
@@ -79,6 +80,12 @@ class Baseline:
             "The suite gives different results on every run, even with its failing tests left out.",
             "Mend or deselect these: " + ", ".join(list(self._excluded)[:10]),
         )
+
+    def _gauges(self, tests: Sequence[str]) -> frozenset[str]:
+        modules = {test.partition("::")[0] for test in tests}
+        gauging = {module for module in modules if _READS_ITS_OWN_SIZE.search(self._suite.read(module))}
+        gauges = {test for test in tests if test.partition("::")[0] in gauging}
+        return frozenset([*gauges, *map(function_of, gauges)])
 
     def _give_up_road(self, roads: list[Road], disputed: set[str]) -> None:
         if roads[0] == "fresh":
@@ -175,7 +182,6 @@ class Baseline:
         saved = max(step.seconds - seconds[step.id] for step in steps)
         shared = {step.id: regions(step, watched.get(step.id)) for step in steps[1:]}
         self._suite.exclusive = frozenset(step.id for step in steps if step.trace and step.trace.outside)
-        modules = {test.partition("::")[0] for test in tests}
         return Profile(
             tests=tests,
             coverage=Coverage(steps, blind),
@@ -192,7 +198,6 @@ class Baseline:
             python=tuple(self._job.ready("fresh").python),
             peak_memory=max(run.peak_memory for run in (traced, plain)),
             test_files=frozenset(traced.survey.test_files),
-            gauging=frozenset(one for one in modules if _READS_ITS_OWN_SIZE.search(self._suite.read(one))),
             excluded=self._excluded,
             tolerated=self._tolerated,
             has_unseeded_generators=not {"numpy", "torch"}.isdisjoint(traced.survey.warm_up.modules),

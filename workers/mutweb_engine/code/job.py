@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mutweb_contract.messages import (
     SHARED,
@@ -35,6 +35,8 @@ class Suite:
     merged: list[str] = field(default_factory=list)
     #: Tests that use a fixed file or port outside their copy. Only one job at a time may run any.
     exclusive: frozenset[str] = frozenset()
+    #: Tests that may measure their process's memory. In a fork they pass or fail for the fork's reasons.
+    gauges: frozenset[str] = frozenset()
     #: Starting pytest takes something that two cannot have at once.
     one_session_at_a_time: bool = False
     outside_lock: threading.Lock = field(default_factory=threading.Lock)
@@ -98,6 +100,8 @@ class Job:
         """Runs a trial with some files replaced."""
         self.ready(road)
         runner = self._runners[road]
+        if self.suite.gauges and road != "fresh":
+            trial = replace(trial, tolerated=[*trial.tolerated, *self.suite.gauges])
         with contextlib.ExitStack() as during:
             for path, content in (files or {}).items():
                 during.enter_context(runner.workspace.replaced(path, content))

@@ -67,7 +67,7 @@ class Judge:
         unconfirmed = verdict and verdict.status is Status.SURVIVED and verdict.basis != "suite"
         if verdict is None or (unconfirmed and survivors_get_whole_suite(self._job.suite.lab, profile)):
             verdict = self._by_whole_suite(mutant, road)
-        if verdict.status is Status.SURVIVED and any(profile.is_misled_by_a_fork(t, road) for t in covering):
+        if verdict.status is Status.SURVIVED and road != "fresh" and self._is_gauged(covering, verdict):
             verdict = self._by_whole_suite(mutant, "fresh")
         if verdict.status is Status.SURVIVED:
             verdict = replace(verdict, footprint=self._footprint)
@@ -78,6 +78,10 @@ class Judge:
                 in_order = sorted({verdict.killer, *killers}, key=profile.position.__getitem__)
                 verdict = replace(verdict, all_killers=in_order, row_is_whole=whole)
         return replace(verdict, covered_by=[test for test in covering if test not in profile.tolerated])
+
+    def _is_gauged(self, covering: list[str], verdict: Verdict) -> bool:
+        gauges, leaks = self._job.suite.gauges, {test: set(each) for test, each in verdict.leaks.items()}
+        return bool(gauges) and not gauges.isdisjoint(self._profile.witnesses(covering, leaks))
 
     def _is_compiled(self, mutant: Mutant) -> bool:
         """Something translates its source, or finds other source in its file by line number."""
@@ -154,8 +158,6 @@ class Judge:
         self, mutant: Mutant, road: Road, outcome: Outcome, repeated: bool = False
     ) -> Verdict | None:
         """The same tests must pass, in the same order and well within the same limits, without the mutant."""
-        if self._profile.is_misled_by_a_fork(outcome.culprit, road):
-            return None
         if outcome.may_blame_the_wrong_test or self._controls.failure(road, outcome):
             return None
         if self._controls.limit_was_too_tight(outcome):
@@ -182,8 +184,7 @@ class Judge:
             last = attempt == _MAX_ATTEMPTS - 1
             if verdict := self._confirmed_in_order(mutant, road, outcome, repeated=last):
                 return self._narrowed(mutant, verdict, outcome) if road == "swap" else verdict
-            is_misled = self._profile.is_misled_by_a_fork(outcome.culprit, road)
-            unreliable = outcome.culprit if is_misled else self._controls.failure(road, outcome)
+            unreliable = self._controls.failure(road, outcome)
             if unreliable and road != "fresh":
                 road = "fresh"
             elif unreliable and unreliable not in (COLLECTION, EXIT):

@@ -18,6 +18,7 @@ _MOST_NAMED = 3
 def all_killers(job: Job, profile: Profile, road: Road, mutant: Mutant) -> tuple[set[str], bool]:
     """The tests that fail in the whole suite, and whether each test got its turn."""
     runaways: list[str] = []
+    road = "fresh" if job.suite.gauges else road
     while True:
         result = run_trial(job, profile, road, None, mutant, going_on_without=runaways).result
         failed = {step.id for step in result.steps if step.outcome == "failed"}

@@ -71,8 +71,6 @@ class Profile:
     python: tuple[int, ...]
     peak_memory: int
     test_files: frozenset[str]
-    #: Test files that measure their process's memory.
-    gauging: frozenset[str]
     #: Tests that no verdict may rest on, and why: those not run, and those that others need to have run.
     excluded: dict[str, str]
     tolerated: Mapping[str, str]
@@ -137,10 +135,6 @@ class Profile:
         trace = self.traced[test].trace if test in self.traced else None
         inherited = road == "swap" and not self.has_unseeded_generators and trace and not trace.side_effects
         return SHARED in self.writes.get(test, ()) and not inherited
-
-    def is_misled_by_a_fork(self, test: str | None, road: Road) -> bool:
-        """A fork has its own peak of memory, and grows as it touches what it inherited."""
-        return road != "fresh" and (test or "").partition("::")[0] in self.gauging
 
     def independent(self, tests: Iterable[str]) -> bool:
         """Whether these tests neither leave state nor meet any, so that their order does not matter."""
