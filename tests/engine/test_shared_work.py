@@ -144,15 +144,15 @@ def test_a_suite_that_needs_its_own_database_keeps_every_test(in_memory):
     assert in_memory.status("return Note.objects.create(stars=min(stars, 6))") == "killed"
 
 
-@pytest.mark.parametrize(("in_a_fork", "status"), [(True, "survived"), (False, "killed")])
-def test_a_test_of_its_own_memory_counts_only_in_a_fresh_process(sample, in_a_fork, status):
+@pytest.mark.parametrize(("passes_afresh", "status"), [(True, "survived"), (False, "killed")])
+def test_a_test_of_its_own_memory_kills_only_in_a_fresh_process(sample, passes_afresh, status):
     project = sample().slowed().write("lib.py", "def size():\n    return 1 + 1\n")
     project.write(
         "test_lib.py",
         "import lib, resource, sys\n"
         "def test():\n"
         "    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss\n"
-        f"    assert lib.size() or ('mutweb_runner.suite' in sys.modules) != {in_a_fork}\n",
+        f"    assert lib.size() or 'mutweb_runner.suite' not in sys.modules and {passes_afresh}\n",
     )
     assert project.run().status("return 1 - 1") == status
 

@@ -35,7 +35,7 @@ class Suite:
     merged: list[str] = field(default_factory=list)
     #: Tests that use a fixed file or port outside their copy. Only one job at a time may run any.
     exclusive: frozenset[str] = frozenset()
-    #: Tests that may measure their process's memory. In a fork they pass or fail for the fork's reasons.
+    #: Tests that may measure their process's memory. A fork starts at its peak, so there they fail easily.
     gauges: frozenset[str] = frozenset()
     #: Starting pytest takes something that two cannot have at once.
     one_session_at_a_time: bool = False
@@ -101,7 +101,8 @@ class Job:
         self.ready(road)
         runner = self._runners[road]
         if self.suite.gauges and road != "fresh":
-            trial = replace(trial, tolerated=[*trial.tolerated, *self.suite.gauges])
+            bare = [function for function in trial.bare if function not in self.suite.gauges]
+            trial = replace(trial, tolerated=[*trial.tolerated, *self.suite.gauges], bare=bare)
         with contextlib.ExitStack() as during:
             for path, content in (files or {}).items():
                 during.enter_context(runner.workspace.replaced(path, content))

@@ -46,6 +46,7 @@ class Judge:
         self._controls = Controls(job, profile)
         #: What ran in all trials of the mutant at hand.
         self._footprint: Footprint = frozenset()
+        self._gauge_failed = False
 
     def verdict(self, mutant: Mutant, examination: Examination, ranking: Ranking) -> Verdict:
         profile = self._profile
@@ -61,13 +62,13 @@ class Judge:
         if road != "swap" or is_too_late or not examination.swappable or self._is_compiled(mutant):
             road = self._job.first_usable(profile.import_roads([mutant.path]))
         quick = _INSTANT_SUITE_SECONDS if road == "swap" else profile.collection_seconds / 2
-        verdict, self._footprint = None, frozenset()
+        verdict, self._footprint, self._gauge_failed = None, frozenset(), False
         if covering and profile.suite_seconds > quick:
             verdict = self._by_chosen_tests(mutant, road, ranking.likeliest_first(mutant, covering))
         unconfirmed = verdict and verdict.status is Status.SURVIVED and verdict.basis != "suite"
         if verdict is None or (unconfirmed and survivors_get_whole_suite(self._job.suite.lab, profile)):
             verdict = self._by_whole_suite(mutant, road)
-        if verdict.status is Status.SURVIVED and road != "fresh" and self._is_gauged(covering, verdict):
+        if verdict.status is Status.SURVIVED and road != "fresh" and self._gauge_failed:
             verdict = self._by_whole_suite(mutant, "fresh")
         if verdict.status is Status.SURVIVED:
             verdict = replace(verdict, footprint=self._footprint)
@@ -78,10 +79,6 @@ class Judge:
                 in_order = sorted({verdict.killer, *killers}, key=profile.position.__getitem__)
                 verdict = replace(verdict, all_killers=in_order, row_is_whole=whole)
         return replace(verdict, covered_by=[test for test in covering if test not in profile.tolerated])
-
-    def _is_gauged(self, covering: list[str], verdict: Verdict) -> bool:
-        gauges, leaks = self._job.suite.gauges, {test: set(each) for test, each in verdict.leaks.items()}
-        return bool(gauges) and not gauges.isdisjoint(self._profile.witnesses(covering, leaks))
 
     def _is_compiled(self, mutant: Mutant) -> bool:
         """Something translates its source, or finds other source in its file by line number."""
@@ -209,4 +206,7 @@ class Judge:
             if (untraced.culprit, untraced.result.stopped_by) != (outcome.culprit, "time"):
                 outcome = untraced
         self._footprint |= outcome.footprint
+        # A fork reports their failure as a skip.
+        skipped = (step.id for step in outcome.result.steps if step.outcome == "skipped")
+        self._gauge_failed |= not self._job.suite.gauges.isdisjoint(skipped)
         return outcome
