@@ -25,6 +25,8 @@ class Subject:
     isolation: str = "fork"
     #: What its tests need besides pytest.
     requirements: tuple[str, ...] = ()
+    #: For tools with one fixed limit: about four plain runs.
+    hangs_after_seconds: int = 3
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
@@ -57,14 +59,22 @@ SUBJECTS = [
     Subject("isodate", "0.7.2", "src/isodate"),
     Subject("semver", "3.0.4", "src/semver", ("docs", ".pytest.ini"), "forkserver"),
     Subject("inflection", "0.5.1", "inflection", ("test_inflection.py",)),
-    Subject("rfc3986", "2.0.0", "src/rfc3986"),
+    Subject("rfc3986", "2.0.0", "src/rfc3986", hangs_after_seconds=12),
     Subject(
         "django_dirtyfields",
         "1.9.9",
         "src/dirtyfields",
         requirements=("django==5.2.7", "pytest-django==4.11.1", "jsonfield==3.2.0"),
+        hangs_after_seconds=6,
     ),
-    Subject("pytorch_warmup", "0.2.0", "pytorch_warmup", ("test",), requirements=("torch==2.13.0",)),
+    Subject(
+        "pytorch_warmup",
+        "0.2.0",
+        "pytorch_warmup",
+        ("test",),
+        requirements=("torch==2.13.0",),
+        hangs_after_seconds=20,
+    ),
 ]
 
 

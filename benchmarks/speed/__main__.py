@@ -18,6 +18,7 @@ from benchmarks.subjects import PEERS, WORK, Subject, chosen
 _SUBJECTS = ["cachetools", "isodate", "semver", "rfc3986", "django_dirtyfields", "pytorch_warmup"]
 #: These start pytest anew for each mutant, so their rate is steady, and a whole run takes many minutes.
 _SLOW, _SLOW_SECONDS, _MOST_SECONDS = ("fest-subprocess", "cosmic-ray"), 20, 600
+_PLOTS_ACROSS = 3
 
 Row = dict[str, Any]
 
@@ -27,7 +28,8 @@ def measured(name: str, subject: Subject, python: Path, checks: bool) -> Row:
         folder = subject.unpack(Path(scratch))
         tool, environment = TOOLS[name](subject, folder, python), variables(python, folder)
         command = tool.command()
-        timing = timed(command, folder, environment, _SLOW_SECONDS if name in _SLOW else _MOST_SECONDS)
+        allowed = max(_SLOW_SECONDS, 2 * subject.hangs_after_seconds) if name in _SLOW else _MOST_SECONDS
+        timing = timed(command, folder, environment, allowed)
         try:
             verdicts = list(tool.verdicts())
         except (OSError, ValueError):
@@ -83,17 +85,17 @@ def plot(rows: list[Row], file: Path) -> None:
     from matplotlib.figure import Figure
 
     subjects = list(dict.fromkeys(row["subject"] for row in rows))
-    figure = Figure(figsize=(3.2 * len(subjects) + 1, 2.8), layout="constrained")
-    for axes, subject in zip(
-        figure.subplots(1, len(subjects), squeeze=False, sharey=True)[0], subjects, strict=True
-    ):
+    down, across = -(-len(subjects) // _PLOTS_ACROSS), min(len(subjects), _PLOTS_ACROSS)
+    figure = Figure(figsize=(3.8 * across, 2.5 * down + 0.3), layout="constrained")
+    for number, subject in enumerate(subjects, 1):
+        axes = figure.add_subplot(down, across, number)
         own = [row for row in rows if row["subject"] == subject][::-1]
         colours = [
             "#6e40c9" if r["tool"] == "mutweb" else "#cf222e" if r.get("wrong") else "#8c959f" for r in own
         ]
         bars = axes.barh([row["tool"] for row in own], [row["rate"] for row in own], color=colours)
-        axes.bar_label(bars, fmt="%.0f", padding=2)
-        axes.set(title=subject, xmargin=0.15)
+        axes.bar_label(bars, fmt="%.1f", padding=2)
+        axes.set(title=subject, xmargin=0.2)
     figure.supxlabel("Mutants a second. Red: a sampled verdict was wrong.", fontsize="medium")
     figure.savefig(file, dpi=110)
 

@@ -17,7 +17,7 @@ from benchmarks.speed.timing import Timing, timed, variables
 from benchmarks.speed.tools import JOBS, Verdict
 from benchmarks.subjects import Subject
 
-_EACH_KIND, _HANGS_AFTER_SECONDS = 10, 10
+_EACH_KIND, _PATIENCE = 10, 3
 _PYTEST = ["python", "-m", "pytest", "-xq", "--no-cov", "-p", "no:cacheprovider"]
 
 
@@ -27,7 +27,8 @@ def wrong(subject: Subject, python: Path, verdicts: Sequence[Verdict]) -> tuple[
     sample = [each for kind in kinds for each in Random(0).sample(kind, min(len(kind), _EACH_KIND))]
 
     def fails(copy: Path) -> bool:
-        command, environment = ["timeout", str(_HANGS_AFTER_SECONDS), *_PYTEST], variables(python, copy)
+        command = ["timeout", str(_PATIENCE * subject.hangs_after_seconds), *_PYTEST]
+        environment = variables(python, copy)
         return bool(subprocess.run(command, cwd=copy, env=environment, capture_output=True).returncode)
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(int(JOBS)) as threads:

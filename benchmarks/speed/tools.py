@@ -30,6 +30,10 @@ class Tool:
     folder: Path
     python: Path
 
+    @property
+    def timeout(self) -> str:
+        return str(self.subject.hangs_after_seconds)
+
     def command(self) -> list[str]:
         raise NotImplementedError
 
@@ -107,7 +111,8 @@ class Irradiate(Tool):
 class Moonbuggy(Tool):
     def command(self) -> list[str]:
         # Its default of 30 s for a mutant that hangs would take most of its time.
-        return ["moonbuggy", "--source", self.subject.source, "--jobs", JOBS, "--timeout", "3", "--quiet"]
+        options = ["--jobs", JOBS, "--timeout", self.timeout, "--quiet"]
+        return ["moonbuggy", "--source", self.subject.source, *options]
 
     def verdicts(self) -> Iterator[Verdict]:
         for each in map(json.loads, (self.folder / ".moonbuggy/results.jsonl").read_text().splitlines()):
@@ -126,7 +131,16 @@ class Fest(Tool):
     backend = "plugin"
 
     def command(self) -> list[str]:
-        options = ["--workers", JOBS, "--backend", self.backend, "--timeout", "3", "--output", "json"]
+        options = [
+            "--workers",
+            JOBS,
+            "--backend",
+            self.backend,
+            "--timeout",
+            self.timeout,
+            "--output",
+            "json",
+        ]
         return ["fest", "run", "--source", f"{self.subject.source}/**/*.py", *options]
 
     def verdicts(self) -> Iterator[Verdict]:
@@ -152,7 +166,8 @@ class CosmicRay(Tool):
 
     def command(self) -> list[str]:
         (self.folder.parent / "ray.toml").write_text(
-            f'[cosmic-ray]\nmodule-path = "{self.subject.source}"\ntimeout = 3.0\nexcluded-modules = []\n'
+            f'[cosmic-ray]\nmodule-path = "{self.subject.source}"\ntimeout = {self.timeout}.0\n'
+            "excluded-modules = []\n"
             'test-command = "env PYTHONPATH=src:. python -B -m pytest -xq --no-cov"\n'
             'distributor.name = "local"\n'
         )
