@@ -23,6 +23,11 @@ class Subject:
     extras: tuple[str, ...] = ()
     #: mutmut's default is "fork"; a suite that cannot run twice in one process needs "forkserver".
     isolation: str = "fork"
+    #: What that server imports in place of collecting the tests, where mutants must not share a collection.
+    preloaded: tuple[str, ...] = ()
+    tests: str = "tests"
+    #: For irradiate, whose workers get a PYTHONPATH without the project's root.
+    pytest_options: tuple[str, ...] = ()
     #: What its tests need besides pytest.
     requirements: tuple[str, ...] = ()
     #: For tools with one fixed limit: about four plain runs.
@@ -64,6 +69,10 @@ SUBJECTS = [
         "django_dirtyfields",
         "1.9.9",
         "src/dirtyfields",
+        # Its settings make a folder for uploads, and a test fails if that was used before.
+        isolation="forkserver",
+        preloaded=("django.db.models", "django.test", "django.db.backends.sqlite3.base"),
+        pytest_options=("--override-ini=pythonpath=.",),
         requirements=("django==5.2.7", "pytest-django==4.11.1", "jsonfield==3.2.0"),
         hangs_after_seconds=6,
     ),
@@ -71,7 +80,7 @@ SUBJECTS = [
         "pytorch_warmup",
         "0.2.0",
         "pytorch_warmup",
-        ("test",),
+        tests="test",
         requirements=("torch==2.13.0",),
         hangs_after_seconds=20,
     ),

@@ -75,6 +75,8 @@ class Mutmut(Tool):
                 f"\n[tool.mutmut]\nsource_paths = {[subject.source]}\nalso_copy = {list(subject.extras)}\n"
                 f"pytest_add_cli_args = {['--no-cov']}\nprocess_isolation = {subject.isolation!r}\n"
             )
+            if subject.preloaded:
+                settings.write(f"forkserver_warmup = 'import'\npreload_modules = {list(subject.preloaded)}\n")
         return ["mutmut", "run", "--max-children", JOBS]
 
     def verdicts(self) -> Iterator[Verdict]:
@@ -93,8 +95,9 @@ class Mutmut(Tool):
 
 class Irradiate(Tool):
     def command(self) -> list[str]:
-        options = ["--workers", JOBS, "--covered-only", "--pytest-args=--no-cov", "--report", "json"]
-        return ["irradiate", "run", self.subject.source, *options, "--output", "../report.json"]
+        options = ["--workers", JOBS, "--covered-only", "--tests-dir", self.subject.tests]
+        options += [f"--pytest-args={each}" for each in ("--no-cov", *self.subject.pytest_options)]
+        return ["irradiate", "run", self.subject.source, *options, "--report=json", "--output=../report.json"]
 
     def verdicts(self) -> Iterator[Verdict]:
         for name, file in json.loads((self.folder.parent / "report.json").read_text())["files"].items():
