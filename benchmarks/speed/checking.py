@@ -2,10 +2,10 @@
 
 import ast
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
-import xml.etree.ElementTree as xml
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -64,10 +64,12 @@ def _compiles(folder: Path) -> bool:
 
 def plain_run(folder: Path, python: Path) -> tuple[Timing, dict[str, float]]:
     """With the mean seconds of each test function's cases."""
-    timing = timed([*_PYTEST, "--junit-xml=../junit.xml"], folder, variables(python, folder), 600)
+    plugin = Path(shutil.copy(Path(__file__).with_name("durations.py"), folder))
+    timing = timed([*_PYTEST, "-p", plugin.stem], folder, variables(python, folder), 600)
+    plugin.unlink()
     seconds = defaultdict(list)
-    for case in xml.parse(folder.parent / "junit.xml").iter("testcase"):
-        seconds[_key(f"{case.attrib['classname']}.{case.attrib['name']}")].append(float(case.attrib["time"]))
+    for test, taken in json.loads((folder.parent / "durations.json").read_text()).items():
+        seconds[_key(test)].append(taken)
     return timing, {name: fmean(each) for name, each in seconds.items()}
 
 
@@ -79,4 +81,4 @@ def floor(plain: Timing, seconds: dict[str, float], report: Path) -> float:
 
 
 def _key(test: str) -> str:
-    return test.partition("[")[0].replace(".py::", ".").replace("::", ".").replace("/", ".")
+    return test.partition("[")[0]
