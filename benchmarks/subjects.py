@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mutweb_engine.catalog import RULES
@@ -26,8 +26,8 @@ class Subject:
     #: What that server imports in place of collecting the tests, where mutants must not share a collection.
     preloaded: tuple[str, ...] = ()
     tests: str = "tests"
-    #: For irradiate, whose workers get a PYTHONPATH without the project's root.
-    pytest_options: tuple[str, ...] = ()
+    #: What a peer, by its name, must pass to pytest before it can run this suite.
+    pytest_options: dict[str, str] = field(default_factory=dict, compare=False)
     #: What its tests need besides pytest.
     requirements: tuple[str, ...] = ()
     #: For tools with one fixed limit: about four plain runs.
@@ -62,7 +62,18 @@ class Subject:
 SUBJECTS = [
     Subject("cachetools", "6.2.1", "src/cachetools"),
     Subject("isodate", "0.7.2", "src/isodate"),
-    Subject("semver", "3.0.4", "src/semver", ("docs", ".pytest.ini"), "forkserver"),
+    Subject(
+        "semver",
+        "3.0.4",
+        "src/semver",
+        ("docs", ".pytest.ini"),
+        "forkserver",
+        # The project's own options, less those for coverage, which clash with moonbuggy's.
+        pytest_options={
+            "moonbuggy": "--override-ini=addopts=--import-mode=importlib "
+            "--doctest-glob=*.rst --doctest-modules"
+        },
+    ),
     Subject("inflection", "0.5.1", "inflection", ("test_inflection.py",)),
     Subject("rfc3986", "2.0.0", "src/rfc3986", hangs_after_seconds=12),
     Subject(
@@ -72,7 +83,8 @@ SUBJECTS = [
         # Its settings make a folder for uploads, and a test fails if that was used before.
         isolation="forkserver",
         preloaded=("django.db.models", "django.test", "django.db.backends.sqlite3.base"),
-        pytest_options=("--override-ini=pythonpath=.",),
+        # Its workers get a PYTHONPATH without the project's root, where the settings are.
+        pytest_options={"irradiate": "--override-ini=pythonpath=."},
         requirements=("django==5.2.7", "pytest-django==4.11.1", "jsonfield==3.2.0"),
         hangs_after_seconds=6,
     ),
