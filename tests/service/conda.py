@@ -1,6 +1,7 @@
 """A program from the PATH, or else conda-forge's, kept in the user's cache."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 import sys
@@ -33,3 +34,5 @@ async def _install(name, version, prefix):
 
 if __name__ == "__main__":
     asyncio.run(_install(*sys.argv[1:]))
+    # The installer's threads can crash an interpreter that is shutting down.
+    os._exit(0)
