@@ -47,16 +47,27 @@ def timed(
                     process.wait(_LOOK_EVERY_SECONDS if time.perf_counter() - started > 1 else 0.1)
             return Timing(time.perf_counter() - started, peak, process.returncode is None)
         finally:
+            family = _family(process.pid) if process.returncode is None else []
             for sent in (signal.SIGINT, signal.SIGKILL):
                 with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
                     os.killpg(process.pid, sent)
                     process.wait(_GRACE_SECONDS)
+            # cosmic-ray's tests have a group of their own, and an endless one would slow every later run.
+            for each in family:
+                with contextlib.suppress(psutil.Error):
+                    each.kill()
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    try:
+        return [root := psutil.Process(pid), *root.children(recursive=True)]
+    except psutil.Error:
+        return []
 
 
 def _memory_mb(pid: int) -> float:
     total = 0
-    with contextlib.suppress(psutil.Error):
-        for each in [root := psutil.Process(pid), *root.children(recursive=True)]:
-            with contextlib.suppress(psutil.Error):
-                total += each.memory_full_info().pss
+    for each in _family(pid):
+        with contextlib.suppress(psutil.Error):
+            total += each.memory_full_info().pss
     return total / 1e6
