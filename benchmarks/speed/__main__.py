@@ -95,7 +95,7 @@ def plot(rows: list[Row], file: Path) -> None:
         ]
         bars = axes.barh([row["tool"] for row in own], [row["rate"] for row in own], color=colours)
         axes.bar_label(bars, fmt="%.1f", padding=2)
-        axes.set(title=subject, xmargin=0.2)
+        axes.set(title=subject, xmargin=0.25)
     figure.supxlabel("Mutants a second. Red: a sampled verdict was wrong.", fontsize="medium")
     figure.savefig(file, dpi=110)
 

@@ -60,7 +60,8 @@ def timed(
 
 def _family(pid: int) -> list[psutil.Process]:
     try:
-        return [root := psutil.Process(pid), *root.children(recursive=True)]
+        root = psutil.Process(pid)
+        return [root, *root.children(recursive=True)]
     except psutil.Error:
         return []
 
