@@ -27,7 +27,7 @@ class Subject:
     preloaded: tuple[str, ...] = ()
     tests: str = "tests"
     #: What a peer, by its name, must pass to pytest before it can run this suite.
-    pytest_options: dict[str, str] = field(default_factory=dict, compare=False)
+    pytest_options: dict[str, list[str]] = field(default_factory=dict, compare=False)
     #: What its tests need besides pytest.
     requirements: tuple[str, ...] = ()
     #: For tools with one fixed limit: about four plain runs.
@@ -70,8 +70,9 @@ SUBJECTS = [
         "forkserver",
         # The project's own options, less those for coverage, which clash with moonbuggy's.
         pytest_options={
-            "moonbuggy": "--override-ini=addopts=--import-mode=importlib "
-            "--doctest-glob=*.rst --doctest-modules"
+            "moonbuggy": [
+                "--override-ini=addopts=--import-mode=importlib --doctest-glob=*.rst --doctest-modules"
+            ]
         },
     ),
     Subject("inflection", "0.5.1", "inflection", ("test_inflection.py",)),
@@ -84,7 +85,7 @@ SUBJECTS = [
         isolation="forkserver",
         preloaded=("django.db.models", "django.test", "django.db.backends.sqlite3.base"),
         # Its workers get a PYTHONPATH without the project's root, where the settings are.
-        pytest_options={"irradiate": "--override-ini=pythonpath=."},
+        pytest_options={"irradiate": ["--override-ini=pythonpath=."]},
         requirements=("django==5.2.7", "pytest-django==4.11.1", "jsonfield==3.2.0"),
         hangs_after_seconds=6,
     ),

@@ -5,7 +5,7 @@ import json
 import signal
 import sys
 import tempfile
-from collections import ChainMap, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
@@ -54,7 +54,7 @@ def summarised(rows: list[Row]) -> list[Row]:
     return [
         {
             key: median(each[key] for each in same if key in each) if type(value) in (int, float) else value
-            for key, value in ChainMap(*same).items()
+            for key, value in same[0].items()
         }
         for same in groups.values()
     ]

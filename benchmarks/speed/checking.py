@@ -16,6 +16,7 @@ from statistics import fmean
 from benchmarks.speed.timing import Timing, timed, variables
 from benchmarks.speed.tools import JOBS, Verdict
 from benchmarks.subjects import Subject
+from mutweb_contract.messages import function_of
 
 _EACH_KIND, _PATIENCE = 10, 3
 _PYTEST = ["python", "-m", "pytest", "-xq", "--no-cov", "-p", "no:cacheprovider"]
@@ -69,7 +70,7 @@ def plain_run(folder: Path, python: Path) -> tuple[Timing, dict[str, float]]:
     plugin.unlink()
     seconds = defaultdict(list)
     for test, taken in json.loads((folder.parent / "durations.json").read_text()).items():
-        seconds[_key(test)].append(taken)
+        seconds[function_of(test)].append(taken)
     return timing, {name: fmean(each) for name, each in seconds.items()}
 
 
@@ -77,8 +78,5 @@ def floor(plain: Timing, seconds: dict[str, float], report: Path) -> float:
     """One clean run, then each kill's test and each survivor's covering tests, shared among the jobs."""
     findings = json.loads(report.read_text())["findings"]
     needed = (each["covered_by"] if each["status"] == "survived" else each["killed_by"] for each in findings)
-    return plain.seconds + sum(seconds.get(_key(test), 0) for tests in needed for test in tests) / int(JOBS)
-
-
-def _key(test: str) -> str:
-    return test.partition("[")[0]
+    testing = sum(seconds.get(function_of(test), 0) for tests in needed for test in tests)
+    return plain.seconds + testing / int(JOBS)

@@ -34,9 +34,6 @@ class Tool:
     def timeout(self) -> str:
         return str(self.subject.hangs_after_seconds)
 
-    def pytest_options(self, name: str) -> list[str]:
-        return [option for tool, option in self.subject.pytest_options.items() if tool == name]
-
     def command(self) -> list[str]:
         raise NotImplementedError
 
@@ -99,7 +96,8 @@ class Mutmut(Tool):
 class Irradiate(Tool):
     def command(self) -> list[str]:
         options = ["--workers", JOBS, "--covered-only", "--tests-dir", self.subject.tests]
-        options += [f"--pytest-args={each}" for each in ("--no-cov", *self.pytest_options("irradiate"))]
+        for_pytest = ["--no-cov", *self.subject.pytest_options.get("irradiate", [])]
+        options += [f"--pytest-args={each}" for each in for_pytest]
         return ["irradiate", "run", self.subject.source, *options, "--report=json", "--output=../report.json"]
 
     def verdicts(self) -> Iterator[Verdict]:
@@ -118,7 +116,7 @@ class Moonbuggy(Tool):
     def command(self) -> list[str]:
         # Its default of 30 s for a mutant that hangs would take most of its time.
         options = ["--jobs", JOBS, "--timeout", self.timeout, "--quiet"]
-        options += [f"--pytest-arg={each}" for each in self.pytest_options("moonbuggy")]
+        options += [f"--pytest-arg={each}" for each in self.subject.pytest_options.get("moonbuggy", [])]
         return ["moonbuggy", "--source", self.subject.source, *options]
 
     def verdicts(self) -> Iterator[Verdict]:
