@@ -13,7 +13,7 @@ _METADATA = re.compile(
     r"__(all|version|version_info|author|author_email|email|license|copyright|credits|maintainer\w*|status"
     r"|title|summary|description|url|uri|homepage|date|doc|docformat|module|qualname|tracebackhide)__"
 )
-_RELEASE = re.compile(r"""= *(['"]\d+\.\d|\(\d+, *\d+, *\d)""")
+_RELEASE = re.compile(r"""= *(['"]\d+\.\d|\(\d+, *\d+, *\d|.*\b__version__\b)""")
 _FLAGS = re.compile(
     r".*\.(add_argument|add_\w+_group|add_subparsers|add_parser|add_option|addoption)"
     r"|argparse\.ArgumentParser|optparse\.OptionParser|(absl\.)?flags\.DEFINE_\w+"
@@ -36,7 +36,7 @@ _MAIN = re.compile(
 def metadata(site: Site) -> bool:
     if isinstance(site.node, cst.Call):
         return isinstance(site.node.func, cst.Attribute) and last_name(site.node.func.value) == "__all__"
-    if assigned_name(site) == "VERSION":
+    if assigned_name(site) in ("VERSION", "version"):
         return not site.scope() and bool(_RELEASE.search(site.text()))
     return bool(_METADATA.fullmatch(assigned_name(site)))
 

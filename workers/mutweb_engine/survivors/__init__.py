@@ -22,6 +22,7 @@ PATTERNS = [
     doubts.tolerance,
     doubts.likely_default,
     doubts.arbitrary_value,
+    doubts.unused_default,
     doubts.prose,
     doubts.character_set,
     doubts.conversion,

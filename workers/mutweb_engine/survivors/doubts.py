@@ -6,7 +6,7 @@ import libcst as cst
 
 from mutweb_contract.findings import Status
 from mutweb_engine.survivors.base import Change, pattern
-from mutweb_engine.syntax import is_text, last_name, statements_in, targets_of
+from mutweb_engine.syntax import is_text, last_name, statements_in, targets_of, walk
 
 _CACHE = re.compile(r"(?i)(\b|_)((cache|memo)s?\b|(cached|memoi[sz]ed)(\b|_))")
 _UNREACHABLE = {"AssertionError", "NotImplementedError", "assert_never"}
@@ -113,6 +113,31 @@ def arbitrary_value(change: Change) -> bool:
         r"(?i)(chunk|block|batch|iter|steps)\w*\s*(:\s*int\s*)?=", change.site.text_before()
     )
     return bool(seeds or (paces_work and _ROUND_SIZE.fullmatch(change.site.text().replace("_", ""))))
+
+
+@pattern(
+    "unused-default",
+    "Every call of this private function gives that argument, so its default is never used.",
+    status=Status.SURVIVED,
+)
+def unused_default(change: Change) -> bool:
+    parameter = next((one.node for one in change.site.outward() if isinstance(one.node, cst.Param)), None)
+    function = change.statement.node
+    if not (parameter and isinstance(function, cst.FunctionDef) and re.match(r"_(?!_)", function.name.value)):
+        return False
+    name, nodes = function.name.value, list(walk(change.site.tree.module))
+    calls = [one for one in nodes if isinstance(one, cst.Call) and last_name(one.func) == name]
+    mentions = sum(isinstance(one, cst.Name) and one.value == name for one in nodes)
+    by_place = [one for one in function.params.params if one.name.value not in ("self", "cls")]
+
+    def gives_it(call: cst.Call) -> bool:
+        placed = sum(not (one.keyword or one.star) for one in call.args)
+        return parameter in by_place[:placed] or any(
+            one.keyword and one.keyword.value == parameter.name.value for one in call.args
+        )
+
+    # A function that is handed on may be called in any way.
+    return 0 < len(calls) == mentions - 1 and all(map(gives_it, calls))
 
 
 @pattern("prose", "It only changes a sentence for people to read.", status=Status.SURVIVED)
