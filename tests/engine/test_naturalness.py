@@ -29,10 +29,12 @@ def contrivances(tmp_path):
     (tmp_path / "__init__.py").write_text(SOURCE)
     (tmp_path / "test_shop.py").write_text("def test(): assert Order().total == 0\n")
     hints = Hints(tmp_path, ["__init__.py"], ["test_shop.py"])
-    target = SimpleNamespace(constants=[], focus=[], mutant=SimpleNamespace(operator="constant"))
+    target = SimpleNamespace(
+        constants=[], focus=[], default_of="add", mutant=SimpleNamespace(operator="constant")
+    )
 
     def of(body, about="{}", values=("1", "2"), facts=(), kind="equals"):
-        script = parsed(Script((f"from shop import {body.removesuffix('()')}",), body))
+        script = parsed(Script((f"from shop import {body.partition('(')[0]}",), body))
         found = Difference(*(Fact(0, about, kind, value) for value in values), 0)
         return Naturalness(target, hints, []).contrivances(script, found, facts)
 
@@ -49,6 +51,10 @@ def test_what_a_package_leaves_out_of_its_exports_is_a_helper(body, is_helper, c
 )
 def test_an_attribute_that_no_test_reads_is_bookkeeping(attribute, against, contrivances):
     assert contrivances("Order()", f"{{}}.{attribute}") == set(against)
+
+
+def test_a_private_call_that_leaves_out_the_changed_default_is_contrived(contrivances):
+    assert [contrivances(f"_make().{name}()") for name in ("add", "size")] == [{"private-default"}, set()]
 
 
 def test_an_input_that_both_refuse_is_contrived(contrivances):

@@ -1,5 +1,6 @@
 """The parts of the search for inputs, with no process started."""
 
+import ast
 import re
 from random import Random
 from types import SimpleNamespace
@@ -9,6 +10,7 @@ import pytest
 from mutweb_contract.probe_messages import SCRIPT_MODULE, Fact, Observation, Script
 from mutweb_engine.suggestions import measures, starts
 from mutweb_engine.suggestions.differences import difference
+from mutweb_engine.suggestions.fixed_parts import fixed_parts
 from mutweb_engine.suggestions.literals import Literals
 from mutweb_engine.suggestions.parents import Parent, Pools, Way
 from mutweb_engine.suggestions.patterns import sample
@@ -118,6 +120,22 @@ def test_an_entry_of_a_table_takes_the_place_of_another_in_a_text():
     values = Values(chance := Random(0), target, Literals(chance, [], [], []))
     parent = Parent(script("fee('Speed: Same-Day; 2')"))
     assert "fee('Speed: next day; 2')" in {values.aimed(parent).body for _ in range(200)}
+
+
+def test_what_code_expects_at_fixed_places_is_put_there():
+    code = ast.parse("data[0] == 80 and data[2:4] == b'OK' and data.endswith(b'!')")
+    target = SimpleNamespace(fixed_parts=list(fixed_parts(ast.walk(code))))
+    values, parent = Values(Random(0), target, None), Parent(script("fee(b'abcdef')"))
+    assert "fee(b'PbOKe!')" in {values.planted(parent).body for _ in range(50)}
+
+
+def test_text_is_resized_to_a_boundary_and_keeps_its_ends():
+    values, parent = Values(Random(0), SimpleNamespace(constants=[6]), None), Parent(script("fee('<a>')"))
+    assert {values.resized(parent).body for _ in range(50)} == {f"fee('<{'a' * n}>')" for n in (3, 4, 5)}
+
+
+def test_a_keyword_with_an_underscore_is_private():
+    assert script("fee(1, _depth=2, rate=3)").private_names == {"_depth"}
 
 
 def test_each_value_can_be_emptied_and_keeps_its_type():

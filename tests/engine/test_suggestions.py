@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -62,6 +63,7 @@ AWKWARD = {
     "draws": ("random.random()", "chance"),
     "times": ("datetime.datetime.now()", "clock"),
     "dates": ("time.strftime('%Y')", "clock"),
+    "parses": ("sys.argv[1:]", "command line"),
     "waits": ("time.sleep(1.05)", "too slow"),
 }
 
@@ -69,7 +71,7 @@ AWKWARD = {
 @pytest.mark.parametrize(("statement", "reason"), AWKWARD.values(), ids=AWKWARD)
 def test_what_cannot_be_tested_safely_gets_a_reason_and_harms_nothing(statement, reason, tmp_path):
     (outside := tmp_path / "outside").mkdir()
-    head = f"import datetime, os, random, time\nFOLDER = {str(outside)!r}  # pragma: no mutate\n"
+    head = f"import datetime, os, random, sys, time\nFOLDER = {str(outside)!r}  # pragma: no mutate\n"
     code = f"{head}def act(n):\n    {statement}  # pragma: no mutate\n    return -n\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)
     sample.write("test_acts.py", "from acts import act\ndef test_act(): assert act(0) == 0\n")
@@ -118,6 +120,22 @@ def test_a_test_that_would_spoil_the_others_is_withdrawn(tmp_path):
     assert (finding.suggested_test, "other tests" in finding.unsuggested) == (None, True)
 
 
+@pytest.mark.parametrize("failures", [1, 99])
+def test_a_test_of_the_project_that_fails_by_itself_withdraws_nothing(failures, tmp_path):
+    # It starts to fail once it has seen the new file, and so after the baseline.
+    unsteady = f"""import pathlib
+MARKS = pathlib.Path({str(tmp_path / "marks")!r})
+def test_unsteady():
+    if MARKS.exists() or pathlib.Path("test_acts_gaps.py").exists():
+        with MARKS.open("a") as marks: marks.write("x")
+        assert len(MARKS.read_text()) > {failures}
+"""
+    sample = Sample(tmp_path / "shop", None).write("acts.py", "def act(n):\n    return -n\n")
+    sample.write("test_acts.py", f"from acts import act\ndef test(): assert act(0) == 0\n{unsteady}")
+    finding = sample.run(suggest=True, settings=PATIENT).find("return n")
+    assert ((tmp_path / "marks").exists(), finding.unsuggested) == (True, None)
+
+
 @pytest.mark.parametrize("version", ["3.9", "3.13"])
 def test_on_other_pythons_with_unittest_and_the_command(version, tmp_path, python_of):
     python = python_of(version)
@@ -153,15 +171,31 @@ def key(): return secret()
     assert "HUNTER2" not in str(sample.report.to_json())
 
 
-def test_no_test_opens_a_file_in_the_runs_own_copy(tmp_path):
+def test_a_file_of_the_project_is_found_from_the_tests_own(tmp_path):
     code = "def size(path):\n    return -len(open(path).read())\n"
     test = "import os, acts\nDATA = os.path.join(os.path.dirname(__file__), 'data.txt')\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("data.txt", "four")
     sample.write("test_acts.py", test + "def test(): assert acts.size(DATA)\n")
-    sample.run(suggest=True, settings=Settings(suggest_seconds=1))
-    finding = sample.find("return len(open(path).read())")
-    assert "mutweb-" not in (finding.suggested_test or "")
-    assert finding.suggested_test or "would fail elsewhere" in finding.unsuggested
+    finding = sample.run(suggest=True, settings=PATIENT).find("return len(open(path).read())")
+    assert re.search(
+        r"size\(str\(pathlib.Path\(__file__\).parent / .data.txt.\)\) == -4", finding.suggested_test
+    )
+
+
+def test_an_object_with_a_random_id_is_tested_by_its_other_parts(tmp_path):
+    code = "import uuid\nclass Node:\n    def __init__(self, n):\n"
+    code += "        self.id = str(uuid.uuid4())  # pragma: no mutate\n        self.size = -n\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "from acts import Node\ndef test(): assert Node(0).size == 0\n")
+    assert ".size == " in sample.run(suggest=True, settings=PATIENT).find("self.size = n").suggested_test
+
+
+def test_a_subclass_shows_that_the_class_is_kept(tmp_path):
+    code = "class Box:\n    def is_plain(self):\n        return type(self) is Box or False\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "from acts import Box\ndef test(): assert Box().is_plain()\n")
+    finding = sample.run(suggest=True, settings=PATIENT).find("return type(self) is Box or True")
+    assert "class CustomBox(Box):" in finding.suggested_test
 
 
 def test_an_empty_product_is_written_as_an_empty_list():

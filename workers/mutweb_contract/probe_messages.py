@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 #: Why an input cannot be used: it takes too long, acts on the world, or depends on more than itself.
-Trouble = Literal["slow", "effects", "random", "clock", "crash"]
+Trouble = Literal["slow", "effects", "random", "clock", "argv", "crash"]
 #: In a fact's expression, the exception that the statement raised.
 RAISED = "<raised>"
 #: The `__name__` under which scripts run.
 SCRIPT_MODULE = "mutweb_script"
+#: At the start of a script's string, the project's folder, which is another in each process.
+PROJECT = "<project>"
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
+from mutweb_contract.probe_messages import PROJECT
 from mutweb_engine.suggestions.patterns import sample
 
 _NUMBERS = (0, 1, -1, 2, 3, 10, 100)
@@ -29,16 +30,24 @@ _LONGEST = 300
 
 class Literals:
     def __init__(
-        self, chance: Random, own: Sequence[object], near: Sequence[object], seen: Sequence[object]
+        self,
+        chance: Random,
+        own: Sequence[object],
+        near: Sequence[object],
+        seen: Sequence[object],
+        far: Sequence[object] = (),
     ) -> None:
-        """Constants of the mutant's own lines and of its function, and values that tests passed."""
+        """Constants of the mutant's lines and function, values that tests passed, and those of its file."""
         self._chance = chance
+        self._paths = list(dict.fromkeys(filter(is_a_path, seen)))
+        seen = [each for each in seen if not is_a_path(each)]
         self._numbers = [
             [each for each in some if isinstance(each, int | float) and abs(each) < 1e18]
             for some in (own, near, seen)
         ]
         self._texts = [
-            [_as_text(each) for each in some if isinstance(each, str | bytes)] for some in (own, near, seen)
+            [_as_text(each) for each in some if isinstance(each, str | bytes)]
+            for some in (own, near, seen, far)
         ]
 
     def varied(self, value: Any) -> Any:
@@ -46,6 +55,8 @@ class Literals:
             return not value
         if isinstance(value, int | float):
             return self._number(value)
+        if is_a_path(value):
+            return self._chance.choice([value, *self._paths])
         if isinstance(value, str):
             return self._text(value)[: len(value) + _LONGEST]
         if isinstance(value, bytes):
@@ -165,7 +176,14 @@ class Literals:
         length = min(abs(self.integer()), 24)
         options = [items[:at] + items[at + 1 :], [], items[::-1], [*items, items[at]], [items[at]]]
         options += [(items * length)[:length], [*items, self.varied(items[at])]]
+        if isinstance(items[at], str):
+            options.append([*items[: at + 1], self.text(), *items[at + 1 :]])
         return chance.choice(options)
+
+
+def is_a_path(value: object) -> bool:
+    """Of one of the project's files. With a letter changed it would be of none."""
+    return isinstance(value, str) and value.startswith(PROJECT)
 
 
 def _as_text(value: str | bytes) -> str:

@@ -19,7 +19,7 @@ _LARGE, _LONG, _WORDS_OF_PROSE = 1e9, 100, 4
 class Naturalness:
     def __init__(self, target: Target, hints: Hints, seeds: Sequence[Parsed]) -> None:
         """The `seeds` are the tests' own inputs."""
-        self._hints = hints
+        self._hints, self._default_of = hints, target.default_of
         known = [*(value for seed in seeds for _, value in seed.literals), *target.constants]
         self._usual = {oddity for value in known for oddity in _oddities(value)}
         self._called = {last_name(call) for seed in seeds for call in seed.calls}
@@ -38,6 +38,8 @@ class Naturalness:
             "bookkeeping": self._is_in_bookkeeping(found),
             "deprecated": any(each.kind == "warns" and "Deprecat" in each.value for each in facts),
             "odd": any(_oddities(value) - self._usual for _, value in script.literals),
+            "private-default": bool(script.private_names)
+            and self._default_of in [*map(last_name, script.calls)],
             "helper": self._calls_a_helper(script),
         }
         return frozenset(name for name, holds in against.items() if holds)

@@ -97,9 +97,3 @@ class Pools:
         pool = chance.choice([*self._pools.values(), list(self._by_route.values())])
         # A shorter one is quicker, and each of its values has more chance to be changed.
         return min(chance.choices(pool, k=chance.choice([1, 2, 3])), key=lambda each: each.oddness)
-
-    def starts(self) -> list[Parent]:
-        """Those of the best way that has any."""
-        found = [each for pool in self._pools.values() for each in pool if each.is_start]
-        best = min((each.way for each in found), default=None)
-        return [each for each in found if each.way == best]

@@ -12,6 +12,7 @@ from mutweb_engine.runner import Runner, RunnerLost
 
 #: For an answer, beyond the time that its work was given.
 _PATIENCE_SECONDS = 60
+_IDENTIFIER = re.compile(r"\.(?:\w*_)?(?:id|uid|uuid|guid|identifier|key|token|tag|name)\b")
 
 Pair = tuple[Observation, Observation]
 
@@ -20,11 +21,19 @@ class Probes:
     def __init__(self, suite: Suite, import_path: Sequence[str]) -> None:
         self._suite, self._import_path = suite, import_path
         self._runners: list[Runner] = []
-        self._unordered: set[str] = set()
+        #: Parts of expressions whose values no test may assert.
+        self._distrusted: set[str] = set()
 
     def distrust(self, about: str) -> None:
         """A test of an item failed on the original, so from now on such items count as in a set's order."""
-        self._unordered.update(re.findall(r"\.\w+\)*\[(?=\d)", about)[:1])
+        self._distrusted.update(re.findall(r"\.\w+\)*\[(?=\d)", about)[:1])
+
+    def compare_runs(self, first: Observation, second: Observation) -> None:
+        """From now on, an id that differs between two runs of one input on the original is left out."""
+        if not (first.trouble or second.trouble):
+            values = {fact[:3]: fact.value for fact in first.facts}
+            unsteady = (fact.about for fact in second.facts if values.get(fact[:3], fact.value) != fact.value)
+            self._distrusted.update(name for about in unsteady for name in _IDENTIFIER.findall(about)[-1:])
 
     @contextmanager
     def holding(self, mutant: Mutant | None) -> Iterator[None]:
@@ -59,9 +68,9 @@ class Probes:
             meanwhile()
         wait = batch.seconds + batch.seconds_each + _PATIENCE_SECONDS
         seen = [runner.receive(list[Observation], wait)[: len(batch.scripts)] for runner in self._runners]
-        for each in (observation for side in seen for observation in side) if self._unordered else ():
+        for each in (observation for side in seen for observation in side) if self._distrusted else ():
             each.facts = [
-                fact for fact in each.facts if not any(part in fact.about for part in self._unordered)
+                fact for fact in each.facts if not any(part in fact.about for part in self._distrusted)
             ]
         return list(zip(*seen, strict=False))
 

@@ -103,6 +103,7 @@ class Parsed:
     @cached_property
     def private_names(self) -> set[str]:
         used = re.findall(r"\.(_\w+)", self.script.body)
+        used += [keyword.arg or "" for call in self.calls for keyword in call.keywords]
         used += [word for statement in self.script.imports for word in re.findall(r"\w+", statement)]
         return {name for name in used if name.startswith("_") and not name.endswith("__")}
 

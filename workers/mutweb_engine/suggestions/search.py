@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from mutweb_contract.probe_messages import Batch, Observation, Script
+from mutweb_contract.probe_messages import Batch, Fact, Observation, Script
 from mutweb_engine.suggestions import starts
 from mutweb_engine.suggestions.differences import Difference, difference, differs_in_a_path, is_valid
 from mutweb_engine.suggestions.hints import Hints
@@ -29,12 +29,13 @@ SLOW_SECONDS = 1.0
 _MADE_UP_SEEDS, _MOST_MADE_UP, _BATCH, _SAMPLE = 30, 600, 100, 12
 #: Making a candidate costs nearly as much as trying it, so most stay for the next choice.
 _NEW_CANDIDATES = 2
-_MOST_AWKWARD = 3
+_MOST_AWKWARD = _MANY_DIFFER = 3
 _SHRINKING_ROUNDS, _SHRINKING_SECONDS = 30, 2
 #: Each further way opens after this share of the time or this many inputs, or once no better one reaches it.
 _WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.7, 3000)}
 #: The most of the time that goes on finding out which statements of the tests reach the mutant.
 _SURVEY_SHARE = 0.15
+_EXPECTED = ("raises", "fails", "warns")
 _OF_THE_MUTANT = {"slow": "endless", "effects": "effects"}
 
 
@@ -91,7 +92,8 @@ class Search:
         self._way, self._seconds_each = Way.AS_TESTS_DO, SLOW_SECONDS
         self._ready: list[Parent] = []
         self._awkward: list[_Kept] = []
-        self.tried = self.reached = 0
+        self._reaching_starts: list[Parent] = []
+        self.tried = self.reached = self._unsteady = 0
         #: Of those that reach it: the ones that change its route or private state, and its behaviour.
         self.infected = self.differing = 0
         #: What spoilt inputs, with "endless" for those that only the mutant did not finish.
@@ -122,6 +124,8 @@ class Search:
             elif self._awkward:
                 break
         self._settle_chance()
+        if 2 * self._unsteady > self.reached:
+            self.troubles["unsteady"] += self._unsteady
         # All that is left of a random function is how it refuses bad input.
         for kept in self._awkward:
             if any(self.troubles[each] for each in ("random", "clock", "unsteady")):
@@ -151,7 +155,8 @@ class Search:
 
     def _settle_chance(self) -> None:
         """Chance or the clock is to blame only if most of the inputs that it started from use one."""
-        usual = self._pools.starts()
+        best = min((each.way for each in self._reaching_starts), default=None)
+        usual = [each for each in self._reaching_starts if each.way == best]
         if usual and (self.troubles["random"] or self.troubles["clock"]):
             scripts = [each.parsed.script for each in usual[:: len(usual) // _SAMPLE + 1]]
             pairs = self._probes.run(Batch(scripts, SLOW_SECONDS, SLOW_SECONDS, careful=True))
@@ -256,7 +261,10 @@ class Search:
         # The next inputs are made while these run.
         pairs = self._run([each.parsed.script for each in inputs], self._prepare if self._pools else None)
         self.tried += len(pairs)
+        pairs = self._confirmed(inputs, pairs)
         for parent, (original, mutant) in zip(inputs, pairs, strict=False):
+            if parent.is_start and original.reached:
+                self._reaching_starts.append(parent)
             self.troubles["one-sided"] += {original.trouble, mutant.trouble} == {"effects", None}
             if not is_valid(original, parent.is_seed):
                 continue
@@ -273,15 +281,30 @@ class Search:
             slowest = max(original.seconds for original, _ in pairs if not original.trouble)
             self._seconds_each = min(max(10 * slowest, 0.05), SLOW_SECONDS)
         differing.sort(key=lambda each: (not self._may_be_natural(*each), each[0].oddness))
-        return self._repeatable(differing)
+        return differing
 
-    def _repeatable(self, differing: list[tuple[Parent, Difference]]) -> list[tuple[Parent, Difference]]:
-        """Chance makes many inputs differ, and one batch sorts them out sooner than a process for each."""
-        if not (differing and (self.troubles["random"] or self.troubles["clock"])):
-            return differing
-        scripts = [parent.parsed.script for parent, _ in differing]
-        pairs = self._probes.run(Batch(scripts, SLOW_SECONDS, SLOW_SECONDS, careful=True))
-        return [each for each, (original, _) in zip(differing, pairs, strict=False) if not original.trouble]
+    def _confirmed(self, inputs: Sequence[Parent], pairs: list[Pair]) -> list[Pair]:
+        """Chance, or what an earlier input left behind, can make most inputs differ and crowd out the rest.
+
+        So those that differ run again, watched for chance, and in the opposite order.
+        """
+        doubted = [at for at, pair in enumerate(pairs) if not pair[0].trouble and difference(*pair)][::-1]
+        if len(doubted) < _MANY_DIFFER:
+            return pairs
+        scripts = [inputs[at].parsed.script for at in doubted]
+        again = self._probes.run(Batch(scripts, SLOW_SECONDS, SLOW_SECONDS, careful=True))
+        for at, (original, _) in zip(doubted, again, strict=False):
+            self._probes.compare_runs(pairs[at][0], original)
+        for at, (original, mutant) in zip(doubted, again, strict=False):
+            steady = set(original.facts).intersection(pairs[at][0].facts)
+            moving = {fact[:3] for fact in [*original.facts, *pairs[at][0].facts] if fact not in steady}
+            self.troubles.update(filter(None, [original.trouble]))
+            for first, second in zip(pairs[at], (original, mutant), strict=True):
+                first.facts = [fact for fact in second.facts if fact[:3] not in moving]
+                first.trouble = second.trouble
+            if any(about == "{}" for _, about, _ in moving) and not original.trouble:
+                self._unsteady += 1
+        return pairs
 
     def _settled(self, exposure: Exposure, parent: Parent) -> Exposure | None:
         """Shrunk, spelt as the tests would, and seen to do the same a second time."""
@@ -301,7 +324,9 @@ class Search:
             exposure = self._alone(respelt, parent) or exposure
         self._strategy.killed(points_of([exposure.parsed.script])[0])
         again = self._probes.alone(exposure.parsed.script, SLOW_SECONDS)
-        if not again or again[0].facts != exposure.original.facts:
+        if again:
+            self._probes.compare_runs(exposure.original, again[0])
+        if not again or _needed(again[0], exposure) != _needed(exposure.original, exposure):
             self.troubles["unsteady"] += 1
             return None
         return exposure
@@ -318,6 +343,12 @@ class Search:
             self._naturalness.contrivances(script, found, pair[0].facts),
         )
         return Exposure(script, pair[0], found, is_private, against, parent.way, parent.edits)
+
+
+def _needed(seen: Observation, exposure: Exposure) -> list[Fact]:
+    """The facts that the exposure's test rests on."""
+    asserted = exposure.difference.original
+    return [each for each in seen.facts if not asserted or each == asserted or each.kind in _EXPECTED]
 
 
 def _rank(parent: Parent, found: Difference) -> tuple[bool, bool, int]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from mutweb_contract.probe_messages import Script
 from mutweb_engine.suggestions import scripts
+from mutweb_engine.suggestions.literals import is_a_path
 from mutweb_engine.suggestions.scripts import Parsed
 
 #: A shorter string is left alone: a realistic one reads better than a minimal one.
@@ -67,7 +68,7 @@ def _emptied(parsed: Parsed) -> Iterator[Script]:
 
 
 def _smaller(value: Any) -> Iterator[Any]:
-    if isinstance(value, bool):
+    if isinstance(value, bool) or is_a_path(value):
         return
     if isinstance(value, int | float) and abs(value) < 1e99:
         if value < 0:

@@ -3,9 +3,9 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 
 from mutweb_contract.findings import Finding, Status
@@ -20,26 +20,24 @@ from mutweb_engine.selection import select_comments
 from mutweb_engine.source import MAX_SOURCE_BYTES
 from mutweb_engine.suggestions import measures, strategies
 from mutweb_engine.suggestions.hints import Hints
-from mutweb_engine.suggestions.patch import files_of
 from mutweb_engine.suggestions.probes import Probes
 from mutweb_engine.suggestions.search import SLOW_SECONDS, Exposure, Search
 from mutweb_engine.suggestions.seeds import record
 from mutweb_engine.suggestions.target import Target
+from mutweb_engine.suggestions.together import Together
 from mutweb_engine.suggestions.writing import Draft, Style
 from mutweb_engine.survivors.searched import INPUTS_REACHING, doubt_after, doubt_without_proof
 
 _SEARCHES_PER_COMMENT = 4
 _DRAFTS_PER_MUTANT = 4
-_WHOLE_SUITE_SECONDS = 30
 #: A test must not depend on the order of a set or on the time zone. These never share a date.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
-#: A test that depends on the order of two strings in a set gets past each hash seed half the time.
-_MORE_HASH_SEEDS = (3, 5, 7)
 _TROUBLES = {
     "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "one-sided": "On some inputs only one of the two uses files, programs or the network.",
     "random": "Its result depends on chance or a set's order, so a test of it would be flaky.",
     "clock": "Its result may depend on the clock, so a test of it could be flaky.",
+    "argv": "It reads the command line, so a test of it would depend on how pytest is started.",
     "unsteady": "Its result differs from run to run, so a test of it would be flaky.",
     "path": "Only text that holds the project's own path differs, and a test of that would fail elsewhere.",
     "slow": f"A call of it takes more than {SLOW_SECONDS:g} s, which is too slow for a search.",
@@ -195,31 +193,12 @@ class _Suggester:
 
     def _check_together(self) -> None:
         """Withdraws a test that fails beside the other new ones, or makes one of the project's own fail."""
-        profile, offered = self._profile, [each for each in self._survivors.values() if each.suggested_test]
-        covering = {test.partition("::")[0] for each in offered for test in each.covered_by}
-        own = profile.runnable(profile.tests)
-        if profile.suite_seconds >= _WHOLE_SUITE_SECONDS:
-            own = [test for test in own if test.partition("::")[0] in covering]
-            own = own if profile.cost(own) < _WHOLE_SUITE_SECONDS else []
-        seconds = self._check_seconds + len(offered) * SLOW_SECONDS + 5 * profile.cost(own)
-
-        def fails(
-            findings: list[Finding], sides: Sequence[Mapping[str, str] | None], others: Sequence[str] = ()
-        ) -> bool:
-            try:
-                with self.probes.holding(None):
-                    results = self.probes.check(files_of(findings), sides, seconds, others)
-            except RunnerLost:
-                return True
-            return any(set(each.failed) - profile.left_out().keys() or not each.passed for each in results)
-
+        offered = [each for each in self._survivors.values() if each.suggested_test]
         self._lab.progress = Progress("Checking the new tests together")
-        kept = _harmless([], offered, lambda each: fails(each, [{}, {} if own else None], own))
+        together = Together(self.probes, self._profile, offered, self._check_seconds)
+        kept = together.getting_along(offered)
         _withdraw(offered, kept, "Its test does not get along with the other tests.")
-        for seed in _MORE_HASH_SEEDS:
-            sides = [{"PYTHONHASHSEED": str(seed + side)} for side in (0, 1)]
-            offered, kept = kept, _harmless([], kept, partial(fails, sides=sides))
-            _withdraw(offered, kept, _TROUBLES["random"])
+        _withdraw(kept, together.steady(kept), _TROUBLES["random"])
 
     def _test_files(self, target: Target) -> list[str]:
         """Node ids start at pytest's root, which need not be the repository's."""
@@ -231,16 +210,6 @@ class _Suggester:
             if f"/{path}".endswith(f"/{name}")
         }
         return [paths[name] for name in names if name in paths] or sorted(self._profile.test_files)
-
-
-def _harmless(
-    kept: list[Finding], more: list[Finding], fails: Callable[[list[Finding]], bool]
-) -> list[Finding]:
-    """By halving, so that one bad test among many takes few runs to find."""
-    if not more or not fails(kept + more):
-        return kept + more
-    half = len(more) // 2
-    return _harmless(_harmless(kept, more[:half], fails), more[half:], fails) if half else kept
 
 
 def _withdraw(offered: Sequence[Finding], kept: Sequence[Finding], reason: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.mutants import Mutant
+from mutweb_engine.suggestions.fixed_parts import fixed_parts
 from mutweb_engine.suggestions.hints import (
     Function,
     Hints,
@@ -18,6 +19,7 @@ from mutweb_engine.suggestions.hints import (
 )
 
 _MOST_CONSTANTS, _MOST_GUARDS, _MOST_ENTRIES, _LONGEST_CONSTANT = 80, 8, 12, 600
+_MOST_FILE_CONSTANTS = 300
 _PUBLIC_NAME = re.compile(r"[^\W_]\w*(\.[^\W_]\w*)*")
 _KINDS_OF_TYPE = {
     "Mapping": "dict",
@@ -66,6 +68,13 @@ class Target:
         #: Those of its own lines, and of its functions, with those that their names stand for.
         self.constants = _constants(own, hints)
         self.near_constants = _constants([node for each in self.functions for node in _code_of(each)], hints)
+        self.file_constants = _constants(_code_of(tree), hints, _MOST_FILE_CONSTANTS)
+        code = (node for each in self.functions for node in _code_of(each))
+        self.fixed_parts = list(dict.fromkeys(fixed_parts(code)))[:_MOST_CONSTANTS]
+        #: The function of which it changes a default.
+        self.default_of = next(
+            (each.name for each in around[-1:] if isinstance(each, Function) and line >= each.lineno), None
+        )
         #: Those of the very expression that is changed.
         self.focus = _constants(_changed_expression(tree, mutant), hints)
         self.constants = list(dict.fromkeys([*self.focus, *self.constants]))
@@ -105,8 +114,10 @@ class Target:
         }
         names = names or {last_name(node) for node in ast.walk(around[-1])} - {""} if around else names
         for _ in range(2):
+            # Such as one that builds an index of a table.
+            builders = {each.name for each in tree.body if isinstance(each, Function) and _uses(each, names)}
             made = (pair for node in tree.body for pair in assigned_by(node))
-            names |= {name for name, value in made if names & set(map(last_name, ast.walk(value)))}
+            names |= {name for name, value in made if _uses(value, names | builders)}
         for function in (node for node in ast.walk(tree) if isinstance(node, Function)):
             uses = {
                 node.lineno
@@ -124,6 +135,10 @@ class Target:
         ]
         usable = profile.runnable(profile.tests if self.is_anywhere or not reaching else reaching)
         return [test for test in usable if test not in profile.tolerated]
+
+
+def _uses(node: ast.AST, names: set[str]) -> bool:
+    return not names.isdisjoint(map(last_name, ast.walk(node)))
 
 
 def _computed(statement: ast.stmt, classes: list[ast.ClassDef]) -> str | None:
@@ -180,7 +195,7 @@ def _code_of(node: ast.AST) -> Iterator[ast.AST]:
             yield from _code_of(child)
 
 
-def _constants(nodes: Iterable[ast.AST], hints: Hints) -> list[object]:
+def _constants(nodes: Iterable[ast.AST], hints: Hints, most: int = _MOST_CONSTANTS) -> list[object]:
     found = list(nodes)
     for _ in range(2):
         names = dict.fromkeys(map(last_name, found))
@@ -193,4 +208,4 @@ def _constants(nodes: Iterable[ast.AST], hints: Hints) -> list[object]:
         for each in values
         if type(each) in (int, float) or (isinstance(each, str | bytes) and 0 < len(each) < _LONGEST_CONSTANT)
     )
-    return list(dict.fromkeys(usable))[:_MOST_CONSTANTS]
+    return list(dict.fromkeys(usable))[:most]

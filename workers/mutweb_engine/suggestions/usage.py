@@ -56,6 +56,10 @@ class Usage:
             step, variable = int(variable), f"result{len(texts) if 'result' in ''.join(texts) else ''}"
             texts[step] = f"{variable} = {texts[step]}"
         call = self._call(variable) if "function" in classes else self._method(variable, classes, variables)
+        makers = [text.partition(" = ")[2] for text in texts if text.startswith(f"{variable} = ")]
+        if makers and chance.random() < 0.08:
+            # Dataclasses and the like compare with no method in the source.
+            call = f"{variable} == {makers[-1]}"
         if len(texts) >= MOST_STATEMENTS or not call:
             return None
         made = max(

@@ -2,15 +2,18 @@
 
 import ast
 import re
+from collections.abc import Callable
 from random import Random
 from typing import Any
 
 from mutweb_contract.probe_messages import Script
-from mutweb_engine.suggestions.literals import Literals
+from mutweb_engine.suggestions.fixed_parts import planted
+from mutweb_engine.suggestions.literals import Literals, is_a_path
 from mutweb_engine.suggestions.parents import Parent
 from mutweb_engine.suggestions.scripts import value_of
 from mutweb_engine.suggestions.target import Target
 
+_LONGEST = 300
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
@@ -56,6 +59,37 @@ class Values:
         words = re.finditer(r"\d+" if isinstance(wanted, int) else r"\w+", text)
         start, end = chance.choice(parts or [each.span() for each in words] or [(0, len(text))])
         text = text[:start] + _text(wanted) + text[end:]
+        return parent.parsed.replacing(node, repr(text if isinstance(value, str) else text.encode("latin-1")))
+
+    def planted(self, parent: Parent) -> Script:
+        """Text gets what the mutant's function looks for at fixed places, such as a file's signature."""
+        if not self._target.fixed_parts:
+            raise LookupError
+        return self._rewritten(parent, lambda text: planted(text, self._target.fixed_parts, self._chance))
+
+    def resized(self, parent: Parent) -> Script:
+        """Text gets a length that the mutant's line may compare with, and keeps its ends, such as quotes."""
+        numbers = [each for each in self._target.constants if type(each) is int and 0 <= each <= _LONGEST]
+        length = max(self._chance.choice(numbers) + self._chance.choice([-1, 0, 0, 1]), 0)
+
+        def resize(text: str) -> str:
+            start = (text[:-1] + text[len(text) // 2] * length)[: max(length - 1, 0)]
+            return start + text[-1:] * bool(length)
+
+        return self._rewritten(parent, resize)
+
+    def _rewritten(self, parent: Parent, change: Callable[[str], str]) -> Script:
+        """A text, or the part of one that the mutant's line saw."""
+        texts = [each for each in parent.parsed.literals if isinstance(each[1], str | bytes)]
+        node, value = self._chance.choice([each for each in texts if not is_a_path(each[1])])
+        text, met = (
+            _text(value),
+            (each for each in map(value_of, parent.met) if isinstance(each, str | bytes)),
+        )
+        start, end = self._chance.choice(
+            [(0, len(text)), *filter(None, (_find(_text(each), text) for each in met))]
+        )
+        text = text[:start] + change(text[start:end]) + text[end:]
         return parent.parsed.replacing(node, repr(text if isinstance(value, str) else text.encode("latin-1")))
 
     def twin(self, parent: Parent) -> Script:
@@ -126,7 +160,7 @@ def _find(part: str, text: str) -> tuple[int, int] | None:
 
 
 def _is_scalar(value: object) -> bool:
-    return type(value) in (int, float, str, bytes)
+    return type(value) in (int, float, str, bytes) and not is_a_path(value)
 
 
 def _text(value: Any) -> str:

@@ -21,6 +21,9 @@ from mutweb_engine.suggestions.values import Values
 #: The input has nothing of the kind that a step changes.
 _NOT_APPLICABLE = (LookupError, TypeError, ValueError, OverflowError)
 
+#: As `Target.near_words` spells them.
+_ASKS_FOR_THE_CLASS = {"class__", "cls", "type"}
+
 
 class Variation:
     def __init__(
@@ -35,7 +38,9 @@ class Variation:
         """The `seeds` reach the mutant, and the `others` are from other tests."""
         self._chance, self._target, self._hints = chance, target, hints
         seen = [value for seed in seeds for _, value in seed.literals if not isinstance(value, bool)]
-        self._literals = literals = Literals(chance, target.constants, target.near_constants, seen)
+        self._literals = literals = Literals(
+            chance, target.constants, target.near_constants, seen, target.file_constants
+        )
         self._arguments = Arguments(chance, hints, literals, recording, target.near_words)
         self._calls: dict[str, list[tuple[Parsed, ast.Call]]] = defaultdict(list)
         for seed in [*seeds, *others]:
@@ -48,6 +53,8 @@ class Variation:
         steps: dict[Callable[[Parent], Script | None], float] = {
             values.other: 10,
             values.aimed: 3,
+            values.planted: 1.5,
+            values.resized: 1,
             values.twin: 1,
             values.emptied: 1,
             values.other_everywhere: 0.7,
@@ -62,6 +69,7 @@ class Variation:
             self._borrowed_argument: 1.5,
             self._other_member: 1.5,
             self._other_class: 0.7,
+            self._subclass: 1.5 * bool(target.near_words & _ASKS_FOR_THE_CLASS),
             self._other_function: 1.5,
             self._other_statements: 0.7,
         }
@@ -182,6 +190,15 @@ class Variation:
         name = self._chance.choice(self._hints.heirs(next(key for key in classes if classes[key] is family)))
         named = self._arguments.named(classes[name].path, name)
         return parent.parsed.replacing(call.func, named, self._arguments.imports)
+
+    def _subclass(self, parent: Parent) -> Script:
+        """An empty one shows whether the code keeps the class that it was given."""
+        nodes = (each for each in parent.parsed.nodes if isinstance(each, ast.Name | ast.Attribute))
+        node = self._chance.choice([each for each in nodes if last_name(each) in self._hints.classes])
+        if (name := f"Custom{last_name(node)}") in parent.parsed.script.body:
+            raise LookupError
+        changed = parent.parsed.replacing(node, name)
+        return Script(changed.imports, f"class {name}({parent.parsed.text(node)}):\n    pass\n{changed.body}")
 
     def _other_function(self, parent: Parent) -> Script:
         """One of the same class or file that takes the same things, or one that leads to the mutant."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from textwrap import indent
 
-from mutweb_contract.probe_messages import RAISED, SCRIPT_MODULE, Fact
+from mutweb_contract.probe_messages import PROJECT, RAISED, SCRIPT_MODULE, Fact
 from mutweb_engine.sandbox import files
 from mutweb_engine.suggestions.differences import TINY
 from mutweb_engine.suggestions.hints import last_name
@@ -19,6 +19,7 @@ from mutweb_engine.suggestions.search import Exposure
 MOST_LINES, _WIDEST = 50, 280
 _LONG_STRING, _PIECE = 110, 72
 _QUOTED_CHARACTERS = 160
+_MODULES = ("pytest", "itertools", "asyncio", "pathlib")
 _STRING = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\"""")
 _EXCEPTION = re.compile(r"([\w.]+):(\w+)")
 
@@ -83,12 +84,14 @@ class Draft:
             for step, text in enumerate(parsed.texts[: min(fact.step, len(parsed.texts))])
         ]
         last = self._with_its_warning(fact.step, self._assertion(fact))
-        body = style.quoted(_wrapped("\n".join([*lines, last])))
-        modules = [name for name in ("pytest", "itertools", "asyncio") if re.search(rf"\b{name}\.\w", body)]
+        body = style.quoted(_wrapped(_with_paths("\n".join([*lines, last]), style.path)))
+        modules = [name for name in _MODULES if re.search(rf"\b{name}\.\w", body)]
         imports = parsed.of([body], [*self._imports, *(f"import {name}" for name in modules)]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
         # A string that spans lines is escaped, so indenting changes none.
-        header = f"def {self._name(fact)}({'capsys' * (fact.kind == 'prints')}):"
+        name = self._name(fact)
+        name += "_gap" * bool(re.search(rf"\b{name}\b", body))
+        header = f"def {name}({'capsys' * (fact.kind == 'prints')}):"
         text = "\n\n\n".join(filter(None, [import_block(imports), f"{header}\n{indent(body, '    ')}\n"]))
         return text if text.count("\n") <= MOST_LINES and max(map(len, text.split("\n"))) <= _WIDEST else None
 
@@ -191,6 +194,28 @@ def _comparison(subject: str, fact: Fact) -> str:
     return f"assert {compared[:-1]}{expected}"
 
 
+def _with_paths(code: str, test_path: str) -> str:
+    """A file of the project is found from the test's own, wherever the project is checked out."""
+    if PROJECT not in code:
+        return code
+    folder = PurePosixPath(test_path).parent
+
+    def beside_the_test(string: re.Match[str]) -> str:
+        if PROJECT not in string[0]:
+            return string[0]
+        if not (value := ast.literal_eval(string[0])).startswith(PROJECT) or value.count(PROJECT) > 1:
+            raise ValueError(value)
+        file = PurePosixPath(value.removeprefix(PROJECT).lstrip("/"))
+        up, shared = next(
+            each for each in enumerate([folder, *folder.parents]) if file.is_relative_to(each[1])
+        )
+        start, rest = f"parents[{up}]" if up else "parent", str(file.relative_to(shared))
+        return f"str(pathlib.Path(__file__).{start}{f' / {rest!r}' * (rest != '.')})"
+
+    written = _STRING.sub(beside_the_test, re.sub(r"(?<![\w.])__file__\b", "test_file", code))
+    return re.sub(r"(?:pathlib\.)?\bPath\(str\((pathlib\.Path\(__file__\)[^()]*)\)\)", r"(\1)", written)
+
+
 def _wrapped(code: str) -> str:
     """Long strings go on lines of their own, in pieces."""
 
@@ -233,5 +258,5 @@ def _outcome(fact: Fact, subject: str, style: Style) -> str:
 
 
 def _code(text: str, style: Style) -> str:
-    shown = " ".join(style.quoted(text).replace("`", "\\x60").split("\n"))
+    shown = " ".join(style.quoted(text).replace(PROJECT, ".").replace("`", "\\x60").split("\n"))
     return f"`{shown if len(shown) <= _QUOTED_CHARACTERS else shown[:_QUOTED_CHARACTERS] + '…'}`"

@@ -189,7 +189,8 @@ class CallRecorder:
         return name
 
     def _write(self, call: _Call, hoists: bool) -> None:
-        known = set(self._values)
+        # No test vouches for an inner call's input, so it need not be whole.
+        known, self._speller.cuts = set(self._values), not hoists
         try:
             call.statements.append(self._expression(call, hoists))
             ast.parse(call.statements[-1])

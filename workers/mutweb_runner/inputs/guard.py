@@ -71,6 +71,7 @@ class Guard:
             with contextlib.suppress(ValueError):
                 resource.setrlimit(kind, (most, most))
         sys.addaudithook(self._audit)
+        sys.argv = _CommandLine(self)
 
     def stop(self, trouble: Trouble) -> None:
         self.trouble = self.trouble or trouble
@@ -88,7 +89,9 @@ class Guard:
             is_now = needed and frame.f_code.co_code[frame.f_lasti + 1] < needed
             if is_now or (function.__name__ in _CLOCKS and home in ("time", "datetime", "date")):
                 self.trouble = self.trouble or "clock"
-            elif (function.__name__ in _CHANCE and home == "posix") or _is_unseeded(owner, function, frame):
+            elif _is_unseeded(owner, function, frame) or (
+                function.__name__ in _CHANCE and home == "posix" and not _names_a_new_object(frame)
+            ):
                 self.trouble = self.trouble or "random"
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -99,6 +102,28 @@ class Guard:
             or (event == "sqlite3.connect" and arguments[0] != ":memory:")
         ) or (event in _LISTINGS and "importlib" not in sys._getframe(1).f_code.co_filename):
             self.stop("effects")
+
+
+class _CommandLine(list):  # type: ignore[type-arg]
+    """Stands for `sys.argv`, which in a test is pytest's. Only the program's name may be read."""
+
+    def __init__(self, guard: Guard) -> None:
+        super().__init__(sys.argv[:1])
+        self._guard = guard
+
+    def __getitem__(self, index: Any) -> Any:
+        if index != 0:
+            self._guard.trouble = self._guard.trouble or "argv"
+        return super().__getitem__(index)
+
+
+def _names_a_new_object(frame: FrameType) -> bool:
+    """A UUID that a constructor draws. The engine leaves out what differs between two runs."""
+    caller = frame.f_back
+    return frame.f_globals.get("__name__") == "uuid" and any(
+        each and each.f_code.co_name in ("__init__", "__post_init__")
+        for each in (caller, caller and caller.f_back)
+    )
 
 
 def _is_unseeded(owner: Any, function: Any, frame: FrameType) -> bool:

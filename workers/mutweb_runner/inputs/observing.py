@@ -15,14 +15,19 @@ from time import perf_counter
 from types import CodeType, ModuleType
 from typing import Any
 
-from mutweb_contract.probe_messages import SCRIPT_MODULE, Batch, Fact, Observation, Script
+from mutweb_contract.probe_messages import PROJECT, SCRIPT_MODULE, Batch, Fact, Observation, Script
 from mutweb_runner.inputs import guard, views
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.inputs.watching import Watcher
+from mutweb_runner.startup import COPY
 
 _FACTS_PER_VALUE, _FACTS_PER_VARIABLE, _LONGEST_OUTPUT = 100, 50, 600
 _FACTS_IN_BRIEF = 3
 _SCRIPT = "<script>"
+
+
+class _Printed(io.StringIO):
+    """An object may keep `sys.stdout`, and under pytest that has no value to assert."""
 
 
 class Observer:
@@ -32,6 +37,7 @@ class Observer:
         #: Of the latest statement.
         self._result: Any = None
         self._warned: str | None = None
+        self._printed = _Printed()
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
         warnings.simplefilter("always")
         warnings.showwarning = self._on_warning  # type: ignore[assignment]
@@ -60,7 +66,7 @@ class Observer:
         imported, watcher = self._namespace(tuple(script.imports)), self._watcher
         # `dataclasses` and `typing` look up the module of a class that the script defines.
         sys.modules[SCRIPT_MODULE] = module = ModuleType(SCRIPT_MODULE)
-        scope, statements = vars(module), ast.parse(script.body).body
+        scope, statements = vars(module), ast.parse(script.body.replace(PROJECT, COPY)).body
         scope.update(imported)
         watcher.start()
         sys.setprofile(self._guard.on_builtin if self._batch.careful else None)
@@ -84,7 +90,10 @@ class Observer:
 
     def _step(self, statement: ast.stmt, scope: dict[str, Any]) -> Iterator[views.View]:
         self._result, self._warned, warned = None, None, None
-        with contextlib.redirect_stdout(io.StringIO()) as printed:
+        if self._printed.closed:
+            self._printed = _Printed()
+        self._printed.truncate(self._printed.seek(0))
+        with contextlib.redirect_stdout(self._printed) as printed:
             try:
                 try:
                     self._result = eval(_compiled(statement), scope)

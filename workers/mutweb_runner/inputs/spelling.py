@@ -12,15 +12,19 @@ import fractions
 import inspect
 import io
 import math
+import pathlib
 import re
 import sys
 from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any
 
+from mutweb_contract.probe_messages import PROJECT
 from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
+from mutweb_runner.startup import COPY, inside
 
 MOST_ITEMS, MOST_CHARACTERS, _DEEPEST = 64, 1500, 6
+_START_OF_TEXT, _START_OF_BYTES = 1000, 200
 _BRACKETS: dict[type, str] = {list: "[{}]", tuple: "({})", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
 _DATES = (datetime.date, datetime.datetime, datetime.time, datetime.timedelta, datetime.timezone)
 
@@ -30,6 +34,8 @@ class Speller:
         self.names = names
         #: Whether an object is made again from its attributes, which may lose some of its state.
         self.guesses = guesses
+        #: Whether only the start of a long text or of many bytes is written, as of a file's content.
+        self.cuts = False
         #: By the name that each binds.
         self.imports: dict[str, str] = {}
         #: Values that a script already holds in a variable, by id.
@@ -61,6 +67,16 @@ class Speller:
 
     def _source(self, value: Any, depth: int) -> str:
         kind = type(value)
+        if kind is str and inside(value, COPY):
+            return repr(PROJECT + value[len(COPY) :])
+        if kind is pathlib.PosixPath:
+            return f"{self.named(pathlib.Path)}({self._source(str(value), depth)})"
+        if (
+            self.cuts
+            and kind in (str, bytes, bytearray)
+            and len(repr(value[:MOST_CHARACTERS])) > MOST_CHARACTERS
+        ):
+            return repr(value[: _START_OF_TEXT if kind is str else _START_OF_BYTES])
         if value is None or value is ... or kind in (bool, int, str, bytes, bytearray, complex, range):
             return "..." if value is ... else repr(value)
         if kind is float:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import enum
 import inspect
+import io
 import math
 import re
 import sys
@@ -24,6 +25,8 @@ from mutweb_runner.startup import COPY
 
 _DEEPEST, _MOST_ITEMS, _MOST_ATTRIBUTES, _LONGEST = 4, 40, 30, 240
 _MOST_HOPS = 2
+#: A class that is its own iterator often has no end, and works hard for each item.
+_MOST_STEPS = 10
 _ADDRESS = re.compile(r" at 0x|\b(0x)?(7f|5[56])[0-9a-f]{10}\b|(?<![\d.])(1[34]\d{13}|9[34]\d{12})\b")
 _SCALARS = (bool, int, str, bytes)
 
@@ -129,8 +132,10 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         yield from _attempt(lambda: asyncio.run(value), f"asyncio.run({about})", depth)
     elif hasattr(kind, "tolist") and hasattr(kind, "shape"):
         yield from _array(value, about, depth)
-    elif kind.__name__ in ("StringIO", "BytesIO"):
+    elif kind in (io.StringIO, io.BytesIO):
         yield from views(value.getvalue(), f"{about}.getvalue()", depth + 1)
+    elif isinstance(value, io.IOBase) and not _is_own(kind):
+        yield f"{about}.closed", "equals", repr(value.closed)
     else:
         if kind.__module__ != "builtins" or kind is float:
             yield from _object(value, about, depth)
@@ -191,14 +196,15 @@ def _items(value: Any, about: str, depth: int) -> Iterator[View]:
         for index, item in enumerate(value[:_MOST_ITEMS]):
             yield from views(item, f"{about}[{index}]", depth + 1)
     elif not isinstance(value, (set, frozenset)):
+        most = _MOST_STEPS if isinstance(value, Iterator) and _is_own(type(value)) else _MOST_ITEMS
         try:
-            items = list(islice(value, _MOST_ITEMS + 1))
+            items = list(islice(value, most + 1))
         except Exception as error:
             yield from raised(f"list({about})", error)
             return
         if depth and len(items) == 1 and type(items[0]) is type(value):
             return  # Like a string, it is its own item without end.
-        is_cut = len(items) > _MOST_ITEMS
+        is_cut = len(items) > most
         if not is_cut and _holds_a_set(value, _MOST_HOPS):
             # Its order may be the set's, which differs from one process to the next.
             yield f"len(list({about}))", "equals", str(len(items))

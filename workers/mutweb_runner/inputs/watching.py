@@ -14,6 +14,7 @@ from typing import Any
 from mutweb_contract.probe_messages import Batch
 from mutweb_runner.inputs import views
 from mutweb_runner.inputs.naming import path_of
+from mutweb_runner.startup import COPY
 
 _MOST_LOOKS, _MOST_VALUES, _MOST_ITEMS, _LONGEST = 8, 16, 6, 200
 
@@ -68,7 +69,7 @@ class Watcher:
         scopes = (variables, getattr(variables.get("self"), "__dict__", {}), frame.f_globals)
         for value in (scope[name] for scope in scopes for name in self._names if name in scope):
             for each in _scalars(value):
-                if len(self.met) < _MOST_VALUES and len(text := ascii(each)) < _LONGEST:
+                if len(self.met) < _MOST_VALUES and len(text := ascii(each)) < _LONGEST and COPY not in text:
                     self.met[text] = None
 
 

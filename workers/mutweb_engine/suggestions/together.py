@@ -1,0 +1,76 @@
+"""Runs the new tests beside each other and the project's own, and finds those that do no harm."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from mutweb_contract.findings import Finding
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.runner import RunnerLost
+from mutweb_engine.suggestions.patch import files_of
+from mutweb_engine.suggestions.probes import Probes
+from mutweb_engine.suggestions.search import SLOW_SECONDS
+
+_WHOLE_SUITE_SECONDS = 30
+#: A test that depends on the order of two strings in a set gets past each hash seed half the time.
+_MORE_HASH_SEEDS = (3, 5, 7)
+#: One of the project's own tests may fail by chance, so the new ones are blamed only if it fails this often.
+_FAILURES_IN_A_ROW = 3
+_NOTHING_PASSED = "<no test passed>"
+
+Sides = Sequence[Mapping[str, str] | None]
+
+
+class Together:
+    def __init__(self, probes: Probes, profile: Profile, offered: Sequence[Finding], seconds: float) -> None:
+        """One session with one new test may take `seconds`."""
+        self._probes, self._profile = probes, profile
+        covering = {test.partition("::")[0] for each in offered for test in each.covered_by}
+        own = profile.runnable(profile.tests)
+        if profile.suite_seconds >= _WHOLE_SUITE_SECONDS:
+            own = [test for test in own if test.partition("::")[0] in covering]
+            own = own if profile.cost(own) < _WHOLE_SUITE_SECONDS else []
+        self._own = own
+        self._seconds = seconds + len(offered) * SLOW_SECONDS + 5 * profile.cost(own)
+        self._failing_anyway: set[str] | None = None
+
+    def getting_along(self, offered: list[Finding]) -> list[Finding]:
+        """Those that pass before and after the project's own tests, and leave them passing."""
+        return _harmless([], offered, self._spoil)
+
+    def steady(self, offered: list[Finding]) -> list[Finding]:
+        """Those that pass under more hash seeds."""
+        for seed in _MORE_HASH_SEEDS:
+            sides = [{"PYTHONHASHSEED": str(seed + side)} for side in (0, 1)]
+            offered = _harmless([], offered, lambda each: bool(self._failures(each, sides)))  # noqa: B023
+        return offered
+
+    def _spoil(self, findings: list[Finding]) -> bool:
+        sides: Sides = [{}, {} if self._own else None]
+        suspects = set(self._own)
+        for _ in range(_FAILURES_IN_A_ROW):
+            failed = self._failures(findings, sides, self._own)
+            if failed.difference(self._own):
+                return True
+            if failed and self._failing_anyway is None:
+                self._failing_anyway = self._failures([], sides, self._own)
+            if not (suspects := (suspects & failed).difference(self._failing_anyway or ())):
+                return False
+        return True
+
+    def _failures(self, findings: list[Finding], sides: Sides, others: Sequence[str] = ()) -> set[str]:
+        try:
+            with self._probes.holding(None):
+                results = self._probes.check(files_of(findings), sides, self._seconds, others)
+        except RunnerLost:
+            return {_NOTHING_PASSED}
+        failed = {test for each in results for test in each.failed} - self._profile.left_out().keys()
+        return failed if all(each.passed for each in results) else {*failed, _NOTHING_PASSED}
+
+
+def _harmless(
+    kept: list[Finding], more: list[Finding], fails: Callable[[list[Finding]], bool]
+) -> list[Finding]:
+    """By halving, so that one bad test among many takes few runs to find."""
+    if not more or not fails(kept + more):
+        return kept + more
+    half = len(more) // 2
+    return _harmless(_harmless(kept, more[:half], fails), more[half:], fails) if half else kept
