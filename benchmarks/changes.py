@@ -35,6 +35,11 @@ _TEST_REQUIREMENTS = [
     ),
     *("jmespath==1.0.1", "orderedmultidict==1.0.1", "packaging==25.0", "ply==3.11", "psutil==7.0.0"),
     *("python-dateutil==2.9.0.post0", "w3lib==2.3.1", "webencodings==0.5.1", "pytest-asyncio==0.26.0"),
+    *("pyhamcrest==2.1.0", "babel==2.19.0", "tinycss2==1.5.1", "dnspython==2.9.2"),
+    *("pycodestyle==2.15.0", "hpack==4.2.0", "hyperframe==6.2.1", "more-itertools==11.2.1"),
+    *("itemadapter==0.13.1", "parsel==1.12.1", "jsonschema==4.26.0", "jsonpointer==3.13"),
+    *("boolean.py==5.0", "parameterized==0.9.0", "click==8.5.1", "pyparsing==3.3.4"),
+    *("docutils==0.23.2", "bracex==3.2.4", "mypy-extensions==1.2.0"),
 ]
 
 

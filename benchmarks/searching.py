@@ -13,15 +13,16 @@ from mutweb_engine.request import RunRequest
 from mutweb_engine.sandbox.files import temporary_folder
 from mutweb_engine.source import Source
 from mutweb_engine.suggestions.suggester import suggest
+from mutweb_worker import confinement
 
 
 def search(request: RunRequest, findings: Sequence[Finding], also: Sequence[Finding] = ()) -> None:
-    """As the request says. Then those in `also` that it passed over are searched as well."""
+    """As the request says, in the sandbox. Then those in `also` that it passed over are searched as well."""
     paths = sorted({finding.path or "" for finding in findings})
     sources = (Source(path, (request.directory / path).read_bytes()) for path in paths)
     mutants = {mutant.id: mutant for source in sources for mutant in mutants_of(source)}
     with temporary_folder("mutweb-") as folder:
-        lab = Lab(replace(request, suggest=True), Project.of(request), folder)
+        lab = Lab(confinement.applied_to(replace(request, suggest=True)), Project.of(request), folder)
         try:
             lab.set_up()
             job = Job(Suite(lab, list(lab.pytest_args)))

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from mutweb_engine.catalog import RULES
 
 WORK = Path(__file__).parent / ".work"
@@ -55,8 +57,8 @@ class Subject:
         return environment_with([*_TOOLS, *self.requirements, *more], WORK / name, interpreter)
 
     def _archive(self) -> Path | None:
-        name = f"{self.name}-{self.version}.tar.gz"
-        return next((file for file in WORK.glob("*.tar.gz") if file.name.lower() == name), None)
+        name = canonicalize_name(f"{self.name}-{self.version}.tar.gz")
+        return next((file for file in WORK.glob("*.tar.gz") if canonicalize_name(file.name) == name), None)
 
 
 SUBJECTS = [
