@@ -87,7 +87,7 @@ def platform_guard(site: Site) -> bool:
     if isinstance(node, cst.Call) and last_name(node) == "hasattr" and node.args:
         return is_named(site, node.args[0].value, _SYSTEM_MODULES)
     decides = getattr(site.parent_node, "test", None) is node or isinstance(node, cst.Comparison)
-    return (decides or last_name(node) == "startswith") and _asks_the_platform(site, node)
+    return (decides or last_name(node) == "startswith") and asks_the_platform(site, node)
 
 
 @rule("main-guard", "Tests import a module and do not run it as a script.", cst.If)
@@ -102,8 +102,8 @@ def _recasts(site: Site, assignment: cst.Assign, cast: cst.Call) -> bool:
     ]
 
 
-def _asks_the_platform(site: Site, node: cst.CSTNode) -> bool:
+def asks_the_platform(site: Site, node: cst.CSTNode) -> bool:
     if isinstance(node, cst.BooleanOperation):
-        return _asks_the_platform(site, node.left) and _asks_the_platform(site, node.right)
+        return asks_the_platform(site, node.left) and asks_the_platform(site, node.right)
     names = (inner for inner in walk(node) if type(inner) in (cst.Name, cst.Attribute))
     return any(last_name(name) == "TYPE_CHECKING" or is_named(site, name, _PLATFORM) for name in names)

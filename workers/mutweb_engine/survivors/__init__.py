@@ -23,6 +23,8 @@ PATTERNS = [
     doubts.likely_default,
     doubts.arbitrary_value,
     doubts.unused_default,
+    doubts.other_platform,
+    doubts.random_range,
     doubts.prose,
     doubts.character_set,
     doubts.conversion,

@@ -5,6 +5,8 @@ import re
 import libcst as cst
 
 from mutweb_contract.findings import Status
+from mutweb_engine.suppression.base import calls
+from mutweb_engine.suppression.declarations import asks_the_platform
 from mutweb_engine.survivors.base import Change, pattern
 from mutweb_engine.syntax import is_text, last_name, statements_in, targets_of, walk
 
@@ -20,7 +22,8 @@ _SENTENCE = re.compile(r"[A-Za-z]+ [a-z]+ [a-z]+")
 _BUILDS_A_MESSAGE = re.compile(r"""(?i)\w*(msg|message)\w*(\.append\(| \+?= \(?)\s*[rf]?['"]""")
 _TYPE_MAKERS = {"namedtuple", "NamedTuple", "TypedDict", "Enum", "Flag"}
 _CLASS_MAKERS = {"dataclass", "define", "frozen", "attrs", "s"}
-_TIDYING = {"flush", "collect", "seed", "manual_seed", "update_wrapper", "setflags", "cache_clear"}
+_DRAWS = re.compile(r"(random|secrets)\.(rand\w+|getrandbits|uniform|triangular|gauss|\w+variate)")
+_TIDYING = {"flush", "fsync", "collect", "seed", "manual_seed", "update_wrapper", "setflags", "cache_clear"}
 
 
 @pattern(
@@ -138,6 +141,29 @@ def unused_default(change: Change) -> bool:
 
     # A function that is handed on may be called in any way.
     return 0 < len(calls) == mentions - 1 and all(map(gives_it, calls))
+
+
+@pattern(
+    "other-platform",
+    "It drops the branch that another Python or another system would take.",
+    "conditional-expression",
+    status=Status.SURVIVED,
+)
+def other_platform(change: Change) -> bool:
+    node = change.site.node
+    return isinstance(node, cst.IfExp) and asks_the_platform(change.site, node.test)
+
+
+@pattern(
+    "random-range",
+    "It shifts the range of a random draw, which only a statistical test would notice.",
+    "constant",
+    status=Status.SURVIVED,
+)
+def random_range(change: Change) -> bool:
+    argument = change.site.parent
+    is_a_bound = argument and isinstance(argument.node, cst.Arg) and not argument.node.keyword
+    return bool(argument and is_a_bound and calls(argument.parent, _DRAWS))
 
 
 @pattern("prose", "It only changes a sentence for people to read.", status=Status.SURVIVED)
