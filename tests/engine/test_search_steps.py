@@ -134,6 +134,11 @@ def test_text_is_resized_to_a_boundary_and_keeps_its_ends():
     assert {values.resized(parent).body for _ in range(50)} == {f"fee('<{'a' * n}>')" for n in (3, 4, 5)}
 
 
+def test_a_character_gets_the_code_of_the_mutants_place_in_a_table():
+    values, parent = Values(Random(0), SimpleNamespace(places=[0x4A]), None), Parent(script("fee('aĀ')"))
+    assert {values.indexing(parent).body for _ in range(50)} == {"fee('JĀ')", "fee('aŊ')"}
+
+
 def test_a_keyword_with_an_underscore_is_private():
     assert script("fee(1, _depth=2, rate=3)").private_names == {"_depth"}
 

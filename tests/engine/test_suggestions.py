@@ -190,6 +190,33 @@ def test_an_object_with_a_random_id_is_tested_by_its_other_parts(tmp_path):
     assert ".size == " in sample.run(suggest=True, settings=PATIENT).find("self.size = n").suggested_test
 
 
+def suggested(folder, code, test, mutated):
+    sample = Sample(folder / "shop", None).write("acts.py", code).write("test_acts.py", test)
+    return sample.run(suggest=True, settings=PATIENT).find(mutated).suggested_test
+
+
+def test_a_property_of_an_exception_is_compared(tmp_path):
+    code = "class Refused(Exception):\n    @property\n    def code(self):\n        return -self.args[0]\n"
+    code += "def refuse(n):\n    raise Refused(n)\n"
+    test = "import acts, pytest\ndef test():\n    with pytest.raises(acts.Refused) as error:\n"
+    test += "        acts.refuse(3)\n    assert error.value.code\n"
+    assert re.search(r"\.code == -\d", suggested(tmp_path, code, test, "return self.args[0]"))
+
+
+def test_a_table_of_the_project_is_imported_and_not_copied(tmp_path):
+    code = "RATES = ['low', 'high']  # pragma: no mutate\ndef size(rates):\n    return -len(rates)\n"
+    test = "from acts import RATES, size\ndef test():\n    assert size(RATES)\n"
+    assert "size(RATES) == -2" in suggested(tmp_path, code, test, "return len(rates)")
+
+
+def test_shrinking_keeps_a_name_that_would_otherwise_be_random(tmp_path):
+    code = "import uuid\nclass Node:\n    def __init__(self, name=None):  # pragma: no mutate\n"
+    code += "        self._name = name or str(uuid.uuid4())  # pragma: no mutate\n"
+    code += "    def label(self):\n        return self._name.upper()\n"
+    test = "from acts import Node\ndef test():\n    assert Node(name='a').label()\n"
+    assert "Node(name=" in suggested(tmp_path, code, test, "return self._name.lower()")
+
+
 def test_a_subclass_shows_that_the_class_is_kept(tmp_path):
     code = "class Box:\n    def is_plain(self):\n        return type(self) is Box or False\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)

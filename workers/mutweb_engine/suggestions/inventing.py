@@ -2,13 +2,14 @@
 
 import ast
 import doctest
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from random import Random
 
 from mutweb_contract.probe_messages import Script
 from mutweb_engine.suggestions.arguments import Arguments
-from mutweb_engine.suggestions.hints import Function, Hints
+from mutweb_engine.suggestions.hints import Function, Hints, Signature, last_name
 from mutweb_engine.suggestions.literals import Literals
 from mutweb_engine.suggestions.scripts import Parsed, names_in, parsed
 from mutweb_engine.suggestions.target import Target
@@ -26,9 +27,19 @@ class Inventor:
         literals: Literals,
         arguments: Arguments,
         usage: Usage,
+        tests: Sequence[Parsed],
     ) -> None:
         self._chance, self._target, self._hints = chance, target, hints
         self._literals, self._arguments, self._usage = literals, arguments, usage
+        #: By class: a test that builds an instance, the statement's index, and the variable.
+        self._built: dict[str, list[tuple[Parsed, int, str]]] = defaultdict(list)
+        for test in tests:
+            for at, statement in enumerate(test.statements):
+                match statement:
+                    case ast.Assign([ast.Name(variable)], ast.Call(maker)):
+                        # A class, or a factory such as `Tree.from_map`.
+                        for name in {last_name(maker), last_name(getattr(maker, "value", maker))}:
+                            self._built[name].append((test, at, variable))
 
     def call(self) -> Script | None:
         """Of the mutant's own function, or of a public one that leads to it."""
@@ -86,12 +97,22 @@ class Inventor:
 
     def _method_call(self, owner: str, name: str) -> Script | None:
         heirs = self._hints.heirs(owner)
+        method = self._hints.classes[owner].methods.get(name) if heirs else None
+        built = [each for heir in heirs for each in self._built.get(heir, ())]
+        if method and built and self._chance.random() < 0.5:
+            return self._on_a_tests_object(method, *self._chance.choice(built))
         made = heirs and self._arguments.instance_of(self._chance.choice([owner, *heirs]))
         if not made:
             return None
-        method = self._hints.classes[owner].methods.get(name)
         call = self._usage.of("subject", method, ["subject"]) if method else None
         return self._script("\n".join(filter(None, [f"subject = {made}", call])))
+
+    def _on_a_tests_object(self, method: Signature, test: Parsed, at: int, variable: str) -> Script | None:
+        """One that a test has filled shows more than a new one, even if that test never calls the method."""
+        texts = test.texts[: self._chance.randint(at + 1, len(test.texts))]
+        call = self._usage.of(variable, method, [variable])
+        whole = parsed(test.of([*texts, call], self._arguments.imports)) if call else None
+        return whole.around(len(whole.statements) - 1) if whole else None
 
     def _script(self, body: str) -> Script:
         return Script(tuple(dict.fromkeys(self._arguments.imports)), body)

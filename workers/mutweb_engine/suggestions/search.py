@@ -29,7 +29,7 @@ SLOW_SECONDS = 1.0
 _MADE_UP_SEEDS, _MOST_MADE_UP, _BATCH, _SAMPLE = 30, 600, 100, 12
 #: Making a candidate costs nearly as much as trying it, so most stay for the next choice.
 _NEW_CANDIDATES = 2
-_MOST_AWKWARD = _MANY_DIFFER = 3
+_MOST_AWKWARD = 3
 _SHRINKING_ROUNDS, _SHRINKING_SECONDS = 30, 2
 #: Each further way opens after this share of the time or this many inputs, or once no better one reaches it.
 _WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.7, 3000)}
@@ -289,7 +289,7 @@ class Search:
         So those that differ run again, watched for chance, and in the opposite order.
         """
         doubted = [at for at, pair in enumerate(pairs) if not pair[0].trouble and difference(*pair)][::-1]
-        if len(doubted) < _MANY_DIFFER:
+        if not doubted:
             return pairs
         scripts = [inputs[at].parsed.script for at in doubted]
         again = self._probes.run(Batch(scripts, SLOW_SECONDS, SLOW_SECONDS, careful=True))
@@ -313,11 +313,7 @@ class Search:
             steps = [*filter(None, map(parsed, islice(simpler(exposure.parsed), _BATCH)))]
             if not steps or (left := stop - time.monotonic()) < 0:
                 break
-            pairs = self._probes.run(Batch([each.script for each in steps], self._seconds_each, left))
-            likely = (
-                each for each, pair in zip(steps, pairs, strict=False) if _still_exposes(pair, exposure)
-            )
-            if not (smaller := next(filter(None, (self._alone(each, parent) for each in likely)), None)):
+            if not (smaller := self._first_to_hold(steps, exposure, parent, left)):
                 break
             exposure = smaller
         if (script := self._spellings.of(exposure.parsed)) and (respelt := parsed(script)):
@@ -330,6 +326,17 @@ class Search:
             self.troubles["unsteady"] += 1
             return None
         return exposure
+
+    def _first_to_hold(
+        self, steps: Sequence[Parsed], exposure: Exposure, parent: Parent, seconds: float
+    ) -> Exposure | None:
+        """A smaller input can differ for another reason, as when a dropped name gives way to a random one."""
+        pairs = self._probes.run(Batch([each.script for each in steps], self._seconds_each, seconds))
+        for step, pair in zip(steps, pairs, strict=False):
+            smaller = self._alone(step, parent) if _still_exposes(pair, exposure) else None
+            if smaller and _needed(pair[0], smaller) == _needed(smaller.original, smaller):
+                return smaller
+        return None
 
     def _alone(self, script: Parsed, parent: Parent) -> Exposure | None:
         if not (pair := self._probes.alone(script.script, SLOW_SECONDS)):

@@ -19,7 +19,7 @@ from mutweb_engine.suggestions.hints import (
 )
 
 _MOST_CONSTANTS, _MOST_GUARDS, _MOST_ENTRIES, _LONGEST_CONSTANT = 80, 8, 12, 600
-_MOST_FILE_CONSTANTS = 300
+_MOST_FILE_CONSTANTS, _FEWEST_IN_A_TABLE = 300, 7
 _PUBLIC_NAME = re.compile(r"[^\W_]\w*(\.[^\W_]\w*)*")
 _KINDS_OF_TYPE = {
     "Mapping": "dict",
@@ -76,7 +76,10 @@ class Target:
             (each.name for each in around[-1:] if isinstance(each, Function) and line >= each.lineno), None
         )
         #: Those of the very expression that is changed.
-        self.focus = _constants(_changed_expression(tree, mutant), hints)
+        expression = _changed_expression(tree, mutant)
+        #: Its place in a table, if it is an entry of one.
+        self.places = _places(tree, expression[:1])
+        self.focus = [*_constants(expression, hints), *self.places]
         self.constants = list(dict.fromkeys([*self.focus, *self.constants]))
         #: The attributes on its lines, and the variables of the lines that are watched.
         self.attributes = {node.attr for node in own if isinstance(node, ast.Attribute)}
@@ -174,6 +177,12 @@ def _changed_expression(tree: ast.Module, mutant: Mutant) -> list[ast.AST]:
         and end <= (node.end_lineno or 0, node.end_col_offset or 0)
     ]
     return [each for node in holding[-1:] for each in ast.walk(node)]
+
+
+def _places(tree: ast.Module, entries: list[ast.AST]) -> list[int]:
+    tables = (each.elts for each in ast.walk(tree) if isinstance(each, ast.Tuple | ast.List))
+    long = (items for items in tables if len(items) >= _FEWEST_IN_A_TABLE)
+    return [at for items in long for at, item in enumerate(items) if item in entries]
 
 
 def _conditions_for_setting(attributes: set[str], tree: ast.Module) -> Iterator[ast.AST]:

@@ -59,7 +59,8 @@ class Usage:
         makers = [text.partition(" = ")[2] for text in texts if text.startswith(f"{variable} = ")]
         if makers and chance.random() < 0.08:
             # Dataclasses and the like compare with no method in the source.
-            call = f"{variable} == {makers[-1]}"
+            form = chance.choice(["{} == {}", "{} == {}", "hash({}) == hash({})"])
+            call = form.format(variable, makers[-1])
         if len(texts) >= MOST_STATEMENTS or not call:
             return None
         made = max(

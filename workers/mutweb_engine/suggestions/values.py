@@ -78,6 +78,16 @@ class Values:
 
         return self._rewritten(parent, resize)
 
+    def indexing(self, parent: Parent) -> Script:
+        """A character gets the code that picks the mutant's entry from its table, in its block of Unicode."""
+        place = self._chance.choice(self._target.places)
+
+        def index(text: str) -> str:
+            at = self._chance.choice([text.index(max(text)), self._chance.randrange(len(text))])
+            return text[:at] + chr(ord(text[at]) // 256 * 256 + place) + text[at + 1 :]
+
+        return self._rewritten(parent, index)
+
     def _rewritten(self, parent: Parent, change: Callable[[str], str]) -> Script:
         """A text, or the part of one that the mutant's line saw."""
         texts = [each for each in parent.parsed.literals if isinstance(each[1], str | bytes)]

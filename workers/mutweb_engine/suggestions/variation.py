@@ -49,12 +49,13 @@ class Variation:
                 self._calls[last_name(call.func)].append((seed, call))
         values = Values(chance, target, literals)
         self._usage = usage = Usage(chance, target, hints, literals, self._arguments, self._calls)
-        self.inventor = Inventor(chance, target, hints, literals, self._arguments, usage)
+        self.inventor = Inventor(chance, target, hints, literals, self._arguments, usage, [*seeds, *others])
         steps: dict[Callable[[Parent], Script | None], float] = {
             values.other: 10,
             values.aimed: 3,
             values.planted: 1.5,
             values.resized: 1,
+            values.indexing: 2 * bool(target.places),
             values.twin: 1,
             values.emptied: 1,
             values.other_everywhere: 0.7,

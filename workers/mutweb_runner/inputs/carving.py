@@ -205,6 +205,8 @@ class _Carver:
                 self.speller.named(value, name)
         elif self.speller.names.home(value):
             self.speller.named(value, name)
+        elif holder := self.speller.names.holder(name, value):
+            self.speller.imports.setdefault(name, f"from {holder} import {name}")
         elif inspect.isclass(value) or (inspect.isfunction(value) and value.__name__ == name):
             helper = _Bare().visit(_definition(value))
             text = ast.unparse(helper)

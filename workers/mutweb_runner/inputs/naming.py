@@ -68,6 +68,13 @@ class Names:
                 return candidate, name
         return None
 
+    def holder(self, name: str, table: Any) -> str | None:
+        """The module that a test imported one of the project's tables from."""
+        if type(table) not in (list, tuple, dict, set, frozenset) or not table:
+            return None
+        found = (each for each, module in self.modules() if vars(module).get(name) is table)
+        return min(found, key=lambda each: (is_private(each), len(each)), default=None)
+
     def exported(self) -> dict[str, str]:
         """By `module.name`, the shorter or more public module that offers the same thing."""
         return {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import enum
 import inspect
@@ -57,9 +58,11 @@ def raised(about: str, error: BaseException) -> Iterator[View]:
 
 def carried(error: BaseException) -> Iterator[View]:
     """The attributes of one of the project's own exceptions."""
-    for name, value in list(vars(error).items()) if _is_own(type(error)) else ():
+    kind: Any = type(error)
+    for name in dict.fromkeys([*vars(error), *_attributes(kind)]) if _is_own(kind) else ():
         if not name.startswith("_"):
-            yield from views(value, f"{RAISED}.{name}", 1)
+            with contextlib.suppress(Exception):
+                yield from views(getattr(error, name), f"{RAISED}.{name}", 1)
 
 
 def importable_name(kind: type) -> str:

@@ -27,12 +27,12 @@ class Watcher:
 
     def start(self) -> None:
         self.route: set[int] = set()
-        #: A digest of the function's variables and result, where it returns after a watched line.
+        #: A digest of what a watched line passes on, and of the function's variables and result after it.
         self.state = 0
         #: Literals for the values of the names on the watched lines.
         self.met: dict[str, None] = {}
         self.has_been_reached = self._is_reached = self._has_just_run = False
-        self._looks = self._returns = 0
+        self._looks = self._returns = self._calls = 0
 
     def was_reached(self) -> bool:
         """Since it was last asked."""
@@ -41,7 +41,9 @@ class Watcher:
 
     def on_call(self, frame: FrameType, _event: str, _arg: Any) -> Any:
         """Tracing lines is slow, so only functions that hold a watched one are followed."""
-        code = frame.f_code
+        code, caller = frame.f_code, frame.f_back
+        if self._has_just_run and caller and caller.f_trace and caller.f_lineno in self._watched:
+            self._note_arguments(frame)
         if (key := (code.co_filename, code.co_name, code.co_firstlineno)) not in self._followed:
             lines = (line for _, line in findlinestarts(code))
             is_here = path_of(code.co_filename) == self._path
@@ -59,14 +61,23 @@ class Watcher:
         if event == "return" and self._has_just_run and self._returns < _MOST_LOOKS:
             self._has_just_run = False
             self._returns += 1
-            with contextlib.suppress(Exception):
-                digest = views.hidden([result, *frame.f_locals.values()], most=40)
-                self.state = zlib.crc32(b"%d" % digest, self.state)
+            self._digest([result, *frame.f_locals.values()])
         return self._on_event
+
+    def _note_arguments(self, frame: FrameType) -> None:
+        """A changed argument is the first sign of harm, and may show in no result yet."""
+        if self._calls < _MOST_LOOKS:
+            self._calls += 1
+            self._digest(list(frame.f_locals.values()))
+
+    def _digest(self, values: list[Any]) -> None:
+        with contextlib.suppress(Exception):
+            self.state = zlib.crc32(b"%d" % views.hidden(values, most=40), self.state)
 
     def _note_values(self, frame: FrameType) -> None:
         variables = frame.f_locals
-        scopes = (variables, getattr(variables.get("self"), "__dict__", {}), frame.f_globals)
+        owners = (variables.get(name) for name in dict.fromkeys(["self", *self._names]))
+        scopes = (variables, *(getattr(each, "__dict__", {}) for each in owners), frame.f_globals)
         for value in (scope[name] for scope in scopes for name in self._names if name in scope):
             for each in _scalars(value):
                 if len(self.met) < _MOST_VALUES and len(text := ascii(each)) < _LONGEST and COPY not in text:
