@@ -139,6 +139,14 @@ def test_a_character_gets_the_code_of_the_mutants_place_in_a_table():
     assert {values.indexing(parent).body for _ in range(50)} == {"fee('JĀ')", "fee('aŊ')"}
 
 
+def test_a_generator_that_the_search_read_is_read_in_the_test():
+    read, refused = Fact(0, "list({})", "equals", "[]"), Fact(1, "list({})", "raises", "builtins:ValueError")
+    found = exposure(
+        "fee(1)\nfee(2)\nfee(3)", [read, refused, ONE._replace(step=2)], [read, refused, TWO._replace(step=2)]
+    )
+    assert "    list(fee(1))\n    with pytest.raises(ValueError):\n        list(fee(2))\n" in written(found)
+
+
 def test_a_keyword_with_an_underscore_is_private():
     assert script("fee(1, _depth=2, rate=3)").private_names == {"_depth"}
 

@@ -65,7 +65,7 @@ class Draft:
         outcome = _outcome(found.original, subject, style) if found.original else "runs"
         said = f"{_code(subject, style)} {outcome}"
         if self._step:
-            before = "; ".join(parsed.texts[: self._step])
+            before = "; ".join(map(self._as_it_ran, range(len(parsed.texts[: self._step]))))
             fits = len(before) < _QUOTED_CHARACTERS and "\n" not in before
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         instead = _outcome(found.mutant, subject, style) if found.mutant else "does not"
@@ -76,12 +76,11 @@ class Draft:
         parsed, fact = self._exposure.parsed, self._fact
         if fact is None:
             return None
-        raising = {
-            each.step: each for each in self._exposure.original.facts if each.about == "{}" and _raises(each)
-        }
+        facts = self._exposure.original.facts
+        raising = {each.step: each for each in facts if each.about in ("{}", "list({})") and _raises(each)}
         lines = [
             self._with_its_warning(step, self._expecting(raising[step], text) if step in raising else text)
-            for step, text in enumerate(parsed.texts[: min(fact.step, len(parsed.texts))])
+            for step, text in enumerate(map(self._as_it_ran, range(min(fact.step, len(parsed.texts)))))
         ]
         last = self._with_its_warning(fact.step, self._assertion(fact))
         body = style.quoted(_wrapped(_with_paths("\n".join([*lines, last]), style.path)))
@@ -94,6 +93,13 @@ class Draft:
         header = f"def {name}({'capsys' * (fact.kind == 'prints')}):"
         text = "\n\n\n".join(filter(None, [import_block(imports), f"{header}\n{indent(body, '    ')}\n"]))
         return text if text.count("\n") <= MOST_LINES and max(map(len, text.split("\n"))) <= _WIDEST else None
+
+    def _as_it_ran(self, step: int) -> str:
+        """A generator does its work only when it is read, as the search did to look at it."""
+        looks = {each.about for each in self._exposure.original.facts if each.step == step}
+        was_read = looks & {"list({})", "len(list({}))"} and not looks & {"{}", "len({})"}
+        text = self._exposure.parsed.texts[step]
+        return f"list({text})" if was_read else text
 
     def _with_submodules(self, statement: str, body: str) -> list[str]:
         """`import a` gave the search `a.b` only because something else had loaded that."""
