@@ -1,5 +1,6 @@
 """A Python file as text and as a syntax tree, and edits that change one span of it and no other byte."""
 
+import ast
 import io
 import re
 import tokenize
@@ -116,3 +117,9 @@ class Tree:
             before = len("".join(printed[:column].split()))
             column = marks[before] if opens else marks[before - 1] + 1
         return self.source.line_starts[row] + column
+
+
+def lines_of(node: ast.stmt) -> range:
+    """With its decorators."""
+    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+    return range(first, (node.end_lineno or first) + 1)

@@ -9,6 +9,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 
 ORIGINAL = os.environ["MUTWEB_ORIGINAL"]
 COPY = os.environ["MUTWEB_COPY"]
+STANDARD_LIBRARY = os.path.dirname(os.__file__)
 STAGE = os.path.dirname(os.path.dirname(__file__))
 
 

@@ -13,13 +13,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote, urlsplit
 
-from mutweb_runner.startup import COPY, ORIGINAL, STAGE, inside
+from mutweb_runner.startup import COPY, ORIGINAL, STAGE, STANDARD_LIBRARY, inside
 
 MAX_FILES = 500_000
 #: Past this, a file is known by its size and its times.
 MAX_READ_BYTES = 500_000_000
 
-_STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _INSTALLERS_NOTES = ("/RECORD", "/uv_cache.json", "/uv_build.json")
 _MAY_NAME_FOLDERS = (".pth", "/direct_url.json", "_finder.py", ".egg-link")
 
@@ -47,7 +46,7 @@ def digest(others: Iterable[str]) -> str | None:
 
 
 def _is_covered(entry: str) -> bool:
-    standard = entry in (_STANDARD_LIBRARY, os.path.join(_STANDARD_LIBRARY, "lib-dynload"))
+    standard = entry in (STANDARD_LIBRARY, os.path.join(STANDARD_LIBRARY, "lib-dynload"))
     return standard or entry == STAGE or inside(os.path.abspath(entry), COPY)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 import sys
 import warnings
@@ -11,9 +10,8 @@ from importlib import import_module
 from typing import Any
 
 from mutweb_contract.messages import HEAVY_MODULES, WarmUp
-from mutweb_runner.startup import COPY, inside
+from mutweb_runner.startup import COPY, STANDARD_LIBRARY, inside
 
-_STANDARD_LIBRARY = os.path.dirname(os.__file__)
 # These do something when imported.
 _NEVER = ("__main__", "antigravity", "this", "readline", "rlcompleter", "idlelib", "turtle", "test")
 
@@ -46,4 +44,4 @@ def _is_safe(name: str, module: Any) -> bool:
     file = getattr(module, "__dict__", {}).get("__file__")
     if not isinstance(file, str) or name.partition(".")[0] in _NEVER or inside(file, COPY):
         return False
-    return name in HEAVY_MODULES or (inside(file, _STANDARD_LIBRARY) and "-packages" not in file)
+    return name in HEAVY_MODULES or (inside(file, STANDARD_LIBRARY) and "-packages" not in file)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.mutants import Mutant
+from mutweb_engine.source import lines_of
 from mutweb_engine.suggestions.fixed_parts import fixed_parts
 from mutweb_engine.suggestions.hints import (
     Function,
@@ -34,7 +35,7 @@ class Target:
     def __init__(self, mutant: Mutant, hints: Hints, profile: Profile) -> None:
         self.mutant, self.path = mutant, mutant.path
         tree, line = hints.trees.get(mutant.path, ast.Module([], [])), mutant.lines[0]
-        around = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and line in _lines(node)]
+        around = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and line in lines_of(node)]
         self.classes = [node for node in around if isinstance(node, ast.ClassDef)]
         self.functions = [node for node in around if isinstance(node, Function)]
         self.lines = set(mutant.reach)
@@ -110,7 +111,7 @@ class Target:
     def _take_its_users(self, tree: ast.Module, around: list[ast.stmt]) -> None:
         """It runs on import, so what counts is the code that reads what it made."""
         if self.functions:
-            self.lines |= set(_lines(self.functions[-1]))
+            self.lines |= set(lines_of(self.functions[-1]))
             return
         names = {name for node in around for name, _ in assigned_by(node)} or {
             each.name for each in self.classes
@@ -129,7 +130,7 @@ class Target:
             }
             if uses:
                 self.functions.append(function)
-                self.lines |= set(_lines(function)) if min(uses) < function.body[0].lineno else uses
+                self.lines |= set(lines_of(function)) if min(uses) < function.body[0].lineno else uses
         self.is_anywhere = not self.functions
 
     def _tests(self, profile: Profile) -> list[str]:
@@ -153,11 +154,6 @@ def _computed(statement: ast.stmt, classes: list[ast.ClassDef]) -> str | None:
     is_worked_out = any(isinstance(each, ast.Call) for each in ast.walk(statement.value))
     name = ".".join([*(each.name for each in classes), ast.unparse(target)])
     return name if (is_attached or is_worked_out) and _PUBLIC_NAME.fullmatch(name) else None
-
-
-def _lines(node: ast.stmt) -> range:
-    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
-    return range(first, (node.end_lineno or first) + 1)
 
 
 def _changed_expression(tree: ast.Module, mutant: Mutant) -> list[ast.AST]:

@@ -25,7 +25,7 @@ from mutweb_engine.code.reuse.names import (
     mentions_of,
     words_in,
 )
-from mutweb_engine.source import Source, Unreadable
+from mutweb_engine.source import Source, Unreadable, lines_of
 
 _PLAIN_BASES = frozenset({"object", "ABC", "Generic", "Protocol"})
 # Subclassing one of these tells nobody.
@@ -192,12 +192,12 @@ class _Cutter:
         self._seen[label] += 1
         text = self._text(node) if text is None else text
         digest = digest_of(self._source.path, label, self._seen[label], text)
-        self._module.units.append(unit := Unit(digest, {ANY_CODE}, mentions, _lines(node)))
+        self._module.units.append(unit := Unit(digest, {ANY_CODE}, mentions, lines_of(node)))
         return unit
 
     def _text(self, node: ast.stmt, before: ast.stmt | None = None) -> str:
-        lines = _lines(node)
-        last = max(_lines(before)[0] - 1, node.lineno) if before else lines[-1]
+        lines = lines_of(node)
+        last = max(lines_of(before)[0] - 1, node.lineno) if before else lines[-1]
         return "\n".join(self._source.lines[lines[0] - 1 : last])
 
     def _statement(self, node: ast.stmt) -> None:
@@ -312,11 +312,6 @@ class _Cutter:
 
 def _behind_alias(alias: ast.alias) -> set[str]:
     return {*words_in(alias.name), as_whole(alias.name.rpartition(".")[2])}
-
-
-def _lines(node: ast.stmt) -> range:
-    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
-    return range(first, (node.end_lineno or first) + 1)
 
 
 def _arguments(decorator: ast.expr) -> list[ast.AST]:
