@@ -64,6 +64,8 @@ AWKWARD = {
     "times": ("datetime.datetime.now()", "clock"),
     "dates": ("time.strftime('%Y')", "clock"),
     "parses": ("sys.argv[1:]", "command line"),
+    "flags": ("'-v' in sys.argv", "command line"),
+    "counts": ("len(sys.argv)", "command line"),
     "waits": ("time.sleep(1.05)", "too slow"),
 }
 
@@ -215,6 +217,12 @@ def test_shrinking_keeps_a_name_that_would_otherwise_be_random(tmp_path):
     code += "    def label(self):\n        return self._name.upper()\n"
     test = "from acts import Node\ndef test():\n    assert Node(name='a').label()\n"
     assert "Node(name=" in suggested(tmp_path, code, test, "return self._name.lower()")
+
+
+def test_text_that_names_a_project_stays_text(tmp_path):
+    code = "def size(text):\n    return -len(text)\n"
+    test = "from acts import size\ndef test():\n    assert size('<project>')\n"
+    assert "size('<project>') == -9" in suggested(tmp_path, code, test, "return len(text)")
 
 
 def test_a_subclass_shows_that_the_class_is_kept(tmp_path):

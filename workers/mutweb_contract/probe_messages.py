@@ -12,7 +12,7 @@ RAISED = "<raised>"
 #: The `__name__` under which scripts run.
 SCRIPT_MODULE = "mutweb_script"
 #: At the start of a script's string, the project's folder, which is another in each process.
-PROJECT = "<project>"
+PROJECT = "<mutweb_project>"
 
 
 @dataclass(frozen=True)

@@ -68,10 +68,9 @@ class Probes:
             meanwhile()
         wait = batch.seconds + batch.seconds_each + _PATIENCE_SECONDS
         seen = [runner.receive(list[Observation], wait)[: len(batch.scripts)] for runner in self._runners]
+        distrusted = "|".join(rf"{re.escape(part)}\b" for part in self._distrusted)
         for each in (observation for side in seen for observation in side) if self._distrusted else ():
-            each.facts = [
-                fact for fact in each.facts if not any(part in fact.about for part in self._distrusted)
-            ]
+            each.facts = [fact for fact in each.facts if not re.search(distrusted, fact.about)]
         return list(zip(*seen, strict=False))
 
     def survey(self, batch: Batch) -> list[Observation]:

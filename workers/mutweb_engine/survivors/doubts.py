@@ -120,7 +120,7 @@ def arbitrary_value(change: Change) -> bool:
 
 @pattern(
     "unused-default",
-    "Every call of this private function gives that argument, so its default is never used.",
+    "Each call of this private function in its file gives that argument, so the default is likely unused.",
     status=Status.SURVIVED,
 )
 def unused_default(change: Change) -> bool:
@@ -145,7 +145,7 @@ def unused_default(change: Change) -> bool:
 
 @pattern(
     "other-platform",
-    "It drops the branch that another Python or another system would take.",
+    "It settles a choice by Python or system, most likely as the tests' own machine does.",
     "conditional-expression",
     status=Status.SURVIVED,
 )

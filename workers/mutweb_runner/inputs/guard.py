@@ -113,8 +113,23 @@ class _CommandLine(list):  # type: ignore[type-arg]
 
     def __getitem__(self, index: Any) -> Any:
         if index != 0:
-            self._guard.trouble = self._guard.trouble or "argv"
+            self._note()
         return super().__getitem__(index)
+
+    def __contains__(self, word: object) -> bool:
+        self._note()
+        return super().__contains__(word)
+
+    def __iter__(self) -> Any:
+        self._note()
+        return super().__iter__()
+
+    def __len__(self) -> int:
+        self._note()
+        return super().__len__()
+
+    def _note(self) -> None:
+        self._guard.trouble = self._guard.trouble or "argv"
 
 
 def _names_a_new_object(frame: FrameType) -> bool:
