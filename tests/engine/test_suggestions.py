@@ -184,17 +184,16 @@ def test_a_file_of_the_project_is_found_from_the_tests_own(tmp_path):
     )
 
 
-def test_an_object_with_a_random_id_is_tested_by_its_other_parts(tmp_path):
-    code = "import uuid\nclass Node:\n    def __init__(self, n):\n"
-    code += "        self.id = str(uuid.uuid4())  # pragma: no mutate\n        self.size = -n\n"
-    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
-    sample.write("test_acts.py", "from acts import Node\ndef test(): assert Node(0).size == 0\n")
-    assert ".size == " in sample.run(suggest=True, settings=PATIENT).find("self.size = n").suggested_test
-
-
 def suggested(folder, code, test, mutated):
     sample = Sample(folder / "shop", None).write("acts.py", code).write("test_acts.py", test)
     return sample.run(suggest=True, settings=PATIENT).find(mutated).suggested_test
+
+
+def test_an_object_with_a_random_id_is_tested_by_its_other_parts(tmp_path):
+    code = "import uuid\nclass Node:\n    def __init__(self, n):\n"
+    code += "        self.id = str(uuid.uuid4())  # pragma: no mutate\n        self.size = -n\n"
+    test = "from acts import Node\ndef test(): assert Node(0).size == 0\n"
+    assert ".size == " in suggested(tmp_path, code, test, "self.size = n")
 
 
 def test_a_property_of_an_exception_is_compared(tmp_path):
@@ -227,10 +226,8 @@ def test_text_that_names_a_project_stays_text(tmp_path):
 
 def test_a_subclass_shows_that_the_class_is_kept(tmp_path):
     code = "class Box:\n    def is_plain(self):\n        return type(self) is Box or False\n"
-    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
-    sample.write("test_acts.py", "from acts import Box\ndef test(): assert Box().is_plain()\n")
-    finding = sample.run(suggest=True, settings=PATIENT).find("return type(self) is Box or True")
-    assert "class CustomBox(Box):" in finding.suggested_test
+    test = "from acts import Box\ndef test(): assert Box().is_plain()\n"
+    assert "class CustomBox(Box):" in suggested(tmp_path, code, test, "return type(self) is Box or True")
 
 
 def test_an_empty_product_is_written_as_an_empty_list():

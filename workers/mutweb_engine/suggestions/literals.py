@@ -25,7 +25,7 @@ _PIECES = (
     "//",
     "X",
 )
-_LONGEST = 300
+LONGEST = 300
 
 
 class Literals:
@@ -58,9 +58,9 @@ class Literals:
         if is_a_path(value):
             return self._chance.choice([value, *self._paths])
         if isinstance(value, str):
-            return self._text(value)[: len(value) + _LONGEST]
+            return self._text(value)[: len(value) + LONGEST]
         if isinstance(value, bytes):
-            return self._text(_as_text(value))[: len(value) + _LONGEST].encode("latin-1", "replace")
+            return self._text(_as_text(value))[: len(value) + LONGEST].encode("latin-1", "replace")
         if isinstance(value, dict):
             keys = self._items([key for key in value if isinstance(key, str | int | bytes)], self.text())
             keys += [self.text()] if self._chance.random() < 0.2 else []
@@ -127,13 +127,13 @@ class Literals:
             case 1 | 2:
                 return before + after
             case 3:
-                return before + part * chance.choice([2, 2, 3, min(abs(self.integer()), _LONGEST)]) + after
+                return before + part * chance.choice([2, 2, 3, min(abs(self.integer()), LONGEST)]) + after
             case 4:
                 return chance.choice([before + part.swapcase() + after, text.upper(), text.lower(), ""])
             case 5:
                 return re.sub(r"\d{1,18}", lambda at: self._digits(at[0]), text)
             case 6:
-                length = min(abs(self.integer()), _LONGEST)
+                length = min(abs(self.integer()), LONGEST)
                 return (text + (text[-1:] or "a") * length)[:length]
             case 7 | 8:
                 pieces = re.findall(r"\w+|.", known, re.DOTALL)

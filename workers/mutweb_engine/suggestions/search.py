@@ -261,7 +261,7 @@ class Search:
         # The next inputs are made while these run.
         pairs = self._run([each.parsed.script for each in inputs], self._prepare if self._pools else None)
         self.tried += len(pairs)
-        pairs = self._confirmed(inputs, pairs)
+        self._confirm(inputs, pairs)
         for parent, (original, mutant) in zip(inputs, pairs, strict=False):
             if parent.is_start and original.reached:
                 self._reaching_starts.append(parent)
@@ -283,19 +283,19 @@ class Search:
         differing.sort(key=lambda each: (not self._may_be_natural(*each), each[0].oddness))
         return differing
 
-    def _confirmed(self, inputs: Sequence[Parent], pairs: list[Pair]) -> list[Pair]:
+    def _confirm(self, inputs: Sequence[Parent], pairs: Sequence[Pair]) -> None:
         """Chance, or what an earlier input left behind, can make most inputs differ and crowd out the rest.
 
         So those that differ run again, watched for chance, and in the opposite order.
+        Their `pairs` keep only the facts that held both times.
         """
         doubted = [at for at, pair in enumerate(pairs) if not pair[0].trouble and difference(*pair)][::-1]
         if not doubted:
-            return pairs
+            return
         scripts = [inputs[at].parsed.script for at in doubted]
         again = self._probes.run(Batch(scripts, SLOW_SECONDS, SLOW_SECONDS, careful=True))
-        for at, (original, _) in zip(doubted, again, strict=False):
-            self._probes.compare_runs(pairs[at][0], original)
         for at, (original, mutant) in zip(doubted, again, strict=False):
+            self._probes.compare_runs(pairs[at][0], original)
             steady = set(original.facts).intersection(pairs[at][0].facts)
             moving = {fact[:3] for fact in [*original.facts, *pairs[at][0].facts] if fact not in steady}
             self.troubles.update(filter(None, [original.trouble]))
@@ -304,7 +304,6 @@ class Search:
                 first.trouble = second.trouble
             if any(about == "{}" for _, about, _ in moving) and not original.trouble:
                 self._unsteady += 1
-        return pairs
 
     def _settled(self, exposure: Exposure, parent: Parent) -> Exposure | None:
         """Shrunk, spelt as the tests would, and seen to do the same a second time."""

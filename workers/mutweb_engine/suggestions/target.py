@@ -35,6 +35,7 @@ class Target:
     def __init__(self, mutant: Mutant, hints: Hints, profile: Profile) -> None:
         self.mutant, self.path = mutant, mutant.path
         tree, line = hints.trees.get(mutant.path, ast.Module([], [])), mutant.lines[0]
+        self._tree, self._hints = tree, hints
         around = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and line in lines_of(node)]
         self.classes = [node for node in around if isinstance(node, ast.ClassDef)]
         self.functions = [node for node in around if isinstance(node, Function)]
@@ -66,20 +67,19 @@ class Target:
             for node in ast.walk(tree)
             if getattr(node, "lineno", 0) in mutant.reach and isinstance(node, ast.expr)
         ]
+        code = [node for each in self.functions for node in _code_of(each)]
         #: Those of its own lines, and of its functions, with those that their names stand for.
         self.constants = _constants(own, hints)
-        self.near_constants = _constants([node for each in self.functions for node in _code_of(each)], hints)
-        self.file_constants = _constants(_code_of(tree), hints, _MOST_FILE_CONSTANTS)
-        code = (node for each in self.functions for node in _code_of(each))
+        self.near_constants = _constants(code, hints)
         self.fixed_parts = list(dict.fromkeys(fixed_parts(code)))[:_MOST_CONSTANTS]
         #: The function of which it changes a default.
         self.default_of = next(
             (each.name for each in around[-1:] if isinstance(each, Function) and line >= each.lineno), None
         )
-        #: Those of the very expression that is changed.
         expression = _changed_expression(tree, mutant)
         #: Its place in a table, if it is an entry of one.
         self.places = _places(tree, expression[:1])
+        #: The constants of the very expression that is changed.
         self.focus = [*_constants(expression, hints), *self.places]
         self.constants = list(dict.fromkeys([*self.focus, *self.constants]))
         #: The attributes on its lines, and the variables of the lines that are watched.
@@ -94,6 +94,10 @@ class Target:
         #: Its own functions, then public ones that lead to them.
         self.entries = self._entries(hints)
         self.tests = self._tests(profile)
+
+    def file_constants(self) -> list[object]:
+        """On demand, since most survivors of a change are never searched."""
+        return _constants(_code_of(self._tree), self._hints, _MOST_FILE_CONSTANTS)
 
     def _entries(self, hints: Hints) -> list[Place]:
         names = {each.name for each in self.functions}

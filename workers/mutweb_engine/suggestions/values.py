@@ -8,12 +8,11 @@ from typing import Any
 
 from mutweb_contract.probe_messages import Script
 from mutweb_engine.suggestions.fixed_parts import planted
-from mutweb_engine.suggestions.literals import Literals, is_a_path
+from mutweb_engine.suggestions.literals import LONGEST, Literals, is_a_path
 from mutweb_engine.suggestions.parents import Parent
 from mutweb_engine.suggestions.scripts import value_of
 from mutweb_engine.suggestions.target import Target
 
-_LONGEST = 300
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
@@ -58,8 +57,7 @@ class Values:
         parts = [at for each in known if (at := _find(_text(each), text))]
         words = re.finditer(r"\d+" if isinstance(wanted, int) else r"\w+", text)
         start, end = chance.choice(parts or [each.span() for each in words] or [(0, len(text))])
-        text = text[:start] + _text(wanted) + text[end:]
-        return parent.parsed.replacing(node, repr(text if isinstance(value, str) else text.encode("latin-1")))
+        return parent.parsed.replacing(node, _source_like(value, text[:start] + _text(wanted) + text[end:]))
 
     def planted(self, parent: Parent) -> Script:
         """Text gets what the mutant's function looks for at fixed places, such as a file's signature."""
@@ -69,7 +67,7 @@ class Values:
 
     def resized(self, parent: Parent) -> Script:
         """Text gets a length that the mutant's line may compare with, and keeps its ends, such as quotes."""
-        numbers = [each for each in self._target.constants if type(each) is int and 0 <= each <= _LONGEST]
+        numbers = [each for each in self._target.constants if type(each) is int and 0 <= each <= LONGEST]
         length = max(self._chance.choice(numbers) + self._chance.choice([-1, 0, 0, 1]), 0)
 
         def resize(text: str) -> str:
@@ -92,15 +90,13 @@ class Values:
         """A text, or the part of one that the mutant's line saw."""
         texts = [each for each in parent.parsed.literals if isinstance(each[1], str | bytes)]
         node, value = self._chance.choice([each for each in texts if not is_a_path(each[1])])
-        text, met = (
-            _text(value),
-            (each for each in map(value_of, parent.met) if isinstance(each, str | bytes)),
-        )
+        text = _text(value)
+        met = (each for each in map(value_of, parent.met) if isinstance(each, str | bytes))
         start, end = self._chance.choice(
             [(0, len(text)), *filter(None, (_find(_text(each), text) for each in met))]
         )
         text = text[:start] + change(text[start:end]) + text[end:]
-        return parent.parsed.replacing(node, repr(text if isinstance(value, str) else text.encode("latin-1")))
+        return parent.parsed.replacing(node, _source_like(value, text))
 
     def twin(self, parent: Parent) -> Script:
         """Boundaries lie where two values are equal."""
@@ -156,6 +152,10 @@ class Values:
             met = [_text(each) for each in map(value_of, parent.met) if _is_scalar(each)]
             options = [each for each in options if any(_shows(each[1], one) for one in met)] or options
         return self._chance.choice(options)
+
+
+def _source_like(value: object, text: str) -> str:
+    return repr(text if isinstance(value, str) else text.encode("latin-1"))
 
 
 def _shows(value: object, met: str) -> bool:

@@ -39,7 +39,7 @@ class Variation:
         self._chance, self._target, self._hints = chance, target, hints
         seen = [value for seed in seeds for _, value in seed.literals if not isinstance(value, bool)]
         self._literals = literals = Literals(
-            chance, target.constants, target.near_constants, seen, target.file_constants
+            chance, target.constants, target.near_constants, seen, target.file_constants()
         )
         self._arguments = Arguments(chance, hints, literals, recording, target.near_words)
         self._calls: dict[str, list[tuple[Parsed, ast.Call]]] = defaultdict(list)

@@ -65,7 +65,7 @@ class Draft:
         outcome = _outcome(found.original, subject, style) if found.original else "runs"
         said = f"{_code(subject, style)} {outcome}"
         if self._step:
-            before = "; ".join(map(self._as_it_ran, range(len(parsed.texts[: self._step]))))
+            before = "; ".join(self._before(self._step))
             fits = len(before) < _QUOTED_CHARACTERS and "\n" not in before
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         instead = _outcome(found.mutant, subject, style) if found.mutant else "does not"
@@ -80,25 +80,27 @@ class Draft:
         raising = {each.step: each for each in facts if each.about in ("{}", "list({})") and _raises(each)}
         lines = [
             self._with_its_warning(step, self._expecting(raising[step], text) if step in raising else text)
-            for step, text in enumerate(map(self._as_it_ran, range(min(fact.step, len(parsed.texts)))))
+            for step, text in enumerate(self._before(fact.step))
         ]
         last = self._with_its_warning(fact.step, self._assertion(fact))
         body = style.quoted(_wrapped(_with_paths("\n".join([*lines, last]), style.path)))
         modules = [name for name in _MODULES if re.search(rf"\b{name}\.\w", body)]
         imports = parsed.of([body], [*self._imports, *(f"import {name}" for name in modules)]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
-        # A string that spans lines is escaped, so indenting changes none.
         name = self._name(fact)
         name += "_gap" * bool(re.search(rf"\b{name}\b", body))
         header = f"def {name}({'capsys' * (fact.kind == 'prints')}):"
+        # A string that spans lines is escaped, so indenting changes none.
         text = "\n\n\n".join(filter(None, [import_block(imports), f"{header}\n{indent(body, '    ')}\n"]))
         return text if text.count("\n") <= MOST_LINES and max(map(len, text.split("\n"))) <= _WIDEST else None
 
-    def _as_it_ran(self, step: int) -> str:
+    def _before(self, step: int) -> list[str]:
+        return [self._as_it_ran(at, text) for at, text in enumerate(self._exposure.parsed.texts[:step])]
+
+    def _as_it_ran(self, step: int, text: str) -> str:
         """A generator does its work only when it is read, as the search did to look at it."""
         looks = {each.about for each in self._exposure.original.facts if each.step == step}
         was_read = looks & {"list({})", "len(list({}))"} and not looks & {"{}", "len({})"}
-        text = self._exposure.parsed.texts[step]
         return f"list({text})" if was_read else text
 
     def _with_submodules(self, statement: str, body: str) -> list[str]:

@@ -129,7 +129,7 @@ def unused_default(change: Change) -> bool:
     if not (parameter and isinstance(function, cst.FunctionDef) and re.match(r"_(?!_)", function.name.value)):
         return False
     name, nodes = function.name.value, list(walk(change.site.tree.module))
-    calls = [one for one in nodes if isinstance(one, cst.Call) and last_name(one.func) == name]
+    uses = [one for one in nodes if isinstance(one, cst.Call) and last_name(one.func) == name]
     mentions = sum(isinstance(one, cst.Name) and one.value == name for one in nodes)
     by_place = [one for one in function.params.params if one.name.value not in ("self", "cls")]
 
@@ -140,7 +140,7 @@ def unused_default(change: Change) -> bool:
         )
 
     # A function that is handed on may be called in any way.
-    return 0 < len(calls) == mentions - 1 and all(map(gives_it, calls))
+    return 0 < len(uses) == mentions - 1 and all(map(gives_it, uses))
 
 
 @pattern(

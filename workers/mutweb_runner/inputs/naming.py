@@ -32,14 +32,16 @@ def is_private(dotted: str) -> bool:
     return any(part.startswith("_") and not part.endswith("__") for part in dotted.split("."))
 
 
+def _obscurity(module: str) -> tuple[bool, int]:
+    return is_private(module), len(module)
+
+
 class Names:
     def __init__(self, test_files: Collection[str]) -> None:
         self._test_files = set(test_files)
         self._homes: dict[int, tuple[str, str]] = {}
         # The worst come first, to be overwritten.
-        for name, module in sorted(self.modules(), key=lambda each: (is_private(each[0]), len(each[0])))[
-            ::-1
-        ]:
+        for name, module in sorted(self.modules(), key=lambda each: _obscurity(each[0]))[::-1]:
             for key, value in sorted(vars(module).items(), key=lambda each: not is_private(each[0])):
                 if not key.startswith("__") and self._is_made_here(value):
                     self._homes[id(value)] = name, key
@@ -73,7 +75,7 @@ class Names:
         if type(table) not in (list, tuple, dict, set, frozenset) or not table:
             return None
         found = (each for each, module in self.modules() if vars(module).get(name) is table)
-        return min(found, key=lambda each: (is_private(each), len(each)), default=None)
+        return min(found, key=_obscurity, default=None)
 
     def exported(self) -> dict[str, str]:
         """By `module.name`, the shorter or more public module that offers the same thing."""

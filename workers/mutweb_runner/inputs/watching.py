@@ -41,8 +41,8 @@ class Watcher:
 
     def on_call(self, frame: FrameType, _event: str, _arg: Any) -> Any:
         """Tracing lines is slow, so only functions that hold a watched one are followed."""
-        code, caller = frame.f_code, frame.f_back
-        if self._has_just_run and caller and caller.f_trace and caller.f_lineno in self._watched:
+        code, caller = frame.f_code, frame.f_back if self._has_just_run else None
+        if caller and caller.f_trace and caller.f_lineno in self._watched:
             self._note_arguments(frame)
         if (key := (code.co_filename, code.co_name, code.co_firstlineno)) not in self._followed:
             lines = (line for _, line in findlinestarts(code))
