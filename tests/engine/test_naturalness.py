@@ -21,20 +21,25 @@ class Order:
     @property
     def size(self): return 0
 def fee(): return Adder()
+def ship(parcels, zone="home", *, weight: float | None = None, carrier: Carrier = None): ...
 """
 
 
 @pytest.fixture
 def contrivances(tmp_path):
     (tmp_path / "__init__.py").write_text(SOURCE)
-    (tmp_path / "test_shop.py").write_text("def test(): assert Order().total == 0\n")
+    (tmp_path / "test_shop.py").write_text("def test(): assert Order().total == 0; ship([1])\n")
     hints = Hints(tmp_path, ["__init__.py"], ["test_shop.py"])
     target = SimpleNamespace(
-        constants=[], focus=[], default_of="add", mutant=SimpleNamespace(operator="constant")
+        constants=[],
+        focus=[],
+        checked_types={"bytes"},
+        default_of="add",
+        mutant=SimpleNamespace(operator="constant"),
     )
 
     def of(body, about="{}", values=("1", "2"), facts=(), kind="equals"):
-        script = parsed(Script((f"from shop import {body.partition('(')[0]}",), body))
+        script = parsed(Script((f"from shop import {body.partition('(')[0].split()[-1]}",), body))
         found = Difference(*(Fact(0, about, kind, value) for value in values), 0)
         return Naturalness(target, hints, []).contrivances(script, found, facts)
 
@@ -66,6 +71,30 @@ def test_an_input_that_both_refuse_is_contrived(contrivances):
 )
 def test_the_class_of_a_part_is_a_detail(about, against, contrivances):
     assert contrivances("fee()", about) == set(against)
+
+
+@pytest.mark.parametrize(
+    ("about", "against"), [("{}[1]", []), ("{}[1].splitlines()[2]", []), ("{}[1][7]", ["weak"])]
+)
+def test_an_item_of_an_item_is_a_detail(about, against, contrivances):
+    assert contrivances("fee()", about) == set(against)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_wrong"),
+    [
+        ("ship((1, 2), 'abroad', weight=2)", False),
+        ("ship([], weight=None, carrier='post')", False),
+        ("ship(b'the function asks for bytes')", False),
+        ("ship('abroad')", True),
+        ("ship([], 3)", True),
+        ("ship([], None)", True),
+        ("ship([], weight='2')", True),
+        ("zone = []\nship([], zone)", True),
+    ],
+)
+def test_an_argument_has_a_type_that_the_tests_or_the_source_give_it(body, is_wrong, contrivances):
+    assert ("wrong-type" in contrivances(body)) == is_wrong
 
 
 def test_a_string_that_only_comes_back_out_is_an_echo(contrivances):

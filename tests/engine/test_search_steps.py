@@ -10,12 +10,13 @@ import pytest
 from mutweb_contract.probe_messages import SCRIPT_MODULE, Fact, Observation, Script
 from mutweb_engine.suggestions import measures, starts
 from mutweb_engine.suggestions.differences import difference
+from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.fixed_parts import fixed_parts
+from mutweb_engine.suggestions.influence import Influence
 from mutweb_engine.suggestions.literals import Literals
 from mutweb_engine.suggestions.parents import Parent, Pools, Way
 from mutweb_engine.suggestions.patterns import sample
 from mutweb_engine.suggestions.scripts import parsed
-from mutweb_engine.suggestions.search import Exposure
 from mutweb_engine.suggestions.shrinking import simpler
 from mutweb_engine.suggestions.spellings import Spellings
 from mutweb_engine.suggestions.values import Values
@@ -132,6 +133,45 @@ def test_what_code_expects_at_fixed_places_is_put_there():
 def test_text_is_resized_to_a_boundary_and_keeps_its_ends():
     values, parent = Values(Random(0), SimpleNamespace(constants=[6]), None), Parent(script("fee('<a>')"))
     assert {values.resized(parent).body for _ in range(50)} == {f"fee('<{'a' * n}>')" for n in (3, 4, 5)}
+
+
+def test_text_is_resized_by_what_the_line_adds_to_its_length():
+    values = Values(Random(0), SimpleNamespace(constants=[12]), None)
+    parent = Parent(script("fee('<a>')"), met=["10"])
+    assert "fee('<aaa>')" in {values.resized(parent).body for _ in range(50)}
+
+
+def test_a_separator_is_put_between_two_words():
+    target = SimpleNamespace(focus=[","], constants=[","])
+    values = Values(chance := Random(0), target, Literals(chance, [], [], []))
+    assert "fee('bold,bold')" in {values.aimed(Parent(script("fee('bold')"))).body for _ in range(50)}
+
+
+def test_a_value_that_has_had_no_effect_is_seldom_changed():
+    influence, parent = (
+        Influence(Random(0)),
+        Parent(script("case = {'name': 'a', 'size': 2}\nfee(3, zone=4)")),
+    )
+    assert sorted({parent.parsed.roles[node] for node, _ in parent.parsed.literals}) == [
+        *("case", "case key", "case[name]", "case[size]", "fee(0)", "fee(zone)")
+    ]
+    picked = []
+    for _ in range(300):
+        picked.append(influence.pick(parent, parent.parsed.literals)[1])
+        influence.learn(influence.take_latest(), had_an_effect=picked[-1] == 2)
+    assert picked[-100:].count(2) > 70
+
+
+def test_an_item_is_compared_with_its_twin_in_a_container_that_is_written_whole():
+    items = [Fact(0, "{}['a']", "equals", "1"), Fact(0, "{}['angle']", "equals", "2")]
+    found = difference(Observation(items), Observation([Fact(0, "{}", "equals", "{'a': 1, 'angle': 3}")]))
+    assert (found.original, found.mutant.value) == (items[1], "3")
+
+
+def test_shrinking_cuts_text_between_words():
+    bodies = [each.body for each in simpler(script("fee('classpath WITH exception')"))]
+    assert "fee('classpath WITH ')" in bodies
+    assert {re.sub("classpath|WITH|exception| ", "", body) for body in bodies} == {"fee()", "fee('')"}
 
 
 def test_a_character_gets_the_code_of_the_mutants_place_in_a_table():

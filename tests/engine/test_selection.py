@@ -139,7 +139,7 @@ def test_a_survivor_is_unproven_when_the_search_could_not_tell(measures, turned_
 
 @pytest.mark.parametrize(("proven", "filled"), [(0, 2), (1, 1), (2, 0), (3, 0)])
 def test_unproven_survivors_only_bring_the_comments_up_to_two(proven, filled):
-    findings = findings_of([("constant", Status.SURVIVED, line) for line in range(proven + 4)])
+    findings = findings_of([("logical", Status.SURVIVED, line) for line in range(proven + 4)])
     for finding in findings[proven:]:
         finding.rule = UNPROVEN.name
     select_comments(findings, {}, 7)
@@ -159,6 +159,23 @@ def test_an_unproven_survivor_needs_some_appeal_and_yields_its_line():
     private.measures["appeal"] = 0.75
     select_comments(findings, {}, 7)
     assert (unproven.commented, other.commented, private.commented) == (False, True, False)
+
+
+@pytest.mark.parametrize(
+    ("operator", "measures", "is_shown"),
+    [
+        ("logical", {}, True),
+        ("logical", {"appeal": 0.75}, False),
+        ("constant", {}, False),
+        ("constant", {"appeal": 1.2}, True),
+        ("constant", {"inputs_differing": 2}, True),
+    ],
+)
+def test_an_unproven_value_needs_more_in_its_favour_than_a_decision(operator, measures, is_shown):
+    [finding] = findings = findings_of([(operator, Status.SURVIVED, 1)])
+    finding.rule, finding.measures = UNPROVEN.name, measures
+    select_comments(findings, {}, 7)
+    assert finding.commented == is_shown
 
 
 def test_the_search_moves_a_survivor_up_or_down():

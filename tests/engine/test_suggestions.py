@@ -66,6 +66,7 @@ AWKWARD = {
     "parses": ("sys.argv[1:]", "command line"),
     "flags": ("'-v' in sys.argv", "command line"),
     "counts": ("len(sys.argv)", "command line"),
+    "exports": ("os.environ['SHOP_LAST'] = str(n)", "writes files"),
     "waits": ("time.sleep(1.05)", "too slow"),
 }
 
@@ -194,6 +195,20 @@ def test_an_object_with_a_random_id_is_tested_by_its_other_parts(tmp_path):
     code += "        self.id = str(uuid.uuid4())  # pragma: no mutate\n        self.size = -n\n"
     test = "from acts import Node\ndef test(): assert Node(0).size == 0\n"
     assert ".size == " in suggested(tmp_path, code, test, "self.size = n")
+
+
+def test_a_random_id_hides_no_attribute_whose_name_starts_like_it(tmp_path):
+    code = "import uuid\nclass Node:\n    def __init__(self, n):\n"
+    code += "        self.id = str(uuid.uuid4())  # pragma: no mutate\n        self.idle = -n\n"
+    test = "from acts import Node\ndef test(): assert Node(0).idle == 0\n"
+    assert ".idle == " in suggested(tmp_path, code, test, "self.idle = n")
+
+
+def test_a_word_is_spelt_as_the_docstring_spells_it(tmp_path):
+    code = 'import string\ndef label(form, n):\n    "The form may hold $next_page and more."\n'
+    code += "    next_page = -n\n    return string.Template(form).safe_substitute(locals())\n"
+    test = "from acts import label\ndef test(): assert label('Page', 2) == 'Page'\n"
+    assert "$next_page" in suggested(tmp_path, code, test, "next_page = n")
 
 
 def test_a_property_of_an_exception_is_compared(tmp_path):

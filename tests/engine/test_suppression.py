@@ -146,6 +146,8 @@ __all__ = ["f"]  #-
 __all__.append("g")  #-
 __version__: str = "1.0"  #-
 VERSION = "1.0"  #-
+__packager__ = "Shop"  #-
+RELEASE = __VERSION__ = "1.0"  #-
 version = tuple(__version__.split("."))  #-
 class Row:
     __tablename__ = "rows"

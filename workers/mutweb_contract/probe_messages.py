@@ -13,6 +13,8 @@ RAISED = "<raised>"
 SCRIPT_MODULE = "mutweb_script"
 #: At the start of a script's string, the project's folder, which is another in each process.
 PROJECT = "<mutweb_project>"
+#: How a script gets pytest's fixture of this name. What it patches is put back after the script.
+MONKEYPATCH = "monkeypatch = pytest.MonkeyPatch()"
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class Observation:
     trouble: Trouble | None = None
     #: Literals for the values that the batch's `names` had.
     met: list[str] = field(default_factory=list)
+    #: The part of `hidden` that is the watched function's.
+    sight: int = 0
 
 
 @dataclass

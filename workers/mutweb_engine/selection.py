@@ -8,7 +8,7 @@ from mutweb_contract.findings import GAPS, Finding, Status
 from mutweb_engine.operators import CODE_OPERATORS
 from mutweb_engine.steering import Steering, weight_of
 from mutweb_engine.survivors import PATTERNS
-from mutweb_engine.survivors.searched import EXPOSED, SEARCH_DOUBTS, UNPROVEN, has_resisted
+from mutweb_engine.survivors.searched import EXPOSED, INPUTS_DIFFERING, SEARCH_DOUBTS, UNPROVEN, has_resisted
 
 #: Under this weight, votes have said that such a comment is worse than none.
 LOWEST_WEIGHT = 0.4
@@ -16,6 +16,8 @@ LOWEST_WEIGHT = 0.4
 _EXPOSED, _RESISTED = 2.0, 0.3
 #: Code that cannot be searched needs review too, so unproven survivors bring its comments up to this.
 FEWEST_COMMENTS = 2
+#: Without proof, a changed decision or call is far more often a real gap than a changed or removed value.
+_TELLING = {"relational", "logical", "identity", "membership", "unary", "call-swap", "keyword-argument"}
 
 _PRIORS = {operator.name: operator.prior for operator in CODE_OPERATORS}
 DOUBTS = {
@@ -120,12 +122,17 @@ def _unwanted(finding: Finding, steering: Steering) -> str | None:
 
 
 def _unpromising(finding: Finding, weights: Mapping[str, float]) -> str | None:
-    may_fill_in = finding.rule == UNPROVEN.name and finding.measures.get("appeal", 1.0) >= 1
-    if (doubt := DOUBTS.get(finding.rule or "")) and not may_fill_in:
+    if (doubt := DOUBTS.get(finding.rule or "")) and not (doubt is UNPROVEN and _may_fill_in(finding)):
         return f"It is doubtful, by the pattern {doubt}"
     if weight_of(weights, finding.operator, finding.context) < LOWEST_WEIGHT:
         return f"Most comments on {finding.operator} mutants were voted Not useful."
     return None
+
+
+def _may_fill_in(finding: Finding) -> bool:
+    appeal = finding.measures.get("appeal", 1.0)
+    is_telling = finding.operator in _TELLING or finding.measures.get(INPUTS_DIFFERING, 0) > 0
+    return appeal > 1 or (appeal == 1 and is_telling)
 
 
 def _varied(candidates: Sequence[Finding], weights: Mapping[str, float], room: int) -> list[Finding]:

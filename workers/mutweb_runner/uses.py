@@ -14,8 +14,8 @@ from mutweb_runner.startup import COPY, STAGE, inside
 
 _CO_OPTIMIZED = 1
 _SPAWNS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"}
-_LISTINGS = ("os.listdir", "os.scandir")
-_AUDITED = {*_LISTINGS, "open", "exec", "import", "sqlite3.connect", "socket.connect", *_SPAWNS}
+LISTINGS = ("os.listdir", "os.scandir")
+_AUDITED = {*LISTINGS, "open", "exec", "import", "sqlite3.connect", "socket.connect", *_SPAWNS}
 _SOURCE_READERS = ("<frozen ", "/importlib/", "/tokenize.py", "/linecache.py")
 # `surroundings` covers all that is installed; the rest differs from run to run and means nothing.
 _PASSED_OVER = (os.path.dirname(os.__file__) + "/", os.path.dirname(STAGE) + "/", "/proc/", "/sys/", "/dev/")
@@ -68,7 +68,7 @@ class Uses:
             loads_source = caller and any(part in caller.f_code.co_filename for part in _SOURCE_READERS)
             if not args[2] & os.O_WRONLY and not (loads_source and str(args[0]).endswith((".py", ".pyc"))):
                 self._read(args[0])
-        elif event in _LISTINGS:
+        elif event in LISTINGS:
             if _is_asked_by_the_project(caller):
                 self._read(args[0] or ".", ending="/")
         elif event == "exec":

@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,9 @@ _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
 #: Rounding leaves nothing this small, so such a number is meant, and has no absolute tolerance.
 TINY = 1e-25
 _HOP = re.compile(r"\.(?!name\b|shape\b)[a-z]\w*\b(?!\()")
+_PLACE = re.compile(r"(?<!splitlines\(\))\[\d+\]")
 _RAISING = ("raises", "fails")
+_NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError)
 #: Where no `raise` of the project made one of these, the input was bad. A failed lookup is behaviour.
 _ACCIDENT = re.compile(r"builtins:(?!(KeyError|IndexError|StopIteration|ValueError|Unicode..codeError)$)")
 
@@ -46,6 +48,7 @@ class Difference:
             or "repr(" in fact.about
             or (fact.about.endswith(".__name__") and fact.about.startswith(("type({}.", "type({}[")))
             or (RAISED in fact.about and " " in fact.value)
+            or len(_PLACE.findall(fact.about)) > 1
             or len(_HOP.findall(fact.about)) > (0 if fact.about.startswith("len(") else 1)
         )
 
@@ -86,7 +89,7 @@ def _differences(original: Observation, mutant: Observation) -> Iterator[Differe
         if fact.kind != "local":
             first_of_step[fact.step] = fact
     for subject, fact in ours.items():
-        other = theirs.get(subject)
+        other = theirs.get(subject) or _item_of(theirs, fact)
         if fact.step > last or (other and _same(fact, other)):
             continue
         if RAISED in fact.about and not other:
@@ -101,6 +104,17 @@ def _differences(original: Observation, mutant: Observation) -> Iterator[Differe
         yield Difference(None, raising[1][int(last)], int(last))
 
 
+def _item_of(facts: Mapping[tuple[int, str, str], Fact], wanted: Fact) -> Fact | None:
+    """One side's container may be written whole, and the other's item by item."""
+    about, bracket, key = wanted.about.rpartition("[")
+    if not (bracket and key.endswith("]") and (whole := facts.get((wanted.step, about, "")))):
+        return None
+    try:
+        return wanted._replace(value=repr(ast.literal_eval(whole.value)[ast.literal_eval(key[:-1])]))
+    except (*_NO_LITERAL, LookupError):
+        return None
+
+
 def _stops(fact: Fact) -> bool:
     return fact.kind in _RAISING and fact.about == "{}"
 
@@ -112,8 +126,9 @@ def _subject(fact: Fact) -> tuple[int, str, str]:
 def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
     fact = found.original
     is_accident = bool(fact and fact.kind == "fails" and _ACCIDENT.match(fact.value))
+    # A length or a class says less than the value itself.
     length = (
-        3 * len(fact.about) + len(fact.value) + 25 * fact.about.startswith(("len(", "type(")) if fact else 0
+        3 * len(fact.about) + len(fact.value) + 100 * fact.about.startswith(("len(", "type(")) if fact else 0
     )
     return found.is_weak, is_accident, found.mutant is None, length
 
@@ -123,7 +138,7 @@ def _same(one: Fact, other: Fact) -> bool:
         return one.value == other.value
     try:
         return _close(ast.literal_eval(one.value), ast.literal_eval(other.value))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
+    except _NO_LITERAL:
         return True
 
 

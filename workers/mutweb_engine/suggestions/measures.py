@@ -1,9 +1,10 @@
 """How natural an exposing input is and how serious its difference, as numbers for choosing comments."""
 
+from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.naturalness import echoes
 from mutweb_engine.suggestions.parents import Way, edge_values
-from mutweb_engine.suggestions.search import Exposure, Search
-from mutweb_engine.survivors.searched import EXPOSED, INPUTS_REACHING
+from mutweb_engine.suggestions.search import Search
+from mutweb_engine.survivors.searched import EXPOSED, INPUTS_DIFFERING, INPUTS_REACHING
 
 
 def of_search(search: Search, runs_on_import: bool) -> dict[str, float]:
@@ -11,7 +12,7 @@ def of_search(search: Search, runs_on_import: bool) -> dict[str, float]:
         "inputs_tried": search.tried,
         INPUTS_REACHING: search.tried if runs_on_import else search.reached,
         "inputs_infected": search.infected,
-        "inputs_differing": search.differing,
+        INPUTS_DIFFERING: search.differing,
     }
 
 

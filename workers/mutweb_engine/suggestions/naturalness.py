@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mutweb_contract.probe_messages import Fact
+from mutweb_engine.suggestions.argument_types import ArgumentTypes
 from mutweb_engine.suggestions.differences import Difference
 from mutweb_engine.suggestions.hints import Hints, last_name
 from mutweb_engine.suggestions.scripts import Parsed
@@ -22,6 +23,7 @@ class Naturalness:
         self._hints, self._default_of = hints, target.default_of
         known = [*(value for seed in seeds for _, value in seed.literals), *target.constants]
         self._usual = {oddity for value in known for oddity in _oddities(value)}
+        self._types = ArgumentTypes(hints, seeds, target.checked_types)
         self._called = {last_name(call) for seed in seeds for call in seed.calls}
         self._is_prose = target.mutant.operator == "string" and any(
             isinstance(each, str) and len(re.findall(r"[a-z]{2,} ", f"{each} ")) >= _WORDS_OF_PROSE
@@ -40,6 +42,7 @@ class Naturalness:
             "odd": any(_oddities(value) - self._usual for _, value in script.literals),
             "private-default": bool(script.private_names)
             and self._default_of in [*map(last_name, script.calls)],
+            "wrong-type": self._types.are_misused_by(script),
             "helper": self._calls_a_helper(script),
         }
         return frozenset(name for name, holds in against.items() if holds)

@@ -42,6 +42,10 @@ class Parent:
     #: It changes the mutant's route or state.
     is_infected: bool = False
     seconds: float = 0.0
+    #: A digest of what the mutant's function worked on.
+    sight: int = 0
+    #: The role of the value that was changed to make it, and the `sight` before that.
+    made_by: tuple[str, int] | None = None
 
     @cached_property
     def oddness(self) -> tuple[bool, int]:
@@ -70,6 +74,7 @@ class Pools:
 
     def keep(self, parent: Parent, original: Observation, is_infected: bool) -> None:
         parent.classes, parent.met, parent.is_infected = original.classes, original.met, is_infected
+        parent.sight = original.sight
         parent.seconds, self._quickest = original.seconds, min(self._quickest, original.seconds)
         route = original.route, is_infected, parent.way
         known = self._by_route.get(route)

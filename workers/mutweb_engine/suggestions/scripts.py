@@ -101,6 +101,25 @@ class Parsed:
         return found
 
     @cached_property
+    def roles(self) -> dict[ast.AST, str]:
+        """What each node is a part of: an argument, a variable's value, or an entry of a dictionary."""
+        found: dict[ast.AST, str] = {self._tree: ""}
+        for node in self.nodes:
+            found |= dict.fromkeys(ast.iter_child_nodes(node), role := found[node])
+            match node:
+                case ast.Call(callee, placed, named):
+                    name = getattr(callee, "attr", getattr(callee, "id", ""))
+                    found |= {each: f"{name}({at})" for at, each in enumerate(placed)}
+                    found |= {each: f"{name}({each.arg})" for each in named}
+                case ast.Assign([ast.Name(variable)], value):
+                    found[value] = variable
+                case ast.Dict(keys, values):
+                    for key, value in zip(keys, values, strict=True):
+                        found[value] = f"{role}[{getattr(key, 'value', '')}]"
+                        found |= {key: f"{role} key"} if key else {}
+        return found
+
+    @cached_property
     def private_names(self) -> set[str]:
         used = re.findall(r"\.(_\w+)", self.script.body)
         used += [keyword.arg or "" for call in self.calls for keyword in call.keywords]
@@ -146,7 +165,7 @@ class Parsed:
         """One statement, with those that make its variables."""
         kept, wanted = [step], set(self._reads[step])
         for index in range(step - 1, -1, -1):
-            if self._binds[index] & wanted:
+            if self._binds[index] & wanted or self._patches(index):
                 kept.append(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
         return self.of([self.texts[index] for index in reversed(kept)])
@@ -158,11 +177,16 @@ class Parsed:
         kept, wanted, changing = {step, *later}, set[str](), set[str]()
         for index in range(max(kept), -1, -1):
             may_change = state[index] & changing and len(kept) < MOST_STATEMENTS - _FOLLOWING
-            if index in kept or may_change or (self._binds[index] & wanted and index not in without):
+            is_needed = self._binds[index] & wanted or self._patches(index)
+            if index in kept or may_change or (is_needed and index not in without):
                 kept.add(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
                 changing = (changing | state[index]) - (self._binds[index] - self._reads[index])
         return self.of([self.texts[index] for index in sorted(kept)])
+
+    def _patches(self, index: int) -> bool:
+        """Such a statement may change what any later one does."""
+        return "monkeypatch" in self._reads[index]
 
     @cached_property
     def _binds(self) -> list[set[str]]:

@@ -9,50 +9,30 @@ from random import Random
 
 import numpy as np
 
-from mutweb_contract.probe_messages import Batch, Fact, Observation, Script
+from mutweb_contract.probe_messages import Batch, Observation, Script
 from mutweb_engine.suggestions import starts
 from mutweb_engine.suggestions.differences import Difference, difference, differs_in_a_path, is_valid
+from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Examiner, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Pools, Way
 from mutweb_engine.suggestions.probes import Pair, Probes
 from mutweb_engine.suggestions.scripts import Parsed, parsed, points_of
 from mutweb_engine.suggestions.seeds import Recording
-from mutweb_engine.suggestions.shrinking import simpler
 from mutweb_engine.suggestions.spellings import Spellings
 from mutweb_engine.suggestions.strategies import Strategy
 from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.variation import Variation
 
-#: One input may take this long.
-SLOW_SECONDS = 1.0
 _MADE_UP_SEEDS, _MOST_MADE_UP, _BATCH, _SAMPLE = 30, 600, 100, 12
 #: Making a candidate costs nearly as much as trying it, so most stay for the next choice.
 _NEW_CANDIDATES = 2
 _MOST_AWKWARD = 3
-_SHRINKING_ROUNDS, _SHRINKING_SECONDS = 30, 2
 #: Each further way opens after this share of the time or this many inputs, or once no better one reaches it.
 _WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.7, 3000)}
 #: The most of the time that goes on finding out which statements of the tests reach the mutant.
 _SURVEY_SHARE = 0.15
-_EXPECTED = ("raises", "fails", "warns")
 _OF_THE_MUTANT = {"slow": "endless", "effects": "effects"}
-
-
-@dataclass(frozen=True)
-class Exposure:
-    parsed: Parsed
-    original: Observation
-    difference: Difference
-    is_private: bool
-    #: Why only a caller who set out to find the difference would meet it.
-    contrivances: frozenset[str] = frozenset()
-    way: Way = Way.AS_TESTS_DO
-    edits: int = 0
-
-    @property
-    def is_natural(self) -> bool:
-        return not (self.is_private or self.contrivances or self.difference.is_weak)
 
 
 @dataclass(order=True)
@@ -80,7 +60,7 @@ class Search:
         others = starts.varied(recording.seeds)
         own = [each for each, origin in [*self._seeds, *others] if origin != "inner"]
         self._tests_use = set[str]().union(*(each.private_names for each in own))
-        self._spellings = Spellings([each for each, origin in [*self._seeds, *others] if origin == "test"])
+        spellings = Spellings([each for each, origin in [*self._seeds, *others] if origin == "test"])
         known = [each for each, _ in self._seeds]
         self._variation = Variation(self._chance, target, hints, recording, known, [one for one, _ in others])
         self._examples = list(self._variation.inventor.examples())
@@ -98,6 +78,7 @@ class Search:
         self.infected = self.differing = 0
         #: What spoilt inputs, with "endless" for those that only the mutant did not finish.
         self.troubles: Counter[str] = Counter()
+        self._examiner = Examiner(probes, self._naturalness, spellings, self.troubles)
 
     def exposures(self, seconds: float) -> Iterator[Exposure]:
         """Natural ones as they are found, and at the end the best of the others."""
@@ -139,7 +120,7 @@ class Search:
         if is_outranked and not self._may_be_natural(parent, hinted):
             return None
         # In a batch, what earlier inputs left behind may have made the difference.
-        exposure = self._alone(parent.parsed, parent)
+        exposure = self._examiner.alone(parent.parsed, parent)
         if exposure and exposure.is_natural:
             exposure = self._settled(exposure, parent)
         if exposure and not exposure.is_natural:
@@ -147,6 +128,10 @@ class Search:
             self._awkward = sorted([*self._awkward, kept])[:_MOST_AWKWARD]
             return None
         return exposure
+
+    def _settled(self, exposure: Exposure, parent: Parent) -> Exposure | None:
+        self._strategy.killed(points_of([exposure.parsed.script])[0])
+        return self._examiner.settled(exposure, parent, self._seconds_each)
 
     def _may_be_natural(self, parent: Parent, found: Difference) -> bool:
         return parent.way != Way.BY_A_PRIVATE_NAME and not self._naturalness.contrivances(
@@ -199,7 +184,7 @@ class Search:
 
     def _parent(self, script: Parsed, way: Way, is_seed: bool = False) -> Parent:
         self._seen.add(script.script.body)
-        is_private = script.private_names - self._tests_use
+        is_private = script.private_names - (self._tests_use if way is Way.AS_TESTS_DO else set())
         return Parent(script, is_seed=is_seed, way=Way.BY_A_PRIVATE_NAME if is_private else way)
 
     def _invented(self, count: int) -> list[Parent]:
@@ -224,16 +209,18 @@ class Search:
             self._strategy.tried(points[index])
             offered = [*offered, *range(following, min(following + stride, len(scripts)))][-wanted:]
             if script := parsed(scripts[index]):
-                parent = fresh[scripts[index]]
+                parent, role = fresh[scripts[index]]
                 chosen.append(child := self._parent(script, parent.way))
-                child.edits = parent.edits + 1
+                child.edits, child.made_by = parent.edits + 1, (role, parent.sight) if role else None
         return chosen
 
-    def _candidates(self) -> Iterator[tuple[Script, Parent]]:
+    def _candidates(self) -> Iterator[tuple[Script, tuple[Parent, str | None]]]:
+        """Each with its parent, and the role of the value that was changed."""
         for _ in range(10 * _BATCH if self._pools else 0):
             parent = self._pools.pick()
-            if (script := self._variation.of(parent)) and script.body not in self._seen:
-                yield script, parent
+            script, role = self._variation.of(parent), self._variation.influence.take_latest()
+            if script and script.body not in self._seen:
+                yield script, (parent, role)
 
     def _prepare(self) -> None:
         self._ready = self._next_inputs()
@@ -266,7 +253,12 @@ class Search:
             if parent.is_start and original.reached:
                 self._reaching_starts.append(parent)
             self.troubles["one-sided"] += {original.trouble, mutant.trouble} == {"effects", None}
-            if not is_valid(original, parent.is_seed):
+            is_usable = is_valid(original, parent.is_seed)
+            if parent.made_by:
+                role, sight = parent.made_by
+                had_an_effect = is_usable and bool(original.reached) and original.sight != sight
+                self._variation.influence.learn(role, had_an_effect)
+            if not is_usable:
                 continue
             if found := difference(original, mutant):
                 differing.append((parent, found))
@@ -305,70 +297,7 @@ class Search:
             if any(about == "{}" for _, about, _ in moving) and not original.trouble:
                 self._unsteady += 1
 
-    def _settled(self, exposure: Exposure, parent: Parent) -> Exposure | None:
-        """Shrunk, spelt as the tests would, and seen to do the same a second time."""
-        stop = time.monotonic() + _SHRINKING_SECONDS
-        for _ in range(_SHRINKING_ROUNDS):
-            steps = [*filter(None, map(parsed, islice(simpler(exposure.parsed), _BATCH)))]
-            if not steps or (left := stop - time.monotonic()) < 0:
-                break
-            if not (smaller := self._first_to_hold(steps, exposure, parent, left)):
-                break
-            exposure = smaller
-        if (script := self._spellings.of(exposure.parsed)) and (respelt := parsed(script)):
-            exposure = self._alone(respelt, parent) or exposure
-        self._strategy.killed(points_of([exposure.parsed.script])[0])
-        again = self._probes.alone(exposure.parsed.script, SLOW_SECONDS)
-        if again:
-            self._probes.compare_runs(exposure.original, again[0])
-        if not again or _needed(again[0], exposure) != _needed(exposure.original, exposure):
-            self.troubles["unsteady"] += 1
-            return None
-        return exposure
-
-    def _first_to_hold(
-        self, steps: Sequence[Parsed], exposure: Exposure, parent: Parent, seconds: float
-    ) -> Exposure | None:
-        """A smaller input can differ for another reason, as when a dropped name gives way to a random one."""
-        pairs = self._probes.run(Batch([each.script for each in steps], self._seconds_each, seconds))
-        for step, pair in zip(steps, pairs, strict=False):
-            smaller = self._alone(step, parent) if _still_exposes(pair, exposure) else None
-            if smaller and _needed(pair[0], smaller) == _needed(smaller.original, smaller):
-                return smaller
-        return None
-
-    def _alone(self, script: Parsed, parent: Parent) -> Exposure | None:
-        if not (pair := self._probes.alone(script.script, SLOW_SECONDS)):
-            return None
-        self.troubles.update(filter(None, [pair[0].trouble]))
-        found = difference(*pair) if is_valid(pair[0], parent.is_seed) else None
-        if not found:
-            return None
-        is_private, against = (
-            parent.way == Way.BY_A_PRIVATE_NAME,
-            self._naturalness.contrivances(script, found, pair[0].facts),
-        )
-        return Exposure(script, pair[0], found, is_private, against, parent.way, parent.edits)
-
-
-def _needed(seen: Observation, exposure: Exposure) -> list[Fact]:
-    """The facts that the exposure's test rests on."""
-    asserted = exposure.difference.original
-    return [each for each in seen.facts if not asserted or each == asserted or each.kind in _EXPECTED]
-
 
 def _rank(parent: Parent, found: Difference) -> tuple[bool, bool, int]:
     is_private, length = parent.oddness
     return is_private, found.is_weak, length
-
-
-def _still_exposes(pair: Pair, exposure: Exposure) -> bool:
-    """In the same way, and with no new error."""
-    found, before = difference(*pair), exposure.difference
-    if not found or pair[0].trouble or (found.is_weak and not before.is_weak):
-        return False
-    errors = [
-        {fact.value for fact in each.facts if fact.kind in ("raises", "fails")}
-        for each in (pair[0], exposure.original)
-    ]
-    return errors[0] <= errors[1] and (found.original is not None or before.original is None)

@@ -1,17 +1,19 @@
 """Inputs that are one step simpler than a given one."""
 
 import ast
+import re
 from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
-from mutweb_contract.probe_messages import Script
+from mutweb_contract.probe_messages import MONKEYPATCH, Script
 from mutweb_engine.suggestions import scripts
 from mutweb_engine.suggestions.literals import is_a_path
 from mutweb_engine.suggestions.scripts import Parsed
 
 #: A shorter string is left alone: a realistic one reads better than a minimal one.
 _READABLE = 16
+_WORD_OR_MARK = re.compile(rf"\w{{1,{_READABLE}}}|.", re.DOTALL)
 
 
 def simpler(parsed: Parsed) -> Iterator[Script]:
@@ -46,6 +48,8 @@ def _inlined(parsed: Parsed) -> Iterator[Script]:
             continue
         uses = [each for each in parsed.nodes if isinstance(each, ast.Name) and each.id == target.id][1:]
         value, before, after = statement.value, parsed.texts[:index], parsed.texts[index + 1 :]
+        if parsed.texts[index] == MONKEYPATCH:
+            continue
         if not uses:
             yield parsed.of([*before, ast.unparse(value), *after])
         elif len(uses) == 1 and uses[0].lineno > statement.lineno and isinstance(uses[0].ctx, ast.Load):
@@ -86,8 +90,16 @@ def _smaller(value: Any) -> Iterator[Any]:
         yield from (
             {key: each for key, each in value.items() if key != gone} for gone in value if len(value) > 1
         )
-    elif isinstance(value, list | tuple) or (isinstance(value, str | bytes) and len(value) > _READABLE):
-        size = len(value) // 2
-        while size and (len(value) // size <= 16):
-            yield from (value[:at] + value[at + size :] for at in range(0, len(value), size))  # type: ignore[operator]
-            size //= 2
+    elif isinstance(value, str) and len(value) > _READABLE:
+        lines = value.splitlines(keepends=True)
+        for parts in (lines, _WORD_OR_MARK.findall(value)):
+            yield from map("".join, _with_a_gap(parts))
+    elif isinstance(value, list | tuple) or (isinstance(value, bytes) and len(value) > _READABLE):
+        yield from _with_a_gap(value)
+
+
+def _with_a_gap(items: Any) -> Iterator[Any]:
+    size = len(items) // 2
+    while size and len(items) // size <= 16:
+        yield from (items[:at] + items[at + size :] for at in range(0, len(items), size))
+        size //= 2

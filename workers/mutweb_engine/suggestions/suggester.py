@@ -19,9 +19,10 @@ from mutweb_engine.sandbox import files
 from mutweb_engine.selection import select_comments
 from mutweb_engine.source import MAX_SOURCE_BYTES
 from mutweb_engine.suggestions import measures, strategies
+from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.probes import Probes
-from mutweb_engine.suggestions.search import SLOW_SECONDS, Exposure, Search
+from mutweb_engine.suggestions.search import Search
 from mutweb_engine.suggestions.seeds import record
 from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.together import Together

@@ -22,6 +22,7 @@ from mutweb_engine.suggestions.hints import (
 _MOST_CONSTANTS, _MOST_GUARDS, _MOST_ENTRIES, _LONGEST_CONSTANT = 80, 8, 12, 600
 _MOST_FILE_CONSTANTS, _FEWEST_IN_A_TABLE = 300, 7
 _PUBLIC_NAME = re.compile(r"[^\W_]\w*(\.[^\W_]\w*)*")
+_MARKED_WORD = re.compile(r"(?<!\S)(?:[$%@#~]|--?|[<{])(\w+)[>}]?")
 _KINDS_OF_TYPE = {
     "Mapping": "dict",
     "Sequence": "list",
@@ -91,8 +92,11 @@ class Target:
         #: The types that its functions name.
         self.types = {_KINDS_OF_TYPE.get(word, word) for word in self.near_words}
         self.types |= {"None" for each in self.functions if "None" in ast.unparse(each)}
+        #: Those that they tell from others.
+        self.checked_types = _checked_types(code)
         #: Its own functions, then public ones that lead to them.
         self.entries = self._entries(hints)
+        self.constants += _documented(self.functions, self.words)
         self.tests = self._tests(profile)
 
     def file_constants(self) -> list[object]:
@@ -143,6 +147,18 @@ class Target:
         ]
         usable = profile.runnable(profile.tests if self.is_anywhere or not reaching else reaching)
         return [test for test in usable if test not in profile.tolerated]
+
+
+def _checked_types(code: Iterable[ast.AST]) -> set[str]:
+    checks = (each for each in code if isinstance(each, ast.Compare) or last_name(each) == "isinstance")
+    return {word for each in checks for word in re.findall(r"\w+", ast.unparse(each))}
+
+
+def _documented(functions: Iterable[Function], words: set[str]) -> list[str]:
+    """How the docstrings spell the words in a text, as in `$name` and `--name`."""
+    text = " ".join(ast.get_docstring(each) or "" for each in functions)
+    marked = (each[0] for each in _MARKED_WORD.finditer(text) if each[1] in words)
+    return list(dict.fromkeys(marked))[:_MOST_GUARDS]
 
 
 def _uses(node: ast.AST, names: set[str]) -> bool:

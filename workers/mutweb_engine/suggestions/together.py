@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from mutweb_contract.findings import Finding
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.runner import RunnerLost
+from mutweb_engine.suggestions.exposures import SLOW_SECONDS
 from mutweb_engine.suggestions.patch import files_of
 from mutweb_engine.suggestions.probes import Probes
-from mutweb_engine.suggestions.search import SLOW_SECONDS
 
 _WHOLE_SUITE_SECONDS = 30
 #: A test that depends on the order of two strings in a set gets past each hash seed half the time.

@@ -8,6 +8,7 @@ from typing import Any
 
 from mutweb_contract.probe_messages import Script
 from mutweb_engine.suggestions.fixed_parts import planted
+from mutweb_engine.suggestions.influence import Influence
 from mutweb_engine.suggestions.literals import LONGEST, Literals, is_a_path
 from mutweb_engine.suggestions.parents import Parent
 from mutweb_engine.suggestions.scripts import value_of
@@ -19,6 +20,7 @@ _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 class Values:
     def __init__(self, chance: Random, target: Target, literals: Literals) -> None:
         self._chance, self._target, self._literals = chance, target, literals
+        self.influence = Influence(chance)
 
     def other(self, parent: Parent) -> Script:
         node, value = self._literal(parent)
@@ -57,7 +59,11 @@ class Values:
         parts = [at for each in known if (at := _find(_text(each), text))]
         words = re.finditer(r"\d+" if isinstance(wanted, int) else r"\w+", text)
         start, end = chance.choice(parts or [each.span() for each in words] or [(0, len(text))])
-        return parent.parsed.replacing(node, _source_like(value, text[:start] + _text(wanted) + text[end:]))
+        new = _text(wanted)
+        if not re.search(r"\w", new) and chance.random() < 0.5:
+            # A separator needs something on each side.
+            new = text[start:end] + new + chance.choice([text[start:end], self._literals.text()])
+        return parent.parsed.replacing(node, _source_like(value, text[:start] + new + text[end:]))
 
     def planted(self, parent: Parent) -> Script:
         """Text gets what the mutant's function looks for at fixed places, such as a file's signature."""
@@ -68,9 +74,12 @@ class Values:
     def resized(self, parent: Parent) -> Script:
         """Text gets a length that the mutant's line may compare with, and keeps its ends, such as quotes."""
         numbers = [each for each in self._target.constants if type(each) is int and 0 <= each <= LONGEST]
-        length = max(self._chance.choice(numbers) + self._chance.choice([-1, 0, 0, 1]), 0)
+        wanted = self._chance.choice(numbers) + self._chance.choice([-1, 0, 0, 1])
+        counts = [each for each in map(value_of, parent.met) if type(each) is int and abs(each) <= LONGEST]
 
         def resize(text: str) -> str:
+            # The line may see the length with something added.
+            length = max(len(text) + wanted - self._chance.choice([len(text), *counts]), 0)
             start = (text[:-1] + text[len(text) // 2] * length)[: max(length - 1, 0)]
             return start + text[-1:] * bool(length)
 
@@ -89,7 +98,7 @@ class Values:
     def _rewritten(self, parent: Parent, change: Callable[[str], str]) -> Script:
         """A text, or the part of one that the mutant's line saw."""
         texts = [each for each in parent.parsed.literals if isinstance(each[1], str | bytes)]
-        node, value = self._chance.choice([each for each in texts if not is_a_path(each[1])])
+        node, value = self.influence.pick(parent, [each for each in texts if not is_a_path(each[1])])
         text = _text(value)
         met = (each for each in map(value_of, parent.met) if isinstance(each, str | bytes))
         start, end = self._chance.choice(
@@ -151,7 +160,7 @@ class Values:
         if self._chance.random() < 0.5:
             met = [_text(each) for each in map(value_of, parent.met) if _is_scalar(each)]
             options = [each for each in options if any(_shows(each[1], one) for one in met)] or options
-        return self._chance.choice(options)
+        return self.influence.pick(parent, options)
 
 
 def _source_like(value: object, text: str) -> str:

@@ -48,6 +48,7 @@ class Variation:
             for call in seed.calls:
                 self._calls[last_name(call.func)].append((seed, call))
         values = Values(chance, target, literals)
+        self.influence = values.influence
         self._usage = usage = Usage(chance, target, hints, literals, self._arguments, self._calls)
         self.inventor = Inventor(chance, target, hints, literals, self._arguments, usage, [*seeds, *others])
         steps: dict[Callable[[Parent], Script | None], float] = {
@@ -114,7 +115,8 @@ class Variation:
         twin = parsed.text(
             chance.choice(parsed.literals)[0] if chance.random() < 0.5 else chance.choice(pairs)[1]
         )
-        text = twin if chance.random() < 0.4 else self._arguments.of(parameter)
+        is_alike = type(value_of(twin)) is type(value_of(parsed.text(node)))
+        text = twin if is_alike and chance.random() < 0.6 else self._arguments.of(parameter)
         return parsed.replacing(node, text, self._arguments.imports)
 
     def _borrowed_argument(self, parent: Parent) -> Script:

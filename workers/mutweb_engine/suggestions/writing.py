@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from textwrap import indent
 
-from mutweb_contract.probe_messages import PROJECT, RAISED, SCRIPT_MODULE, Fact
+from mutweb_contract.probe_messages import MONKEYPATCH, PROJECT, RAISED, SCRIPT_MODULE, Fact
 from mutweb_engine.sandbox import files
 from mutweb_engine.suggestions.differences import TINY
+from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import last_name
 from mutweb_engine.suggestions.patch import import_block
 from mutweb_engine.suggestions.scripts import bound_by
-from mutweb_engine.suggestions.search import Exposure
 
 MOST_LINES, _WIDEST = 50, 280
 _LONG_STRING, _PIECE = 110, 72
@@ -65,7 +65,7 @@ class Draft:
         outcome = _outcome(found.original, subject, style) if found.original else "runs"
         said = f"{_code(subject, style)} {outcome}"
         if self._step:
-            before = "; ".join(self._before(self._step))
+            before = "; ".join(each for each in self._before(self._step) if each != MONKEYPATCH)
             fits = len(before) < _QUOTED_CHARACTERS and "\n" not in before
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         instead = _outcome(found.mutant, subject, style) if found.mutant else "does not"
@@ -81,6 +81,7 @@ class Draft:
         lines = [
             self._with_its_warning(step, self._expecting(raising[step], text) if step in raising else text)
             for step, text in enumerate(self._before(fact.step))
+            if text != MONKEYPATCH
         ]
         last = self._with_its_warning(fact.step, self._assertion(fact))
         body = style.quoted(_wrapped(_with_paths("\n".join([*lines, last]), style.path)))
@@ -89,7 +90,8 @@ class Draft:
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
         name = self._name(fact)
         name += "_gap" * bool(re.search(rf"\b{name}\b", body))
-        header = f"def {name}({'capsys' * (fact.kind == 'prints')}):"
+        fixtures = {"capsys": fact.kind == "prints", "monkeypatch": MONKEYPATCH in parsed.texts}
+        header = f"def {name}({', '.join(each for each in fixtures if fixtures[each])}):"
         # A string that spans lines is escaped, so indenting changes none.
         text = "\n\n\n".join(filter(None, [import_block(imports), f"{header}\n{indent(body, '    ')}\n"]))
         return text if text.count("\n") <= MOST_LINES and max(map(len, text.split("\n"))) <= _WIDEST else None

@@ -13,6 +13,7 @@ _METADATA = re.compile(
     r"__(all|version|version_info|author|author_email|email|license|copyright|credits|maintainer\w*|status"
     r"|title|summary|description|url|uri|homepage|date|doc|docformat|module|qualname|tracebackhide)__"
 )
+_LABEL = re.compile(r"""(\w+ *= *)*__(?!all_|path_)\w+__ *(: *\w+ *)?= *['"]""")
 _RELEASE = re.compile(r"""= *(['"]\d+\.\d|\(\d+, *\d+, *\d|.*\b__version__\b)""")
 _FLAGS = re.compile(
     r".*\.(add_argument|add_\w+_group|add_subparsers|add_parser|add_option|addoption)"
@@ -22,7 +23,7 @@ _FLAGS = re.compile(
 _TYPING = re.compile(r"(typing|typing_extensions)\.(?!cast$|get_|is_|assert_|NamedTuple|Annotated)\w+")
 _CAST = re.compile(r"(typing|typing_extensions)\.cast")
 _PLATFORM = re.compile(
-    r"(sys\.(version_info|version|hexversion|platform|implementation|byteorder)|os\.name|platform\.\w+).*"
+    r"(sys\.(version_info|version|hexversion|platform|implementation|byteorder)|os\.(name|uname)|platform\.\w+).*"
     r"|.*\.(?:_?(IS_)?(PY(THON)?_?\d\w*|PYPY|CPYTHON|IS_WIN|WIN32|WINDOWS|MACOS|OSX|LINUX|POSIX))|[^.].*\.__version__.*"
 )
 _SYSTEM_MODULES = re.compile("|".join([*sorted(sys.stdlib_module_names), r"\.__builtins__"]))
@@ -38,7 +39,8 @@ def metadata(site: Site) -> bool:
         return isinstance(site.node.func, cst.Attribute) and last_name(site.node.func.value) == "__all__"
     if assigned_name(site) in ("VERSION", "version"):
         return not site.scope() and bool(_RELEASE.search(site.text()))
-    return bool(_METADATA.fullmatch(assigned_name(site)))
+    is_a_label = not site.scope() and _LABEL.match(site.text())
+    return bool(is_a_label or _METADATA.fullmatch(assigned_name(site)))
 
 
 @rule("flags", "A test of a flag's declaration would only repeat it.", cst.Call)

@@ -23,6 +23,7 @@ PATTERNS = [
     doubts.likely_default,
     doubts.arbitrary_value,
     doubts.unused_default,
+    doubts.unread_parameter,
     doubts.other_platform,
     doubts.random_range,
     doubts.prose,

@@ -20,6 +20,9 @@ _USUAL_DEFAULTS = re.compile(r"""(?i)None|False|0|\(\)|\[\]|\{\}|['"](utf-?8|str
 _ROUND_SIZE = re.compile(r"[1-9]\d?0{3,}|1024|2048|4096|8192|16384|32768|65536")
 _SENTENCE = re.compile(r"[A-Za-z]+ [a-z]+ [a-z]+")
 _BUILDS_A_MESSAGE = re.compile(r"""(?i)\w*(msg|message)\w*(\.append\(| \+?= \(?)\s*[rf]?['"]""")
+_TAKES_CHARACTERS = re.compile(r"(\bin|strip\(|\b(frozen)?set\(|\bsafe=)\s*$")
+_OF_CHARACTERS = re.compile(r"(?i)(\b|_)(safe|chars|characters|delims|punctuation|whitespace)$")
+_PLATFORM_PRAGMA = re.compile(r"#\s*pragma: (?!no )\S+ cover")
 _TYPE_MAKERS = {"namedtuple", "NamedTuple", "TypedDict", "Enum", "Flag"}
 _CLASS_MAKERS = {"dataclass", "define", "frozen", "attrs", "s"}
 _DRAWS = re.compile(r"(random|secrets)\.(rand\w+|getrandbits|uniform|triangular|gauss|\w+variate)")
@@ -144,14 +147,30 @@ def unused_default(change: Change) -> bool:
 
 
 @pattern(
+    "unread-parameter",
+    "It is the default of a parameter that its function never reads.",
+    status=Status.SURVIVED,
+)
+def unread_parameter(change: Change) -> bool:
+    parameter = next((one.node for one in change.site.outward() if isinstance(one.node, cst.Param)), None)
+    function = change.statement.node
+    # A decorator may read the signature.
+    if not (parameter and isinstance(function, cst.FunctionDef)) or function.decorators:
+        return False
+    names = {node.value for node in walk(function.body) if isinstance(node, cst.Name)}
+    return names.isdisjoint([parameter.name.value, "locals", "vars", "currentframe", "_getframe"])
+
+
+@pattern(
     "other-platform",
-    "It settles a choice by Python or system, most likely as the tests' own machine does.",
-    "conditional-expression",
+    "It most likely makes a difference only on another Python or system than the tests' own.",
     status=Status.SURVIVED,
 )
 def other_platform(change: Change) -> bool:
     node = change.site.node
-    return isinstance(node, cst.IfExp) and asks_the_platform(change.site, node.test)
+    if change.operator == "conditional-expression" and isinstance(node, cst.IfExp):
+        return asks_the_platform(change.site, node.test)
+    return bool(_PLATFORM_PRAGMA.search(change.site.tree.source.lines[change.site.lines()[0] - 1]))
 
 
 @pattern(
@@ -183,7 +202,9 @@ def prose(change: Change) -> bool:
     status=Status.SURVIVED,
 )
 def character_set(change: Change) -> bool:
-    return bool(re.search(r"(\bin|strip\(|\b(frozen)?set\()\s*$", change.site.text_before()))
+    names = (last_name(target) for target in targets_of(change.statement.node))
+    is_named_so = any(map(_OF_CHARACTERS.search, names)) and change.site.parent_node is change.statement.node
+    return is_named_so or bool(_TAKES_CHARACTERS.search(change.site.text_before()))
 
 
 @pattern(

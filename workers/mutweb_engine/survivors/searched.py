@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from mutweb_engine.described import Rule
 
 #: Measures of the search. `EXPOSED` is 0 where it took a private name, or only wording differs.
-EXPOSED, INPUTS_REACHING = "exposed", "inputs_reaching"
+EXPOSED, INPUTS_REACHING, INPUTS_DIFFERING = "exposed", "inputs_reaching", "inputs_differing"
 #: After this many inputs that reach a survivor and show nothing, it has resisted.
 LONG_SEARCH = 200
 

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import ast
+import asyncio
 import contextlib
 import inspect
 import re
 import sys
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
+from unittest import TestCase
 
-from mutweb_contract.probe_messages import Script
+import pytest
+
+from mutweb_contract.probe_messages import MONKEYPATCH, Script
+from mutweb_runner.inputs.flattening import Bare, flattened, is_a_patch
 from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
-from mutweb_runner.inputs.origins import assignment_of, parameter_of
+from mutweb_runner.inputs.origins import Function, assignment_of, parameter_of
 from mutweb_runner.inputs.spelling import Speller
 
 _MOST_STATEMENTS, _HELPER_LINES, _DEEPEST = 150, 16, 2
-_EXPECTS = re.compile(r"raises|warns|assertRaises|assertWarns|assert_raises|deprecated_call|subTest")
 # A test of chance is no test to suggest, even with a seed.
 _SEEDS = re.compile(r"[\w.]*(manual_)?seed\(")
 
@@ -32,9 +36,20 @@ def carve(item: Any, names: Names) -> Script:
     return Script(tuple(carver.speller.imports.values()), "\n".join(carver.statements[:_MOST_STATEMENTS]))
 
 
-class _WithoutSelf(ast.NodeTransformer):
+class _AsPlainStatements(ast.NodeTransformer):
+    """With no `self`, no annotation and no `await`."""
+
+    def __init__(self, owner: type | None) -> None:
+        self._selves = {"self", "cls", getattr(owner, "__name__", "")}
+
+    def visit_Await(self, node: ast.Await) -> ast.AST:
+        return ast.parse(f"asyncio.run({ast.unparse(self.visit(node.value))})", mode="eval").body
+
+    def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
+        return node
+
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if isinstance(node.value, ast.Name) and node.value.id == "self":
+        if isinstance(node.value, ast.Name) and node.value.id in self._selves:
             return ast.Name(node.attr, node.ctx)
         return self.generic_visit(node)
 
@@ -64,30 +79,6 @@ class _WithParameter(ast.NodeTransformer):
         return node.body if eval(ast.unparse(node.test), {}) else node.orelse or ast.Pass()
 
 
-class _Bare(ast.NodeTransformer):
-    """Takes from a helper what it does not need to run: assertions, annotations and docstrings."""
-
-    def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        return ast.Pass()
-
-    def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        is_idle = isinstance(node.value, ast.Constant) or re.match(r"[\w.]*assert", ast.unparse(node))
-        return ast.Pass() if is_idle else node
-
-    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        self.generic_visit(node)
-        node.body = _without_pass(node.body)
-        return node
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        self.generic_visit(node)
-        node.body = _without_pass(node.body)
-        node.returns = None
-        for argument in (each for each in ast.walk(node.args) if isinstance(each, ast.arg)):
-            argument.annotation = None
-        return node
-
-
 class _Carver:
     def __init__(self, item: Any, names: Names) -> None:
         self._item = item
@@ -100,8 +91,10 @@ class _Carver:
         """A fixture's `return` or `yield` is assigned to `result`."""
         function = inspect.unwrap(getattr(function, "__func__", function))
         definition = _definition(function)
-        if not isinstance(definition, ast.FunctionDef):
+        if not isinstance(definition, (ast.FunctionDef, ast.AsyncFunctionDef)):
             raise Unwritable
+        if isinstance(definition, ast.AsyncFunctionDef):
+            self.speller.named(asyncio)
         for name in (argument.arg for argument in definition.args.args):
             if name in self._item.funcargs and name not in self._bound:
                 self._bound.add(name)
@@ -110,7 +103,8 @@ class _Carver:
         parameters = getattr(getattr(self._item, "callspec", None), "params", {})
         if result in parameters:
             definition = _WithParameter(self.speller.source(parameters[result])).visit(definition)
-        for statement in _flattened(_WithoutSelf().visit(definition).body):
+        _AsPlainStatements(self._item.cls).generic_visit(definition)
+        for statement in flattened(self._under_its_patches(definition)):
             given = statement.value if isinstance(statement, ast.Expr) else statement
             if isinstance(given, (ast.Return, ast.Yield)):
                 if result and given.value:
@@ -120,6 +114,16 @@ class _Carver:
                 return
             if not self._inlined_helper(statement, function.__globals__):
                 self._add(statement, function.__globals__)
+
+    def _under_its_patches(self, definition: Function) -> list[ast.stmt]:
+        """A decorator that patches becomes a `with`. The lowest one gives the first mock."""
+        patches = [each for each in reversed(definition.decorator_list) if is_a_patch(each)]
+        mocks = (each.arg for each in definition.args.args if each.arg not in ("self", *self._item.funcargs))
+        items = [
+            ast.withitem(each, ast.Name(next(mocks, "_"), ast.Store()) if _makes_a_mock(each) else None)
+            for each in patches
+        ]
+        return [ast.copy_location(ast.With(items, definition.body), definition)] if items else definition.body
 
     def _inlined_helper(self, statement: ast.stmt, scope: Mapping[str, Any]) -> bool:
         """A method of the test's class, such as `self.check(text)`, gives way to its body."""
@@ -132,10 +136,7 @@ class _Carver:
         try:
             given = inspect.signature(method).bind(*call.args, **{str(k.arg): k.value for k in call.keywords})
             given.apply_defaults()
-            values = {
-                name: ast.unparse(each) if isinstance(each, ast.expr) else self.speller.source(each)
-                for name, each in given.arguments.items()
-            }
+            values = {name: self._source_of(each) for name, each in given.arguments.items()}
             for name, value in values.items():
                 if name != value:
                     self._add(ast.parse(f"{name} = {value}").body[0], scope)
@@ -148,7 +149,23 @@ class _Carver:
             return False
         return True
 
-    def _argument(self, name: str, taker: ast.FunctionDef, scope: Mapping[str, Any]) -> None:
+    def _source_of(self, argument: Any) -> str:
+        """An expression, those that `*args` or `**kwargs` took, or a default."""
+        if isinstance(argument, ast.expr):
+            return ast.unparse(argument)
+        if type(argument) is tuple:
+            return f"({''.join(f'{self._source_of(each)}, ' for each in argument)})"
+        if type(argument) is dict:
+            return (
+                "{" + ", ".join(f"{key!r}: {self._source_of(each)}" for key, each in argument.items()) + "}"
+            )
+        return self.speller.source(argument)
+
+    def _argument(self, name: str, taker: Function, scope: Mapping[str, Any]) -> None:
+        if name == "monkeypatch":
+            self.speller.named(pytest)
+            self.statements.append(MONKEYPATCH)
+            return
         fixture = self._item._fixtureinfo.name2fixturedefs.get(name, [None])[-1]
         try:
             self.statements.append(f"{name} = {self.speller.source(self._item.funcargs[name])}")
@@ -183,16 +200,27 @@ class _Carver:
         ):
             if name not in self._bound and (name in scope or hasattr(self._item.instance, name)):
                 self._bound.add(name)
-                with contextlib.suppress(Unwritable, OSError, TypeError):
+                try:
                     self._bind(
                         name, scope[name] if name in scope else getattr(self._item.instance, name), scope
                     )
+                except (Unwritable, OSError, TypeError):
+                    self._import_from_the_tests(name, scope)
         if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
             self._bound.add(statement.name)
         if isinstance(statement, ast.Assign):
             self._bound |= {each.id for each in statement.targets if isinstance(each, ast.Name)}
         if not _SEEDS.match(text := ast.unparse(statement)):
             self.statements.append(text)
+
+    def _import_from_the_tests(self, name: str, scope: Mapping[str, Any]) -> None:
+        """pytest would run a test once more in a file that imports it."""
+        value = scope.get(name)
+        is_a_test = name.lower().startswith("test") or (
+            inspect.isclass(value) and issubclass(value, TestCase)
+        )
+        if name in scope and not is_a_test and not scope["__name__"].endswith("conftest"):
+            self.speller.imports.setdefault(name, f"from {scope['__name__']} import {name}")
 
     def _bind(self, name: str, value: Any, scope: Mapping[str, Any]) -> None:
         def origin() -> ast.stmt:
@@ -208,11 +236,12 @@ class _Carver:
         elif holder := self.speller.names.holder(name, value):
             self.speller.imports.setdefault(name, f"from {holder} import {name}")
         elif inspect.isclass(value) or (inspect.isfunction(value) and value.__name__ == name):
-            helper = _Bare().visit(_definition(value))
+            helper = Bare().visit(_definition(value))
             text = ast.unparse(helper)
-            if text.count("\n") < _HELPER_LINES:
-                self._add(helper, getattr(value, "__globals__", scope))
-                self.statements += [f"{name} = {value.__name__}"] if value.__name__ != name else []
+            if text.count("\n") >= _HELPER_LINES:
+                raise Unwritable
+            self._add(helper, getattr(value, "__globals__", scope))
+            self.statements += [f"{name} = {value.__name__}"] if value.__name__ != name else []
         else:
             try:
                 self.statements.append(f"{name} = {self.speller.source(value)}")
@@ -220,8 +249,13 @@ class _Carver:
                 self._rebuild(name, value, origin, scope)
 
 
-def _without_pass(body: list[ast.stmt]) -> list[ast.stmt]:
-    return [each for each in body if not isinstance(each, ast.Pass)] or [ast.Pass()]
+def _makes_a_mock(patch: ast.expr) -> bool:
+    """It is given nothing to put in place."""
+    kind = ast.unparse(patch).partition("(")[0].rpartition(".")[2]
+    given = len(getattr(patch, "args", ())) + sum(
+        each.arg == "new" for each in getattr(patch, "keywords", ())
+    )
+    return given == {"patch": 1, "object": 2}.get(kind)
 
 
 def _definition(value: Any) -> ast.stmt:
@@ -231,64 +265,3 @@ def _definition(value: Any) -> ast.stmt:
         indented = ast.parse(f"if 1:\n{inspect.getsource(value)}").body[0]
         assert isinstance(indented, ast.If)
         return indented.body[0]
-
-
-def _flattened(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for statement in body:
-        call = statement.value if isinstance(statement, ast.Expr) else None
-        if isinstance(statement, ast.Assert):
-            yield from _operands(statement.test)
-        elif isinstance(statement, ast.With) and _EXPECTS.search(ast.unparse(statement.items[0])):
-            yield from _flattened(statement.body)
-        elif isinstance(call, ast.Call) and _EXPECTS.search(callee := ast.unparse(call.func)):
-            if rest := call.args[2 if "Regex" in callee else 1 :]:
-                yield ast.Expr(ast.Call(rest[0], rest[1:], call.keywords))
-        elif isinstance(call, ast.Call) and re.search(r"\bassert\w*$", ast.unparse(call.func)):
-            for argument in call.args[:2]:
-                yield from _operands(argument)
-        elif isinstance(statement, ast.For) and "assert" in ast.unparse(statement):
-            first = f"{ast.unparse(statement.target)} = next(iter({ast.unparse(statement.iter)}))"
-            yield from _flattened([ast.parse(first).body[0], *statement.body])
-        elif isinstance(statement, (ast.With, ast.If, ast.Try)) and _must_be_opened(statement):
-            # Most context managers give themselves.
-            for each in (each for each in getattr(statement, "items", ()) if each.optional_vars):
-                yield ast.parse(f"{ast.unparse(each.optional_vars)} = {ast.unparse(each.context_expr)}").body[
-                    0
-                ]
-            yield from _flattened(statement.body)
-        elif isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
-            yield _Bare().visit(statement)
-        elif not isinstance(call, ast.Constant) and not re.search(r"\bassert", ast.unparse(statement)):
-            yield statement
-
-
-def _must_be_opened(block: ast.stmt) -> bool:
-    """It asserts, or it is a fixture's `with` or `try` around what that gives."""
-    gives = any(isinstance(getattr(each, "value", None), ast.Yield) for each in getattr(block, "body", ()))
-    return gives or "assert" in ast.unparse(block)
-
-
-def _only_checks(test: ast.Compare) -> bool:
-    """Other comparisons, as of two versions, may be the very code under test."""
-    bounds = (getattr(each, "value", None) for each in [test.left, *test.comparators])
-    return isinstance(test.ops[0], (ast.Eq, ast.Is, ast.IsNot)) or any(
-        type(each) in (int, float) for each in bounds
-    )
-
-
-def _operands(test: ast.expr) -> Iterator[ast.stmt]:
-    if isinstance(test, ast.BoolOp):
-        parts = test.values
-    elif isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        parts = [test.operand]
-    elif isinstance(test, ast.Compare) and _only_checks(test):
-        parts = [test.left, *test.comparators]
-    else:
-        if any(
-            isinstance(node, (ast.Call, ast.Attribute, ast.Subscript, ast.BinOp, ast.Compare))
-            for node in ast.walk(test)
-        ):
-            yield ast.Expr(test)
-        return
-    for part in parts:
-        yield from _operands(part)

@@ -11,10 +11,12 @@ import resource
 import stat
 import struct
 import sys
+from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
 from mutweb_contract.probe_messages import Trouble
+from mutweb_runner.uses import LISTINGS
 
 _EFFECTS = (
     *("subprocess.", "shutil.", "tempfile.", "os.system", "os.exec", "os.fork", "os.posix_spawn", "os.spawn"),
@@ -24,8 +26,6 @@ _EFFECTS = (
         "os.chown",
         "os.chdir",
         "os.utime",
-        "os.putenv",
-        "os.unsetenv",
         "os.setxattr",
         "os.removexattr",
     ),
@@ -40,7 +40,8 @@ _EFFECTS = (
     ),
     "_thread.start",
 )
-_LISTINGS = ("os.listdir", "os.scandir")
+_SETTING_VARIABLES = ("os.putenv", "os.unsetenv")
+_PATCHERS = ("_pytest.monkeypatch", "unittest.mock", "mock.mock")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _TIMERS = ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
 _CLOCKS = {*_TIMERS, *(f"{name}_ns" for name in _TIMERS), "now", "utcnow", "today"}
@@ -100,7 +101,9 @@ class Guard:
             writes
             or event.startswith(_EFFECTS)
             or (event == "sqlite3.connect" and arguments[0] != ":memory:")
-        ) or (event in _LISTINGS and "importlib" not in sys._getframe(1).f_code.co_filename):
+            or (event in LISTINGS and "importlib" not in sys._getframe(1).f_code.co_filename)
+            or (event in _SETTING_VARIABLES and not _is_a_patch(sys._getframe(1)))
+        ):
             self.stop("effects")
 
 
@@ -130,6 +133,12 @@ class _CommandLine(list):  # type: ignore[type-arg]
 
     def _note(self) -> None:
         self._guard.trouble = self._guard.trouble or "argv"
+
+
+def _is_a_patch(frame: FrameType) -> bool:
+    """One that a test makes, and that is taken back."""
+    modules = (each.f_globals.get("__name__") for each, _ in walk_stack(frame))
+    return next(each for each in modules if each not in ("os", "collections.abc")) in _PATCHERS
 
 
 def _names_a_new_object(frame: FrameType) -> bool:

@@ -56,6 +56,7 @@ class Observer:
                 sys.settrace(None)
                 sys.setprofile(None)
                 signal.setitimer(signal.ITIMER_REAL, 0)
+                _undo_patches()
         except BaseException:
             self._guard.trouble = self._guard.trouble or "crash"
         seen.trouble = self._guard.trouble or ("random" if careful and before != guard.generators() else None)
@@ -85,7 +86,7 @@ class Observer:
             if classes := views.classes_of(value):
                 seen.classes[name] = classes
         seen.reached += [len(statements)] if watcher.was_reached() else []
-        seen.hidden, seen.met = state ^ watcher.state, list(watcher.met)
+        seen.hidden, seen.sight, seen.met = state ^ watcher.state, watcher.state, list(watcher.met)
         seen.route = zlib.crc32(str(sorted(watcher.route)).encode())
 
     def _step(self, statement: ast.stmt, scope: dict[str, Any]) -> Iterator[views.View]:
@@ -131,6 +132,11 @@ class Observer:
         is_own = filename == _SCRIPT or path_of(filename) is not None
         if is_own and not issubclass(category, (SyntaxWarning, ResourceWarning, ImportWarning)):
             self._warned = self._warned or views.importable_name(category)
+
+
+def _undo_patches() -> None:
+    if patches := getattr(sys.modules.get(SCRIPT_MODULE), "monkeypatch", None):
+        patches.undo()
 
 
 def _compiled(statement: ast.stmt) -> CodeType:

@@ -6,9 +6,11 @@ import ast
 import inspect
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, Union
 
 from mutweb_runner.inputs.naming import Unwritable
+
+Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 
 
 def assignment_of(name: str, scope: Mapping[str, Any], owner: type | None) -> ast.stmt:
@@ -26,7 +28,7 @@ def assignment_of(name: str, scope: Mapping[str, Any], owner: type | None) -> as
     raise Unwritable
 
 
-def parameter_of(name: str, item: Any, definition: ast.FunctionDef) -> ast.stmt:
+def parameter_of(name: str, item: Any, definition: Function) -> ast.stmt:
     """From the row of `parametrize` that this case has."""
     value = item.funcargs[name]
     for names, rows, written in _tables(item, definition):
@@ -43,7 +45,7 @@ def parameter_of(name: str, item: Any, definition: ast.FunctionDef) -> ast.stmt:
     raise Unwritable
 
 
-def _tables(item: Any, definition: ast.FunctionDef) -> Iterator[tuple[list[str], Any, list[ast.expr]]]:
+def _tables(item: Any, definition: Function) -> Iterator[tuple[list[str], Any, list[ast.expr]]]:
     """The names, the rows and the rows' source."""
     marks = [mark for mark in item.own_markers if mark.name == "parametrize"]
     calls = [each for each in definition.decorator_list if "parametrize" in ast.unparse(each).split("(")[0]]

@@ -16,7 +16,7 @@ import pathlib
 import re
 import sys
 from functools import cache
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from mutweb_contract.probe_messages import PROJECT
@@ -145,6 +145,8 @@ def _arguments(value: Any) -> tuple[list[Any], dict[str, Any]]:
         return [dict(value)], {}
     if kind is collections.deque:
         return [list(value)], {"maxlen": value.maxlen} if value.maxlen else {}
+    if kind is SimpleNamespace:
+        return [], vars(value)
     if kind is slice:
         return [value.start, value.stop, value.step], {}
     if kind is re.Pattern:

@@ -129,6 +129,8 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         yield from (
             views(lines, f"{about}.splitlines()", depth + 1) if len(lines) > 1 else _pieces(value, about)
         )
+    elif any(each.__name__ == "NonCallableMock" for each in kind.__mro__):
+        yield from _calls_of(value, about, depth)
     elif inspect.iscoroutine(value):
         import asyncio
 
@@ -156,6 +158,13 @@ def _with_a_path(text: str, about: str, is_text: bool = True) -> Iterator[View]:
 def _pieces(text: str | bytes, about: str) -> Iterator[View]:
     for start in range(0, min(len(text), _MOST_ITEMS * 60), 60):
         yield f"{about}[{start}:{start + 60}]", "equals", repr(text[start : start + 60])
+
+
+def _calls_of(mock: Any, about: str, depth: int) -> Iterator[View]:
+    yield f"{about}.call_count", "equals", repr(mock.call_count)
+    for at, given in enumerate(mock.call_args or ()):
+        yield from views(given, f"{about}.call_args[{at}]", depth + 1)
+    yield from views([call[0] for call in mock.method_calls], f"[call[0] for call in {about}.method_calls]")
 
 
 def _array(value: Any, about: str, depth: int) -> Iterator[View]:

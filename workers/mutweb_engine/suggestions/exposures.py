@@ -1,0 +1,107 @@
+"""Confirms that an input exposes a mutant, and makes it simple enough for a test."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from mutweb_contract.probe_messages import Batch, Fact, Observation
+from mutweb_engine.suggestions.differences import Difference, difference, is_valid
+from mutweb_engine.suggestions.naturalness import Naturalness
+from mutweb_engine.suggestions.parents import Parent, Way
+from mutweb_engine.suggestions.probes import Pair, Probes
+from mutweb_engine.suggestions.scripts import Parsed, parsed
+from mutweb_engine.suggestions.shrinking import simpler
+from mutweb_engine.suggestions.spellings import Spellings
+
+#: One input may take this long.
+SLOW_SECONDS = 1.0
+_SHRINKING_ROUNDS, _SHRINKING_SECONDS, _STEPS_A_ROUND = 30, 2, 100
+_EXPECTED = ("raises", "fails", "warns")
+
+
+@dataclass(frozen=True)
+class Exposure:
+    parsed: Parsed
+    original: Observation
+    difference: Difference
+    is_private: bool
+    #: Why only a caller who set out to find the difference would meet it.
+    contrivances: frozenset[str] = frozenset()
+    way: Way = Way.AS_TESTS_DO
+    edits: int = 0
+
+    @property
+    def is_natural(self) -> bool:
+        return not (self.is_private or self.contrivances or self.difference.is_weak)
+
+
+class Examiner:
+    def __init__(
+        self, probes: Probes, naturalness: Naturalness, spellings: Spellings, troubles: Counter[str]
+    ) -> None:
+        """What spoils an input is counted in `troubles`."""
+        self._probes, self._naturalness, self._spellings = probes, naturalness, spellings
+        self._troubles = troubles
+
+    def alone(self, script: Parsed, parent: Parent) -> Exposure | None:
+        """In processes that ran nothing before it."""
+        if not (pair := self._probes.alone(script.script, SLOW_SECONDS)):
+            return None
+        self._troubles.update(filter(None, [pair[0].trouble]))
+        if not (is_valid(pair[0], parent.is_seed) and (found := difference(*pair))):
+            return None
+        is_private = parent.way == Way.BY_A_PRIVATE_NAME
+        against = self._naturalness.contrivances(script, found, pair[0].facts)
+        return Exposure(script, pair[0], found, is_private, against, parent.way, parent.edits)
+
+    def settled(self, exposure: Exposure, parent: Parent, seconds_each: float) -> Exposure | None:
+        """Shrunk, spelt as the tests would, and seen to do the same a second time."""
+        stop = time.monotonic() + _SHRINKING_SECONDS
+        for _ in range(_SHRINKING_ROUNDS):
+            steps = [*filter(None, map(parsed, islice(simpler(exposure.parsed), _STEPS_A_ROUND)))]
+            if not steps or (left := stop - time.monotonic()) < 0:
+                break
+            pairs = self._probes.run(Batch([each.script for each in steps], seconds_each, left))
+            if not (smaller := self._first_to_hold(steps, pairs, exposure, parent)):
+                break
+            exposure = smaller
+        if (script := self._spellings.of(exposure.parsed)) and (respelt := parsed(script)):
+            exposure = self.alone(respelt, parent) or exposure
+        again = self._probes.alone(exposure.parsed.script, SLOW_SECONDS)
+        if again:
+            self._probes.compare_runs(exposure.original, again[0])
+        if not again or _needed(again[0], exposure) != _needed(exposure.original, exposure):
+            self._troubles["unsteady"] += 1
+            return None
+        return exposure
+
+    def _first_to_hold(
+        self, steps: Sequence[Parsed], pairs: Sequence[Pair], exposure: Exposure, parent: Parent
+    ) -> Exposure | None:
+        """A smaller input can differ for another reason, as when a dropped name gives way to a random one."""
+        for step, pair in zip(steps, pairs, strict=False):
+            smaller = self.alone(step, parent) if _still_exposes(pair, exposure) else None
+            is_as_natural = smaller and smaller.contrivances <= exposure.contrivances
+            if smaller and is_as_natural and _needed(pair[0], smaller) == _needed(smaller.original, smaller):
+                return smaller
+        return None
+
+
+def _needed(seen: Observation, exposure: Exposure) -> list[Fact]:
+    """The facts that the exposure's test rests on."""
+    asserted = exposure.difference.original
+    return [each for each in seen.facts if not asserted or each == asserted or each.kind in _EXPECTED]
+
+
+def _still_exposes(pair: Pair, exposure: Exposure) -> bool:
+    """In the same way, and with no new error."""
+    found, before = difference(*pair), exposure.difference
+    if not found or pair[0].trouble or (found.is_weak and not before.is_weak):
+        return False
+    errors = [
+        {fact.value for fact in each.facts if fact.kind in ("raises", "fails")}
+        for each in (pair[0], exposure.original)
+    ]
+    return errors[0] <= errors[1] and (found.original is not None or before.original is None)
