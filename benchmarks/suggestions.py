@@ -15,6 +15,7 @@ from mutweb_engine.source import Source
 from mutweb_engine.suggestions.patch import files_of
 
 REPEATS = 5
+_CONFINED = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-all"]
 
 
 def faults(change: Change, findings: list[Finding]) -> list[str]:
@@ -26,10 +27,13 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
         def pytest(files: dict[str, str], seed: int) -> int:
             for path, text in files.items():
                 (copy / path).write_text(text)
-            variables = {"PYTHONHASHSEED": str(seed), "PYTHONPATH": f"{copy}/src:{copy}"}
+            variables = {"PYTHONHASHSEED": str(seed), "PYTHONPATH": f"{copy}/src:{copy}", "TMPDIR": scratch}
             command = [str(FOLDER / "venv/bin/python"), "-B", "-m", "pytest", "-q", "--no-cov", *files]
             return subprocess.run(
-                command, cwd=copy, env=os.environ | variables, capture_output=True
+                [*_CONFINED, "--bind", scratch, scratch, *command],
+                cwd=copy,
+                env=os.environ | variables,
+                capture_output=True,
             ).returncode
 
         if findings and any(pytest(files_of(findings), 100 + repeat) for repeat in range(REPEATS)):

@@ -211,6 +211,16 @@ def test_a_word_is_spelt_as_the_docstring_spells_it(tmp_path):
     assert "$next_page" in suggested(tmp_path, code, test, "next_page = n")
 
 
+def test_a_negative_bound_is_tried(tmp_path):
+    code = "def fits(text):\n    return int(text) >= -2147483648\n"
+    test = "from acts import fits\ndef test(): assert fits('7') and not fits('-9999999999')\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("test_acts.py", test)
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=30)).find(
+        "return int(text) > -2147483648"
+    )
+    assert "fits('-2147483648') is True" in finding.suggested_test
+
+
 def test_a_property_of_an_exception_is_compared(tmp_path):
     code = "class Refused(Exception):\n    @property\n    def code(self):\n        return -self.args[0]\n"
     code += "def refuse(n):\n    raise Refused(n)\n"

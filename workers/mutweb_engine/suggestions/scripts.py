@@ -20,6 +20,7 @@ _TOKEN = re.compile(
     r"""('(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")|(?<![\w.])(-?\d+(?:\.\d+)?(?:e-?\d+)?)|(\w+)"""
 )
 _IMPORT = re.compile(r"(from [\w.]+ )?import [\w.]+( as \w+)?")
+_PRIVATE_USE = re.compile(r"(?:\.|[(,] ?(?=\w+=))(_\w+)")
 _FOLLOWING = 3
 
 
@@ -121,8 +122,8 @@ class Parsed:
 
     @cached_property
     def private_names(self) -> set[str]:
-        used = re.findall(r"\.(_\w+)", self.script.body)
-        used += [keyword.arg or "" for call in self.calls for keyword in call.keywords]
+        # Every input is asked, and walking its tree would cost as much as running it.
+        used = _PRIVATE_USE.findall(self.script.body)
         used += [word for statement in self.script.imports for word in re.findall(r"\w+", statement)]
         return {name for name in used if name.startswith("_") and not name.endswith("__")}
 

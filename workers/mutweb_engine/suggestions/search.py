@@ -57,7 +57,7 @@ class Search:
         self._target, self._probes, self._strategy = target, probes, strategy
         self._chance = Random(f"{seed}/{target.mutant.id}")
         self._seeds = starts.varied(recording.reaching(target))
-        others = starts.varied(recording.seeds)
+        others = recording.sample
         own = [each for each, origin in [*self._seeds, *others] if origin != "inner"]
         self._tests_use = set[str]().union(*(each.private_names for each in own))
         spellings = Spellings([each for each, origin in [*self._seeds, *others] if origin == "test"])

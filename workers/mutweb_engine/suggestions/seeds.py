@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from zlib import crc32
 
 from mutweb_contract.messages import function_of
@@ -11,6 +12,8 @@ from mutweb_contract.probe_messages import Recorded, RecordingPlan, Seed
 from mutweb_engine.code.job import Suite
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.runner import RunnerLost
+from mutweb_engine.suggestions import starts
+from mutweb_engine.suggestions.scripts import Parsed
 from mutweb_engine.suggestions.target import Target
 
 _TESTS_PER_TARGET = 30
@@ -27,6 +30,11 @@ class Recording:
     modules: dict[str, str] = field(default_factory=dict)
     #: By `module.name`, a better module to import that from.
     exported: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def sample(self) -> list[tuple[Parsed, str]]:
+        """Of all the seeds, each with its origin. Every search reads it."""
+        return starts.varied(self.seeds)
 
     def reaching(self, target: Target) -> list[Seed]:
         """Where none is known to, any may."""

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.mutants import Mutant
@@ -18,6 +19,7 @@ from mutweb_engine.suggestions.hints import (
     last_name,
     signature_of,
 )
+from mutweb_engine.suggestions.scripts import value_of
 
 _MOST_CONSTANTS, _MOST_GUARDS, _MOST_ENTRIES, _LONGEST_CONSTANT = 80, 8, 12, 600
 _MOST_FILE_CONSTANTS, _FEWEST_IN_A_TABLE = 300, 7
@@ -81,7 +83,10 @@ class Target:
         #: Its place in a table, if it is an entry of one.
         self.places = _places(tree, expression[:1])
         #: The constants of the very expression that is changed.
-        self.focus = [*_constants(expression, hints), *self.places]
+        self.focus = [
+            *_constants([*expression, *_keys_of(expression[:1], ast.walk(tree))], hints),
+            *self.places,
+        ]
         self.constants = list(dict.fromkeys([*self.focus, *self.constants]))
         #: The attributes on its lines, and the variables of the lines that are watched.
         self.attributes = {node.attr for node in own if isinstance(node, ast.Attribute)}
@@ -101,7 +106,7 @@ class Target:
 
     def file_constants(self) -> list[object]:
         """On demand, since most survivors of a change are never searched."""
-        return _constants(_code_of(self._tree), self._hints, _MOST_FILE_CONSTANTS)
+        return _file_constants(self._tree, self._hints)
 
     def _entries(self, hints: Hints) -> list[Place]:
         names = {each.name for each in self.functions}
@@ -147,6 +152,11 @@ class Target:
         ]
         usable = profile.runnable(profile.tests if self.is_anywhere or not reaching else reaching)
         return [test for test in usable if test not in profile.tolerated]
+
+
+@lru_cache(maxsize=2)
+def _file_constants(tree: ast.Module, hints: Hints) -> list[object]:
+    return _constants(_code_of(tree), hints, _MOST_FILE_CONSTANTS)
 
 
 def _checked_types(code: Iterable[ast.AST]) -> set[str]:
@@ -195,6 +205,16 @@ def _changed_expression(tree: ast.Module, mutant: Mutant) -> list[ast.AST]:
     return [each for node in holding[-1:] for each in ast.walk(node)]
 
 
+def _keys_of(values: list[ast.AST], nodes: Iterable[ast.AST]) -> list[ast.AST]:
+    entries = (
+        pair
+        for each in nodes
+        if isinstance(each, ast.Dict)
+        for pair in zip(each.keys, each.values, strict=True)
+    )
+    return [key for key, value in entries if key and value in values]
+
+
 def _places(tree: ast.Module, entries: list[ast.AST]) -> list[int]:
     tables = (each.elts for each in ast.walk(tree) if isinstance(each, ast.Tuple | ast.List))
     long = (items for items in tables if len(items) >= _FEWEST_IN_A_TABLE)
@@ -220,6 +240,10 @@ def _code_of(node: ast.AST) -> Iterator[ast.AST]:
             yield from _code_of(child)
 
 
+def _is_a_negative_number(node: ast.AST) -> bool:
+    return isinstance(node, ast.UnaryOp) and type(node.op) is ast.USub and type(node.operand) is ast.Constant
+
+
 def _constants(nodes: Iterable[ast.AST], hints: Hints, most: int = _MOST_CONSTANTS) -> list[object]:
     found = list(nodes)
     for _ in range(2):
@@ -227,7 +251,8 @@ def _constants(nodes: Iterable[ast.AST], hints: Hints, most: int = _MOST_CONSTAN
         found += [
             each for name in names for value in hints.constants.get(name, ())[:2] for each in ast.walk(value)
         ]
-    values = (node.value for node in found if isinstance(node, ast.Constant))
+    values = [node.value for node in found if isinstance(node, ast.Constant)]
+    values += [value_of(ast.unparse(node)) for node in found if _is_a_negative_number(node)]
     usable: Iterable[object] = (
         each
         for each in values
