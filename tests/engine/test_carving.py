@@ -3,6 +3,7 @@
 import pytest
 
 from mutweb_engine.settings import Settings
+from mutweb_engine.suggestions.patching import with_patches_ended
 from tests.engine.harness import Sample
 
 CODE = """import os
@@ -34,7 +35,7 @@ def by_model(bag):
     return -bag.weight()
 """
 LONG_CLASS = "class Heavy:\n" + "".join(f"    part{n} = {n}\n" for n in range(20))
-TESTS = f"""import types, unittest
+TESTS = f"""import types, unittest, pytest
 from unittest import mock
 import acts
 
@@ -44,6 +45,8 @@ def test_variable(monkeypatch):
 
 def test_block():
     with mock.patch("acts.rate", return_value=3):
+        with pytest.raises(OSError):
+            acts.send()
         assert acts.by_block()
 
 @mock.patch("acts.send")
@@ -75,14 +78,14 @@ def test_model():
 def shop(tmp_path_factory):
     sample = Sample(tmp_path_factory.mktemp("carving") / "shop", None)
     sample.write("acts.py", CODE).write("test_acts.py", TESTS)
-    return sample.run(suggest=True, settings=Settings(suggest_seconds=120))
+    return sample.run(suggest=True, settings=Settings(suggest_seconds=20))
 
 
 @pytest.mark.parametrize(
     ("mutated", "parts"),
     [
         ("return len(zone())", ["(monkeypatch):\n    monkeypatch.setenv("]),
-        ("return rate()", ["with mock.patch(", "assert value == -3"]),
+        ("return rate()", ["with mock.patch(", ":\n        assert acts.by_block() == -3"]),
         ("send(n)", [" as send:", "assert send.call_args[1] == {"]),
         ("return bag.size", ["asyncio.run(acts.by_waiting("]),
         ("return bag.count", ["acts.by_helper("]),
@@ -94,3 +97,13 @@ def test_the_test_is_written_as_its_model_is(mutated, parts, shop):
     finding = shop.find(mutated)
     assert finding.suggested_test, finding.unsuggested
     assert [part for part in parts if part not in finding.suggested_test] == []
+
+
+def test_no_patch_outlasts_its_test():
+    started = ["sent = mock.patch('acts.send').start()", "fee()", "assert sent.called"]
+    assert (
+        with_patches_ended(started)
+        == "with mock.patch('acts.send') as sent:\n    fee()\n    assert sent.called"
+    )
+    with pytest.raises(ValueError, match="outlast"):
+        with_patches_ended(["patcher = mock.patch('acts.send')", "patcher.start()", "fee()"])

@@ -86,6 +86,7 @@ def test_an_item_of_an_item_is_a_detail(about, against, contrivances):
         ("ship((1, 2), 'abroad', weight=2)", False),
         ("ship([], weight=None, carrier='post')", False),
         ("ship(b'the function asks for bytes')", False),
+        ("zone = 'a'\nship([], zone)\nzone = 3", False),
         ("ship('abroad')", True),
         ("ship([], 3)", True),
         ("ship([], None)", True),

@@ -148,6 +148,9 @@ __version__: str = "1.0"  #-
 VERSION = "1.0"  #-
 __packager__ = "Shop"  #-
 RELEASE = __VERSION__ = "1.0"  #-
+__backend__ = "fast" if size() > 3 else "slow"
+__separator__ = ", "
+names = __separator__.join(parts)
 version = tuple(__version__.split("."))  #-
 class Row:
     __tablename__ = "rows"

@@ -49,20 +49,22 @@ class ArgumentTypes:
 
     def _literal_arguments(self, script: Parsed) -> Iterator[tuple[str, Parameter, object]]:
         """Written in the call, or held by a variable."""
-        literals = dict(script.literals)
-        variables = {name: node for each in script.statements for name, node in assigned_by(each)}
-        for call in script.calls:
-            # With several functions of one name, the types of one say nothing of another.
-            if len(signatures := self._hints.of_callee(callee := last_name(call))) != 1:
-                continue
-            named = {each.name: each for each in signatures[0].parameters}
-            by_place = (each for each in named.values() if not each.keyword_only)
-            given = [*zip(by_place, call.args, strict=False)]
-            given += [(named[each.arg], each.value) for each in call.keywords if each.arg in named]
-            for parameter, node in given:
-                node = variables.get(node.id, node) if isinstance(node, ast.Name) else node
-                if node in literals:
-                    yield callee, parameter, literals[node]
+        literals, variables = dict(script.literals), dict[str, ast.expr]()
+        for statement in script.statements:
+            for call in (each for each in ast.walk(statement) if isinstance(each, ast.Call)):
+                for parameter, node in self._bound(call):
+                    node = variables.get(node.id, node) if isinstance(node, ast.Name) else node
+                    if node in literals:
+                        yield last_name(call), parameter, literals[node]
+            variables.update(assigned_by(statement))
+
+    def _bound(self, call: ast.Call) -> list[tuple[Parameter, ast.expr]]:
+        # With several functions of one name, the types of one say nothing of another.
+        if len(signatures := self._hints.of_callee(last_name(call))) != 1:
+            return []
+        named = {each.name: each for each in signatures[0].parameters}
+        by_place = zip((each for each in named.values() if not each.keyword_only), call.args, strict=False)
+        return [*by_place, *((named[each.arg], each.value) for each in call.keywords if each.arg in named)]
 
 
 def _named(names: Iterable[str]) -> set[str]:

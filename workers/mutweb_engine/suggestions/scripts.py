@@ -12,6 +12,7 @@ from itertools import accumulate
 import numpy as np
 
 from mutweb_contract.probe_messages import Script
+from mutweb_engine.suggestions.patching import is_a_patch
 from mutweb_engine.suggestions.strategies import Points
 
 MOST_CHARACTERS, MOST_STATEMENTS = 20_000, 16
@@ -166,7 +167,7 @@ class Parsed:
         """One statement, with those that make its variables."""
         kept, wanted = [step], set(self._reads[step])
         for index in range(step - 1, -1, -1):
-            if self._binds[index] & wanted or self._patches(index):
+            if self._binds[index] & wanted or is_a_patch(self.texts[index]):
                 kept.append(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
         return self.of([self.texts[index] for index in reversed(kept)])
@@ -178,16 +179,12 @@ class Parsed:
         kept, wanted, changing = {step, *later}, set[str](), set[str]()
         for index in range(max(kept), -1, -1):
             may_change = state[index] & changing and len(kept) < MOST_STATEMENTS - _FOLLOWING
-            is_needed = self._binds[index] & wanted or self._patches(index)
+            is_needed = self._binds[index] & wanted or is_a_patch(self.texts[index])
             if index in kept or may_change or (is_needed and index not in without):
                 kept.add(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
                 changing = (changing | state[index]) - (self._binds[index] - self._reads[index])
         return self.of([self.texts[index] for index in sorted(kept)])
-
-    def _patches(self, index: int) -> bool:
-        """Such a statement may change what any later one does."""
-        return "monkeypatch" in self._reads[index]
 
     @cached_property
     def _binds(self) -> list[set[str]]:

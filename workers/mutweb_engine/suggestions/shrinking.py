@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
-from mutweb_contract.probe_messages import MONKEYPATCH, Script
+from mutweb_contract.probe_messages import Script
 from mutweb_engine.suggestions import scripts
 from mutweb_engine.suggestions.literals import is_a_path
+from mutweb_engine.suggestions.patching import is_a_patch
 from mutweb_engine.suggestions.scripts import Parsed
 
 #: A shorter string is left alone: a realistic one reads better than a minimal one.
@@ -25,6 +26,9 @@ def simpler(parsed: Parsed) -> Iterator[Script]:
     yield from _without_a_member(parsed)
     yield from _inlined(parsed)
     yield from _emptied(parsed)
+    for call in parsed.calls:
+        if parsed.text(call.func) == "asyncio.wait_for" and call.args:
+            yield parsed.replacing(call, parsed.text(call.args[0]))
     for call in parsed.calls:
         given = parsed.arguments(call)
         for at in range(max(len(call.args) - 1, 0), len(given)):
@@ -48,7 +52,7 @@ def _inlined(parsed: Parsed) -> Iterator[Script]:
             continue
         uses = [each for each in parsed.nodes if isinstance(each, ast.Name) and each.id == target.id][1:]
         value, before, after = statement.value, parsed.texts[:index], parsed.texts[index + 1 :]
-        if parsed.texts[index] == MONKEYPATCH:
+        if uses and is_a_patch(parsed.texts[index]):
             continue
         if not uses:
             yield parsed.of([*before, ast.unparse(value), *after])

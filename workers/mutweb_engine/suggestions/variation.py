@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from random import Random
 
-from mutweb_contract.probe_messages import Script
+from mutweb_contract.probe_messages import MONKEYPATCH, Script
 from mutweb_engine.suggestions.arguments import Arguments
 from mutweb_engine.suggestions.hints import Hints, Parameter, last_name
 from mutweb_engine.suggestions.inventing import Inventor
@@ -223,7 +223,7 @@ class Variation:
         """One less, or one done again."""
         texts = list(parent.parsed.texts)
         at = self._chance.randrange(len(texts))
-        if self._chance.random() < 0.5:
+        if self._chance.random() < 0.5 or texts[at] == MONKEYPATCH:
             del texts[at]
         else:
             texts.insert(self._chance.randint(at + 1, len(texts)), texts[at])

@@ -14,6 +14,7 @@ from mutweb_engine.suggestions.differences import TINY
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import last_name
 from mutweb_engine.suggestions.patch import import_block
+from mutweb_engine.suggestions.patching import with_patches_ended
 from mutweb_engine.suggestions.scripts import bound_by
 
 MOST_LINES, _WIDEST = 50, 280
@@ -65,8 +66,8 @@ class Draft:
         outcome = _outcome(found.original, subject, style) if found.original else "runs"
         said = f"{_code(subject, style)} {outcome}"
         if self._step:
-            before = "; ".join(each for each in self._before(self._step) if each != MONKEYPATCH)
-            fits = len(before) < _QUOTED_CHARACTERS and "\n" not in before
+            before = "; ".join(self._before(self._step))
+            fits = len(before) < _QUOTED_CHARACTERS and "\n" not in before and "patch" not in before
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         instead = _outcome(found.mutant, subject, style) if found.mutant else "does not"
         return f"{said}. With this change it {instead}."
@@ -81,10 +82,9 @@ class Draft:
         lines = [
             self._with_its_warning(step, self._expecting(raising[step], text) if step in raising else text)
             for step, text in enumerate(self._before(fact.step))
-            if text != MONKEYPATCH
         ]
         last = self._with_its_warning(fact.step, self._assertion(fact))
-        body = style.quoted(_wrapped(_with_paths("\n".join([*lines, last]), style.path)))
+        body = style.quoted(_wrapped(_with_paths(with_patches_ended([*lines, last]), style.path)))
         modules = [name for name in _MODULES if re.search(rf"\b{name}\.\w", body)]
         imports = parsed.of([body], [*self._imports, *(f"import {name}" for name in modules)]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))

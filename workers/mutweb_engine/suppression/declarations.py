@@ -7,13 +7,13 @@ import libcst as cst
 
 from mutweb_engine.site import Site
 from mutweb_engine.suppression.base import ASSIGNMENTS, assigned_name, calls, is_named, rule
-from mutweb_engine.syntax import last_name, walk
+from mutweb_engine.syntax import last_name, targets_of, walk
 
 _METADATA = re.compile(
     r"__(all|version|version_info|author|author_email|email|license|copyright|credits|maintainer\w*|status"
     r"|title|summary|description|url|uri|homepage|date|doc|docformat|module|qualname|tracebackhide)__"
 )
-_LABEL = re.compile(r"""(\w+ *= *)*__(?!all_|path_)\w+__ *(: *\w+ *)?= *['"]""")
+_DUNDER = re.compile(r"__\w+__")
 _RELEASE = re.compile(r"""= *(['"]\d+\.\d|\(\d+, *\d+, *\d|.*\b__version__\b)""")
 _FLAGS = re.compile(
     r".*\.(add_argument|add_\w+_group|add_subparsers|add_parser|add_option|addoption)"
@@ -37,10 +37,11 @@ _MAIN = re.compile(
 def metadata(site: Site) -> bool:
     if isinstance(site.node, cst.Call):
         return isinstance(site.node.func, cst.Attribute) and last_name(site.node.func.value) == "__all__"
+    if _is_a_label(site):
+        return True
     if assigned_name(site) in ("VERSION", "version"):
         return not site.scope() and bool(_RELEASE.search(site.text()))
-    is_a_label = not site.scope() and _LABEL.match(site.text())
-    return bool(is_a_label or _METADATA.fullmatch(assigned_name(site)))
+    return bool(_METADATA.fullmatch(assigned_name(site)))
 
 
 @rule("flags", "A test of a flag's declaration would only repeat it.", cst.Call)
@@ -96,6 +97,13 @@ def platform_guard(site: Site) -> bool:
 def main_guard(site: Site) -> bool:
     node = site.node
     return isinstance(node, cst.If) and not node.orelse and bool(_MAIN.fullmatch(site.code(node.test)))
+
+
+def _is_a_label(site: Site) -> bool:
+    """Such as `__packager__ = "…"`, which its own module never reads."""
+    names = filter(_DUNDER.fullmatch, map(last_name, targets_of(site.node)))
+    is_a_text = isinstance(getattr(site.node, "value", None), cst.SimpleString)
+    return is_a_text and not site.scope() and any(site.tree.source.text.count(name) == 1 for name in names)
 
 
 def _recasts(site: Site, assignment: cst.Assign, cast: cst.Call) -> bool:

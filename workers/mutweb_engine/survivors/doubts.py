@@ -21,8 +21,6 @@ _ROUND_SIZE = re.compile(r"[1-9]\d?0{3,}|1024|2048|4096|8192|16384|32768|65536")
 _SENTENCE = re.compile(r"[A-Za-z]+ [a-z]+ [a-z]+")
 _BUILDS_A_MESSAGE = re.compile(r"""(?i)\w*(msg|message)\w*(\.append\(| \+?= \(?)\s*[rf]?['"]""")
 _TAKES_CHARACTERS = re.compile(r"(\bin|strip\(|\b(frozen)?set\(|\bsafe=)\s*$")
-_OF_CHARACTERS = re.compile(r"(?i)(\b|_)(safe|chars|characters|delims|punctuation|whitespace)$")
-_PLATFORM_PRAGMA = re.compile(r"#\s*pragma: (?!no )\S+ cover")
 _TYPE_MAKERS = {"namedtuple", "NamedTuple", "TypedDict", "Enum", "Flag"}
 _CLASS_MAKERS = {"dataclass", "define", "frozen", "attrs", "s"}
 _DRAWS = re.compile(r"(random|secrets)\.(rand\w+|getrandbits|uniform|triangular|gauss|\w+variate)")
@@ -163,14 +161,13 @@ def unread_parameter(change: Change) -> bool:
 
 @pattern(
     "other-platform",
-    "It most likely makes a difference only on another Python or system than the tests' own.",
+    "It settles a choice by Python or system, most likely as the tests' own machine does.",
+    "conditional-expression",
     status=Status.SURVIVED,
 )
 def other_platform(change: Change) -> bool:
     node = change.site.node
-    if change.operator == "conditional-expression" and isinstance(node, cst.IfExp):
-        return asks_the_platform(change.site, node.test)
-    return bool(_PLATFORM_PRAGMA.search(change.site.tree.source.lines[change.site.lines()[0] - 1]))
+    return isinstance(node, cst.IfExp) and asks_the_platform(change.site, node.test)
 
 
 @pattern(
@@ -202,9 +199,7 @@ def prose(change: Change) -> bool:
     status=Status.SURVIVED,
 )
 def character_set(change: Change) -> bool:
-    names = (last_name(target) for target in targets_of(change.statement.node))
-    is_named_so = any(map(_OF_CHARACTERS.search, names)) and change.site.parent_node is change.statement.node
-    return is_named_so or bool(_TAKES_CHARACTERS.search(change.site.text_before()))
+    return bool(_TAKES_CHARACTERS.search(change.site.text_before()))
 
 
 @pattern(

@@ -40,10 +40,12 @@ class _AsPlainStatements(ast.NodeTransformer):
     """With no `self`, no annotation and no `await`."""
 
     def __init__(self, owner: type | None) -> None:
-        self._selves = {"self", "cls", getattr(owner, "__name__", "")}
+        self._selves = {"self", getattr(owner, "__name__", "")}
 
     def visit_Await(self, node: ast.Await) -> ast.AST:
-        return ast.parse(f"asyncio.run({ast.unparse(self.visit(node.value))})", mode="eval").body
+        """`run` alone would refuse what is awaitable and no coroutine."""
+        awaited = ast.unparse(self.visit(node.value))
+        return ast.parse(f"asyncio.run(asyncio.wait_for({awaited}, None))", mode="eval").body
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
         return node
@@ -219,7 +221,8 @@ class _Carver:
         is_a_test = name.lower().startswith("test") or (
             inspect.isclass(value) and issubclass(value, TestCase)
         )
-        if name in scope and not is_a_test and not scope["__name__"].endswith("conftest"):
+        parts = scope["__name__"].split(".")
+        if name in scope and not is_a_test and parts[-1] != "conftest" and all(map(str.isidentifier, parts)):
             self.speller.imports.setdefault(name, f"from {scope['__name__']} import {name}")
 
     def _bind(self, name: str, value: Any, scope: Mapping[str, Any]) -> None:

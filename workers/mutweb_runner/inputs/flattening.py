@@ -43,27 +43,18 @@ def flattened(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         call = statement.value if isinstance(statement, ast.Expr) else None
         if isinstance(statement, ast.Assert):
             yield from _operands(statement.test)
-        elif isinstance(statement, ast.With) and _EXPECTS.search(ast.unparse(statement.items[0])):
-            yield from flattened(statement.body)
         elif isinstance(call, ast.Call) and _EXPECTS.search(callee := ast.unparse(call.func)):
             if rest := call.args[2 if "Regex" in callee else 1 :]:
                 yield ast.Expr(ast.Call(rest[0], rest[1:], call.keywords))
         elif isinstance(call, ast.Call) and re.search(r"\bassert\w*$", ast.unparse(call.func)):
             for argument in call.args[:2]:
                 yield from _operands(argument)
-        elif isinstance(statement, ast.With) and any(
-            is_a_patch(each.context_expr) for each in statement.items
-        ):
-            yield ast.copy_location(ast.With(statement.items, _kept(statement.body)), statement)
         elif isinstance(statement, ast.For) and _asserts(statement):
             first = f"{ast.unparse(statement.target)} = next(iter({ast.unparse(statement.iter)}))"
             yield from flattened([ast.parse(first).body[0], *statement.body])
         elif isinstance(statement, (ast.With, ast.If, ast.Try)) and _must_be_opened(statement):
-            # Most context managers give themselves.
-            for each in (each for each in getattr(statement, "items", ()) if each.optional_vars):
-                yield ast.parse(f"{ast.unparse(each.optional_vars)} = {ast.unparse(each.context_expr)}").body[
-                    0
-                ]
+            for item in getattr(statement, "items", ()):
+                yield from _entered(item)
             yield from flattened(statement.body)
         elif isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
             yield Bare().visit(statement)
@@ -75,15 +66,15 @@ def is_a_patch(node: ast.expr) -> bool:
     return bool(_PATCHES.match(ast.unparse(node)))
 
 
-def _kept(body: list[ast.stmt]) -> list[ast.stmt]:
-    """Inside a block a value is seen only if a variable holds it."""
-    kept, count = [], 0
-    for statement in flattened(body):
-        if isinstance(statement, ast.Expr):
-            count += 1
-            statement = ast.parse(f"value{count if count > 1 else ''} = {ast.unparse(statement)}").body[0]
-        kept.append(statement)
-    return kept or [ast.Pass()]
+def _entered(item: ast.withitem) -> list[ast.stmt]:
+    """Most context managers give themselves. A patch lasts until the script ends."""
+    source = ast.unparse(item.context_expr)
+    if is_a_patch(item.context_expr):
+        source += ".start()"
+    elif _EXPECTS.search(source) or not item.optional_vars:
+        return []
+    target = f"{ast.unparse(item.optional_vars)} = " if item.optional_vars else ""
+    return ast.parse(target + source.replace("monkeypatch.context()", "monkeypatch")).body
 
 
 def _asserts(statement: ast.stmt) -> bool:
@@ -94,9 +85,14 @@ def _asserts(statement: ast.stmt) -> bool:
 
 
 def _must_be_opened(block: ast.stmt) -> bool:
-    """It asserts, or it is a fixture's `with` or `try` around what that gives."""
+    """It asserts, expects or patches, or it is a fixture's `with` or `try` around what that gives."""
     gives = any(isinstance(getattr(each, "value", None), ast.Yield) for each in getattr(block, "body", ()))
-    return gives or _asserts(block)
+    managers = [each.context_expr for each in getattr(block, "items", ())]
+    return (
+        gives
+        or _asserts(block)
+        or any(is_a_patch(each) or _EXPECTS.search(ast.unparse(each)) for each in managers)
+    )
 
 
 def _only_checks(test: ast.Compare) -> bool:

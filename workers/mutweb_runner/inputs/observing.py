@@ -11,7 +11,7 @@ import warnings
 import zlib
 from collections.abc import Coroutine, Iterator
 from itertools import islice
-from time import perf_counter
+from time import perf_counter, tzset
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -135,8 +135,12 @@ class Observer:
 
 
 def _undo_patches() -> None:
+    for name in ("unittest.mock", "mock"):
+        if patch := getattr(sys.modules.get(name), "patch", None):
+            patch.stopall()
     if patches := getattr(sys.modules.get(SCRIPT_MODULE), "monkeypatch", None):
         patches.undo()
+    tzset()
 
 
 def _compiled(statement: ast.stmt) -> CodeType:

@@ -18,6 +18,7 @@ from mutweb_contract.messages import encode
 from mutweb_contract.probe_messages import Batch, Check, Checked, Observation, Script
 from mutweb_runner import processes, warm_up
 from mutweb_runner.channel import Channel
+from mutweb_runner.inputs.naming import path_of_module
 from mutweb_runner.inputs.observing import Observer
 from mutweb_runner.startup import COPY
 
@@ -58,6 +59,10 @@ def _host(engine: Channel, load: dict[str, Any]) -> None:
     for statement in load["imports"]:
         with contextlib.suppress(Exception, SystemExit):
             exec(statement, {})
+    # Each answer is kept, and an input may patch what finding one takes.
+    for name in list(sys.modules):
+        with contextlib.suppress(Exception):
+            path_of_module(name)
     engine.send(True)
     while (request := engine.receive()) and "batch" in request:
         batch = Batch(**request["batch"])

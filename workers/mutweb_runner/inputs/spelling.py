@@ -16,6 +16,7 @@ import pathlib
 import re
 import sys
 from functools import cache
+from keyword import iskeyword
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -145,7 +146,7 @@ def _arguments(value: Any) -> tuple[list[Any], dict[str, Any]]:
         return [dict(value)], {}
     if kind is collections.deque:
         return [list(value)], {"maxlen": value.maxlen} if value.maxlen else {}
-    if kind is SimpleNamespace:
+    if kind is SimpleNamespace and all(each.isidentifier() and not iskeyword(each) for each in vars(value)):
         return [], vars(value)
     if kind is slice:
         return [value.start, value.stop, value.step], {}
