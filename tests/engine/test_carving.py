@@ -31,6 +31,15 @@ def by_helper(bag):
 def by_table(bag):
     return -bag.rows
 
+def by_mocker():
+    return -int(rate())
+
+def by_file(path):
+    return -len(path.read_text())
+
+def save(path):
+    return -path.write_text(path.name)
+
 def by_model(bag):
     return -bag.weight()
 """
@@ -69,6 +78,28 @@ class TestHelper:
 
 {LONG_CLASS}    def weight(self): return 3
 
+@pytest.fixture
+def mocker():
+    yield types.SimpleNamespace(patch=lambda *given, **named: mock.patch(*given, **named).start())
+    mock.patch.stopall()
+
+def test_mocker(mocker):
+    mocker.patch("acts.rate", return_value=4)
+    assert acts.by_mocker()
+
+@pytest.fixture
+def order(tmp_path):
+    (tmp_path / "orders").mkdir()
+    file = tmp_path / "orders" / "first"
+    file.write_text("three")
+    return file
+
+def test_file(order):
+    assert acts.by_file(order)
+
+def test_save(tmp_path):
+    assert acts.save(tmp_path / "saved")
+
 def test_model():
     assert acts.by_model(Heavy())
 """
@@ -90,6 +121,8 @@ def shop(tmp_path_factory):
         ("return bag.size", ["asyncio.run(acts.by_waiting("]),
         ("return bag.count", ["acts.by_helper("]),
         ("return bag.rows", ["acts.by_table("]),
+        ("return int(rate())", ["from unittest import mock", "with mock.patch(", "acts.by_mocker() == -4"]),
+        ("return len(path.read_text())", ["(tmp_path):", ".write_text(", ") == -5"]),
         ("return bag.weight()", ["from test_acts import Heavy"]),
     ],
 )
@@ -97,6 +130,11 @@ def test_the_test_is_written_as_its_model_is(mutated, parts, shop):
     finding = shop.find(mutated)
     assert finding.suggested_test, finding.unsuggested
     assert [part for part in parts if part not in finding.suggested_test] == []
+
+
+def test_the_project_may_not_write_even_in_a_temporary_folder(shop):
+    finding = shop.find("return path.write_text(path.name)")
+    assert (finding.suggested_test, "writes files" in finding.unsuggested) == (None, True)
 
 
 def test_no_patch_outlasts_its_test():

@@ -197,7 +197,7 @@ class Parsed:
     @cached_property
     def _touches(self) -> list[set[str]]:
         """The variables whose state each statement may use. A helper or a constant has none of its own."""
-        stands_for: dict[str, set[str]] = {}
+        stands_for: dict[str, set[str]] = {"tmp_path": {"tmp_path"}}
         found = []
         for statement, binds, reads in zip(self.statements, self._binds, self._reads, strict=True):
             names = {each for name in reads for each in stands_for.get(name, ())}

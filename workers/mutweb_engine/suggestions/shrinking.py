@@ -29,7 +29,8 @@ def simpler(parsed: Parsed) -> Iterator[Script]:
     for call in parsed.calls:
         if parsed.text(call.func) == "asyncio.wait_for" and call.args:
             yield parsed.replacing(call, parsed.text(call.args[0]))
-    for call in parsed.calls:
+    # Without its arguments a patch gives a mock, and a test of what that does is none of the project.
+    for call in (each for each in parsed.calls if not is_a_patch(f"{parsed.text(each)}.start()")):
         given = parsed.arguments(call)
         for at in range(max(len(call.args) - 1, 0), len(given)):
             yield parsed.calling(call, given[:at] + given[at + 1 :])

@@ -226,6 +226,7 @@ def _trouble(search: Search) -> str | None:
         count = search.troubles[name]
         if count and (
             name in ("random", "clock", "unsteady", "path", "endless", "one-sided")
+            or (name == "effects" and not search.reached)
             or (2 * count > search.reached and 4 * count > search.tried)
         ):
             return reason

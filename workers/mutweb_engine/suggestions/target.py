@@ -251,7 +251,7 @@ def _constants(nodes: Iterable[ast.AST], hints: Hints, most: int = _MOST_CONSTAN
         found += [
             each for name in names for value in hints.constants.get(name, ())[:2] for each in ast.walk(value)
         ]
-    values = [node.value for node in found if isinstance(node, ast.Constant)]
+    values: list[object] = [node.value for node in found if isinstance(node, ast.Constant)]
     values += [value_of(ast.unparse(node)) for node in found if _is_a_negative_number(node)]
     usable: Iterable[object] = (
         each

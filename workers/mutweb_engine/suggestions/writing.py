@@ -14,7 +14,7 @@ from mutweb_engine.suggestions.differences import TINY
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import last_name
 from mutweb_engine.suggestions.patch import import_block
-from mutweb_engine.suggestions.patching import with_patches_ended
+from mutweb_engine.suggestions.patching import is_a_patch, with_patches_ended
 from mutweb_engine.suggestions.scripts import bound_by
 
 MOST_LINES, _WIDEST = 50, 280
@@ -67,7 +67,8 @@ class Draft:
         said = f"{_code(subject, style)} {outcome}"
         if self._step:
             before = "; ".join(self._before(self._step))
-            fits = len(before) < _QUOTED_CHARACTERS and "\n" not in before and "patch" not in before
+            is_plain = "\n" not in before and not any(map(is_a_patch, self._before(self._step)))
+            fits = is_plain and len(before) < _QUOTED_CHARACTERS
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         instead = _outcome(found.mutant, subject, style) if found.mutant else "does not"
         return f"{said}. With this change it {instead}."
@@ -91,6 +92,7 @@ class Draft:
         name = self._name(fact)
         name += "_gap" * bool(re.search(rf"\b{name}\b", body))
         fixtures = {"capsys": fact.kind == "prints", "monkeypatch": MONKEYPATCH in parsed.texts}
+        fixtures["tmp_path"] = bool(re.search(r"\btmp_path\b", body))
         header = f"def {name}({', '.join(each for each in fixtures if fixtures[each])}):"
         # A string that spans lines is escaped, so indenting changes none.
         text = "\n\n\n".join(filter(None, [import_block(imports), f"{header}\n{indent(body, '    ')}\n"]))

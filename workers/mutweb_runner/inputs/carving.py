@@ -11,7 +11,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
-from unittest import TestCase
+from unittest import TestCase, mock
 
 import pytest
 
@@ -37,7 +37,7 @@ def carve(item: Any, names: Names) -> Script:
 
 
 class _AsPlainStatements(ast.NodeTransformer):
-    """With no `self`, no annotation and no `await`."""
+    """With no `self`, no annotation, no `await` and no `mocker`."""
 
     def __init__(self, owner: type | None) -> None:
         self._selves = {"self", getattr(owner, "__name__", "")}
@@ -46,6 +46,14 @@ class _AsPlainStatements(ast.NodeTransformer):
         """`run` alone would refuse what is awaitable and no coroutine."""
         awaited = ast.unparse(self.visit(node.value))
         return ast.parse(f"asyncio.run(asyncio.wait_for({awaited}, None))", mode="eval").body
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        starts_a_patch = is_a_patch(node) and ast.unparse(node).startswith("mocker.")
+        self.generic_visit(node)
+        return ast.Call(ast.Attribute(node, "start", ast.Load()), [], []) if starts_a_patch else node
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        return ast.Name("mock", node.ctx) if node.id == "mocker" else node
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
         return node
@@ -167,7 +175,13 @@ class _Carver:
         if name == "monkeypatch":
             self.speller.named(pytest)
             self.statements.append(MONKEYPATCH)
-            return
+        elif name == "mocker":
+            self.speller.named(mock)
+            self._bound.add("mock")
+        elif name != "tmp_path":
+            self._made_argument(name, taker, scope)
+
+    def _made_argument(self, name: str, taker: Function, scope: Mapping[str, Any]) -> None:
         fixture = self._item._fixtureinfo.name2fixturedefs.get(name, [None])[-1]
         try:
             self.statements.append(f"{name} = {self.speller.source(self._item.funcargs[name])}")

@@ -11,11 +11,13 @@ import resource
 import stat
 import struct
 import sys
+from pathlib import Path
 from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
 from mutweb_contract.probe_messages import Trouble
+from mutweb_runner.inputs import scratch
 from mutweb_runner.uses import LISTINGS
 
 _EFFECTS = (
@@ -50,7 +52,7 @@ _CLOCKS_BY_DEFAULT = {"gmtime": 1, "localtime": 1, "ctime": 1, "asctime": 1, "st
 _CHANCE = {"urandom", "getpid", "getrandom"}
 _MORE_MEMORY = 2**30
 
-_CREATE_RULESET, _RESTRICT_SELF, _NO_NEW_PRIVILEGES = 444, 446, 38
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _BENEATH, _NO_NEW_PRIVILEGES = 444, 445, 446, 1, 38
 # In landlock(7): all rights to files but reading, and binding and connecting over TCP.
 _FILE_RIGHTS, _TRUNCATE, _TCP_RIGHTS = 0x1FF3, 1 << 14, 3
 
@@ -60,15 +62,19 @@ class Stopped(BaseException):
 
 
 class Guard:
-    def __init__(self) -> None:
+    def __init__(self, has_scratch: bool = False) -> None:
         self.trouble: Trouble | None = None
+        self._is_tidying = False
+        if has_scratch:
+            os.makedirs(scratch.HOME, exist_ok=True)
         sys.dont_write_bytecode = True
         _cut_connections()
         _lock_mapped_files()
-        _deny_in_the_kernel()
+        _deny_in_the_kernel(but=scratch.HOME if has_scratch else None)
         with open("/proc/self/statm") as sizes:
             mapped = int(sizes.read().split()[0]) * resource.getpagesize()
-        for kind, most in ((resource.RLIMIT_AS, mapped + _MORE_MEMORY), (resource.RLIMIT_FSIZE, 0)):
+        written = scratch.MOST_BYTES if has_scratch else 0
+        for kind, most in ((resource.RLIMIT_AS, mapped + _MORE_MEMORY), (resource.RLIMIT_FSIZE, written)):
             with contextlib.suppress(ValueError):
                 resource.setrlimit(kind, (most, most))
         sys.addaudithook(self._audit)
@@ -77,6 +83,13 @@ class Guard:
     def stop(self, trouble: Trouble) -> None:
         self.trouble = self.trouble or trouble
         raise Stopped
+
+    def new_scratch_folder(self) -> Path:
+        self._is_tidying = True
+        try:
+            return scratch.emptied()
+        finally:
+            self._is_tidying = False
 
     def on_builtin(self, frame: FrameType, event: str, function: Any) -> None:
         """A profile function."""
@@ -97,6 +110,9 @@ class Guard:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         writes = event == "open" and arguments[2] & _WRITING and arguments[0] != os.devnull
+        is_making = writes or event == "os.mkdir"
+        if self._is_tidying or (is_making and scratch.is_filled_by_the_input(arguments[0], sys._getframe(1))):
+            return
         if (
             writes
             or event.startswith(_EFFECTS)
@@ -181,12 +197,17 @@ def _lock_mapped_files() -> None:
             ctypes.CDLL(None).mprotect(ctypes.c_size_t(start), ctypes.c_size_t(end - start), mmap.PROT_READ)
 
 
-def _deny_in_the_kernel() -> None:
+def _deny_in_the_kernel(but: str | None) -> None:
     """For code in C, which raises no audit event. It does nothing before Linux 5.13."""
     libc = ctypes.CDLL(None)
     version = libc.syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), 1)
     if version > 0:
-        rights = struct.pack("QQ", _FILE_RIGHTS | _TRUNCATE * (version >= 3), _TCP_RIGHTS * (version >= 4))
+        to_files = _FILE_RIGHTS | _TRUNCATE * (version >= 3)
+        rights = struct.pack("QQ", to_files, _TCP_RIGHTS * (version >= 4))
         ruleset = libc.syscall(_CREATE_RULESET, rights, ctypes.c_size_t(len(rights)), 0)
+        if but:
+            libc.syscall(
+                _ADD_RULE, ruleset, _BENEATH, struct.pack("=Qi", to_files, os.open(but, os.O_PATH)), 0
+            )
         libc.prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
         libc.syscall(_RESTRICT_SELF, ruleset, 0)

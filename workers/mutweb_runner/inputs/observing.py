@@ -33,7 +33,7 @@ class _Printed(io.StringIO):
 class Observer:
     def __init__(self, batch: Batch) -> None:
         self._batch, self._watcher = batch, Watcher(batch)
-        self._guard = guard.Guard()
+        self._guard = guard.Guard(has_scratch=any("tmp_path" in each.body for each in batch.scripts))
         #: Of the latest statement.
         self._result: Any = None
         self._warned: str | None = None
@@ -65,6 +65,8 @@ class Observer:
 
     def _run(self, script: Script, seen: Observation) -> None:
         imported, watcher = self._namespace(tuple(script.imports)), self._watcher
+        if "tmp_path" in script.body:
+            imported = {**imported, "tmp_path": self._guard.new_scratch_folder()}
         # `dataclasses` and `typing` look up the module of a class that the script defines.
         sys.modules[SCRIPT_MODULE] = module = ModuleType(SCRIPT_MODULE)
         scope, statements = vars(module), ast.parse(script.body.replace(PROJECT, COPY)).body

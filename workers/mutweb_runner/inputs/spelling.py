@@ -68,6 +68,8 @@ class Speller:
 
     def _source(self, value: Any, depth: int) -> str:
         kind = type(value)
+        if kind is str and "/pytest-of-" in value:  # It is gone when its test ends.
+            raise Unwritable
         if kind is str and inside(value, COPY):
             return repr(PROJECT + value[len(COPY) :])
         if kind is pathlib.PosixPath:
