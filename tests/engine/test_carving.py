@@ -134,7 +134,7 @@ def test_the_test_is_written_as_its_model_is(mutated, parts, shop):
 
 def test_the_project_may_not_write_even_in_a_temporary_folder(shop):
     finding = shop.find("return path.write_text(path.name)")
-    assert (finding.suggested_test, "writes files" in finding.unsuggested) == (None, True)
+    assert (finding.suggested_test, "files" in finding.unsuggested) == (None, True)
 
 
 def test_no_patch_outlasts_its_test():

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import replace
 from random import Random
 from types import SimpleNamespace
 
@@ -110,6 +111,20 @@ def test_a_test_is_cut_to_what_a_reaching_statement_needs():
     assert {each.body for each in starts.pieces(test, Observation(reached=[3]), False)} == {
         "rate = 2\nfee(rate)"
     }
+
+
+def test_a_changed_default_is_tried_on_the_input_of_a_test_that_gives_it():
+    test = script("fee(1, rush=True, zone=2)\nfee(3)")
+    assert [each.body for each in starts.without_keywords(test, {"rush"})] == ["fee(1, zone=2)\nfee(3)"]
+
+
+def test_an_exception_is_named_through_a_module_that_the_test_imports():
+    refused = [Fact(0, "{}", "raises", "shop:Refused")]
+    found = replace(
+        exposure("fee(1)", refused, [ONE]), parsed=parsed(Script(("import shop",), "shop.fee(1)"))
+    )
+    assert written(found).startswith("import pytest\n\nimport shop\n\n\n")
+    assert "pytest.raises(shop.Refused)" in written(found)
 
 
 def test_shrinking_survives_a_variable_in_an_f_string():

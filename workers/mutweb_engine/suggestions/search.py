@@ -160,6 +160,9 @@ class Search:
             self._parent(each, Way.BY_A_PUBLIC_NAME) for each, origin in self._seeds if origin == "inner"
         ]
         found = {each.parsed.script.body: each for each in [*inner, *self._made_up]}
+        defaults = self._target.words if self._target.default_of else ()
+        bare = (parsed(one) for each in own if each for one in starts.without_keywords(each, defaults))
+        found |= {each.script.body: self._parent(each, Way.AS_TESTS_DO) for each in bare if each}
         found |= {each.script.body: self._parent(each, Way.AS_TESTS_DO, is_seed=True) for each in own if each}
         for parent in found.values():
             parent.is_start = True

@@ -1,6 +1,6 @@
 """Turns recorded tests into the short inputs that a search starts from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from mutweb_contract.probe_messages import Observation, Script, Seed
 from mutweb_engine.suggestions.differences import accidents
@@ -27,3 +27,10 @@ def pieces(test: Parsed, original: Observation, is_anywhere: bool) -> Iterator[S
     for step in steps[:: len(steps) // (MOST_SEEDS // 3) + 1]:
         yield test.only(step)
         yield test.around(step, without=failing - {step})
+
+
+def without_keywords(test: Parsed, names: Collection[str]) -> Iterator[Script]:
+    """A test that gives an argument has an input on which that argument's default matters."""
+    for call in test.calls:
+        for keyword in (each for each in call.keywords if each.arg in names):
+            yield test.calling(call, [each for each in test.arguments(call) if each != test.text(keyword)])

@@ -148,7 +148,8 @@ class _Suggester:
                 "That does not prove that none would."
             )
         if not search.reached:
-            return "No call that reaches it could be written down outside its tests."
+            stopped = " Some use files, programs or the network." * bool(search.troubles["effects"])
+            return f"No call that reaches it could be written down outside its tests.{stopped}"
         return (
             f"None of {search.reached:,} inputs that reach it showed a difference. "
             "That does not prove that none would."
@@ -226,7 +227,6 @@ def _trouble(search: Search) -> str | None:
         count = search.troubles[name]
         if count and (
             name in ("random", "clock", "unsteady", "path", "endless", "one-sided")
-            or (name == "effects" and not search.reached)
             or (2 * count > search.reached and 4 * count > search.tried)
         ):
             return reason

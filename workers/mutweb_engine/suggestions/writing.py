@@ -169,8 +169,11 @@ class Draft:
 
     def _expecting(self, fact: Fact, statement: str, naming: str = "") -> str:
         module, _, name = fact.value.partition(":")
-        if module not in ("builtins", SCRIPT_MODULE) and not any(
-            each.endswith(f" {name}") for each in self._exposure.parsed.script.imports
+        imports = self._exposure.parsed.script.imports
+        if f"import {module}" in imports:
+            name = f"{module}.{name}"
+        elif module not in ("builtins", SCRIPT_MODULE) and not any(
+            each.endswith(f" {name}") for each in imports
         ):
             self._imports.add(f"from {module} import {name}")
         expects = "warns" if fact.kind == "warns" else "raises"
