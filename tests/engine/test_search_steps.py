@@ -127,6 +127,11 @@ def test_an_exception_is_named_through_a_module_that_the_test_imports():
     assert "pytest.raises(shop.Refused)" in written(found)
 
 
+def test_a_variable_may_have_the_name_of_an_import():
+    found = exposure("fee = fee(1)\nfee.total", [ONE._replace(step=1)], [TWO._replace(step=1)])
+    assert written(found).startswith("def test_fee_of_1():\n    from shop import fee\n    fee = fee(1)\n")
+
+
 def test_shrinking_survives_a_variable_in_an_f_string():
     assert "rule = 'a'" in [each.body for each in simpler(script("rule = 'a'\nfee(f'{rule}')"))]
 

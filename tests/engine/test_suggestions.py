@@ -221,6 +221,16 @@ def test_a_negative_bound_is_tried(tmp_path):
     assert "fits('-2147483648') is True" in finding.suggested_test
 
 
+def test_a_test_gets_the_mark_by_which_the_project_selects_its_own(tmp_path):
+    sample = Sample(tmp_path / "shop", None).write("acts.py", "def act(n):\n    return -n\n")
+    sample.write("pytest.ini", "[pytest]\naddopts = -m 'unit and not slow'\nmarkers =\n  unit\n  slow\n")
+    sample.write(
+        "test_acts.py", "import acts, pytest\n@pytest.mark.unit\ndef test(): assert acts.act(0) == 0\n"
+    )
+    finding = sample.run(suggest=True, settings=PATIENT).find("return n")
+    assert "\n\n\n@pytest.mark.unit\ndef test_act" in finding.suggested_test
+
+
 def test_a_property_of_an_exception_is_compared(tmp_path):
     code = "class Refused(Exception):\n    @property\n    def code(self):\n        return -self.args[0]\n"
     code += "def refuse(n):\n    raise Refused(n)\n"

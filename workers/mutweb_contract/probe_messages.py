@@ -55,6 +55,8 @@ class Recorded:
     modules: dict[str, str] = field(default_factory=dict)
     #: By `module.name`, a better module to import that from.
     exported: dict[str, str] = field(default_factory=dict)
+    #: Those of the first test that the project's `-m` names. A new test needs them to be run.
+    marks: list[str] = field(default_factory=list)
 
 
 @dataclass

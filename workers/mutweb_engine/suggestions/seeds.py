@@ -30,6 +30,8 @@ class Recording:
     modules: dict[str, str] = field(default_factory=dict)
     #: By `module.name`, a better module to import that from.
     exported: dict[str, str] = field(default_factory=dict)
+    #: What a new test must be marked with to be run.
+    marks: list[str] = field(default_factory=list)
 
     @cached_property
     def sample(self) -> list[tuple[Parsed, str]]:
@@ -63,6 +65,7 @@ def record(suite: Suite, profile: Profile, targets: Sequence[Target]) -> Recordi
                     part.modules,
                     part.exported,
                 )
+                found.marks = [each for each in part.marks if each.isidentifier()]
                 break
             found.seeds += part.seeds[: _MOST_SEEDS - len(found.seeds)]
     runner.close(patiently=False)

@@ -158,7 +158,7 @@ class _Suggester:
     def _offer(self, exposure: Exposure, mutant: Mutant, style: Style) -> str | None:
         finding = self._survivors[mutant]
         try:
-            draft = Draft(exposure, mutant.scope, self._recording.modules.values())
+            draft = Draft(exposure, mutant.scope, self._recording.modules.values(), self._recording.marks)
             test, sentence = draft.test(style), draft.sentence(style)
         except (SyntaxError, ValueError, LookupError, StopIteration, RecursionError):  # Facts are untrusted.
             test = None

@@ -52,10 +52,13 @@ class Style:
 
 
 class Draft:
-    def __init__(self, exposure: Exposure, scope: str, modules: Collection[str] = ()) -> None:
+    def __init__(
+        self, exposure: Exposure, scope: str, modules: Collection[str] = (), marks: Sequence[str] = ()
+    ) -> None:
         """The `modules` are the project's, by their dotted names."""
         self._exposure, self._scope, self._modules = exposure, scope, modules
-        self._imports: set[str] = set()
+        self._marks = marks
+        self._imports = {"import pytest"} if marks else set()
         parsed, found = exposure.parsed, exposure.difference
         self._step = min(found.step, len(parsed.statements))
         self._fact = found.original or self._about_what_it_assigned()
@@ -87,13 +90,18 @@ class Draft:
         last = self._with_its_warning(fact.step, self._assertion(fact))
         body = style.quoted(_wrapped(_with_paths(with_patches_ended([*lines, last]), style.path)))
         modules = [name for name in _MODULES if re.search(rf"\b{name}\.\w", body)]
-        imports = parsed.of([body], [*self._imports, *(f"import {name}" for name in modules)]).imports
+        marks = "".join(f"@pytest.mark.{each}\n" for each in self._marks)
+        imports = parsed.of([marks, body], [*self._imports, *(f"import {name}" for name in modules)]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
+        # In a function, assigning to a name hides the module's import of it.
+        assigned = set[str]().union(*map(bound_by, parsed.statements))
+        hidden = [each for each in imports if each.rpartition(" ")[2] in assigned]
+        imports, body = tuple(each for each in imports if each not in hidden), "\n".join([*hidden, body])
         name = self._name(fact)
         name += "_gap" * bool(re.search(rf"\b{name}\b", body))
         fixtures = {"capsys": fact.kind == "prints", "monkeypatch": MONKEYPATCH in parsed.texts}
         fixtures["tmp_path"] = bool(re.search(r"\btmp_path\b", body))
-        header = f"def {name}({', '.join(each for each in fixtures if fixtures[each])}):"
+        header = f"{marks}def {name}({', '.join(each for each in fixtures if fixtures[each])}):"
         # A string that spans lines is escaped, so indenting changes none.
         text = "\n\n\n".join(filter(None, [import_block(imports), f"{header}\n{indent(body, '    ')}\n"]))
         return text if text.count("\n") <= MOST_LINES and max(map(len, text.split("\n"))) <= _WIDEST else None

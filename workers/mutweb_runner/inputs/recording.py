@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -26,16 +27,15 @@ def main(engine: Channel) -> None:
     plan = RecordingPlan(**engine.receive())
     processes.adopt_orphans()
     arguments = ["--assert=plain", "--tb=no", *plan.pytest_args]
-    pytest.main(arguments, plugins=[Choosing(plan.tests), _Recording(plan, engine)])
+    pytest.main(arguments, plugins=[Choosing(plan.tests), recording := _Recording(plan, engine)])
     names = Names(plan.test_files)
     paths = {name: path_of_module(name) for name in list(sys.modules)}
     modules = {
         path: name for name, path in paths.items() if path and (path in plan.watched or names.is_source(path))
     }
     folders = [path_of(os.path.join(entry, "x")) for entry in sys.path]
-    engine.send(
-        Recorded([], True, [os.path.dirname(each) for each in folders if each], modules, names.exported())
-    )
+    import_path = [os.path.dirname(each) for each in folders if each]
+    engine.send(Recorded([], True, import_path, modules, names.exported(), recording.marks))
     processes.kill_descendants()
     os._exit(0)
 
@@ -44,8 +44,11 @@ class _Recording:
     def __init__(self, plan: RecordingPlan, engine: Channel) -> None:
         self._plan, self._engine = plan, engine
         self._watched = {path: set(lines) for path, lines in plan.watched.items()}
+        self.marks: list[str] = []
 
-    def pytest_collection_finish(self) -> None:
+    def pytest_collection_finish(self, session: Any) -> None:
+        named = set(re.findall(r"\w+", session.config.option.markexpr))
+        self.marks = sorted(named & {mark.name for item in session.items[:1] for mark in item.iter_markers()})
         self._names = Names(self._plan.test_files)
         self._places = places_of(self._names)
 
