@@ -51,7 +51,7 @@ PACKAGES = [
 def _collect(subject: Subject, report: Path) -> None:
     print(f"Running mutweb on {subject}", file=sys.stderr)
     python = environment_with(_TEST_REQUIREMENTS, REPORTS / "venv")
-    options = ["--all", "--no-cache", "--jobs", "1", "--python", str(python), "--json", "-"]
+    options = ["--all", "--no-cache", "--sandbox", "--jobs", "1", "--python", str(python), "--json", "-"]
     with tempfile.TemporaryDirectory() as scratch:
         command = [MUTWEB, "run", str(subject.unpack(Path(scratch))), *options]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
