@@ -190,14 +190,7 @@ def suggested(folder, code, test, mutated):
     return sample.run(suggest=True, settings=PATIENT).find(mutated).suggested_test
 
 
-def test_an_object_with_a_random_id_is_tested_by_its_other_parts(tmp_path):
-    code = "import uuid\nclass Node:\n    def __init__(self, n):\n"
-    code += "        self.id = str(uuid.uuid4())  # pragma: no mutate\n        self.size = -n\n"
-    test = "from acts import Node\ndef test(): assert Node(0).size == 0\n"
-    assert ".size == " in suggested(tmp_path, code, test, "self.size = n")
-
-
-def test_a_random_id_hides_no_attribute_whose_name_starts_like_it(tmp_path):
+def test_an_object_with_a_random_id_is_tested_by_another_part_even_of_a_like_name(tmp_path):
     code = "import uuid\nclass Node:\n    def __init__(self, n):\n"
     code += "        self.id = str(uuid.uuid4())  # pragma: no mutate\n        self.idle = -n\n"
     test = "from acts import Node\ndef test(): assert Node(0).idle == 0\n"
