@@ -1,0 +1,147 @@
+"""Suggested tests that start from tests which patch, await, or lean on helpers."""
+
+import pytest
+
+from mutweb_engine.settings import Settings
+from mutweb_engine.suggestions.patching import with_patches_ended
+from tests.engine.harness import Sample
+
+CODE = """import os
+
+def rate(): return 0  # pragma: no mutate
+def send(*words, **options): raise OSError  # pragma: no mutate
+
+def zone(): return os.environ["SHOP_ZONE"]  # pragma: no mutate
+
+def by_variable():
+    return -len(zone())
+
+def by_block():
+    return -rate()
+
+def by_decorator(n):
+    send(n, urgent=n)
+
+async def by_waiting(bag):
+    return -bag.size
+
+def by_helper(bag):
+    return -bag.count
+
+def by_table(bag):
+    return -bag.rows
+
+def by_mocker():
+    return -int(rate())
+
+def by_file(path):
+    return -len(path.read_text())
+
+def save(path):
+    return -path.write_text(path.name)
+
+def by_model(bag):
+    return -bag.weight()
+"""
+LONG_CLASS = "class Heavy:\n" + "".join(f"    part{n} = {n}\n" for n in range(20))
+TESTS = f"""import types, unittest, pytest
+from unittest import mock
+import acts
+
+def test_variable(monkeypatch):
+    monkeypatch.setenv("SHOP_ZONE", "north")
+    assert acts.by_variable()
+
+def test_block():
+    with mock.patch("acts.rate", return_value=3):
+        with pytest.raises(OSError):
+            acts.send()
+        assert acts.by_block()
+
+@mock.patch("acts.send")
+def test_decorator(send):
+    acts.by_decorator(2)
+    assert send.called
+
+class TestWaiting(unittest.IsolatedAsyncioTestCase):
+    async def test(self):
+        assert await acts.by_waiting(types.SimpleNamespace(size=2))
+
+class TestHelper:
+    BAG = types.SimpleNamespace(rows=2)
+    def check(self, note, *bags, **options):
+        assert acts.by_helper(*bags, **options)
+    def test(self):
+        self.check("assert it", types.SimpleNamespace(count=2))
+    def test_table(self):
+        assert acts.by_table(TestHelper.BAG)
+
+{LONG_CLASS}    def weight(self): return 3
+
+@pytest.fixture
+def mocker():
+    yield types.SimpleNamespace(patch=lambda *given, **named: mock.patch(*given, **named).start())
+    mock.patch.stopall()
+
+def test_mocker(mocker):
+    mocker.patch("acts.rate", return_value=4)
+    assert acts.by_mocker()
+
+@pytest.fixture
+def order(tmp_path):
+    (tmp_path / "orders").mkdir()
+    file = tmp_path / "orders" / "first"
+    file.write_text("three")
+    return file
+
+def test_file(order):
+    assert acts.by_file(order)
+
+def test_save(tmp_path):
+    assert acts.save(tmp_path / "saved")
+
+def test_model():
+    assert acts.by_model(Heavy())
+"""
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    sample = Sample(tmp_path_factory.mktemp("carving") / "shop", None)
+    sample.write("acts.py", CODE).write("test_acts.py", TESTS)
+    return sample.run(suggest=True, settings=Settings(suggest_seconds=20))
+
+
+@pytest.mark.parametrize(
+    ("mutated", "parts"),
+    [
+        ("return len(zone())", ["(monkeypatch):\n    monkeypatch.setenv("]),
+        ("return rate()", ["with mock.patch(", ":\n        assert acts.by_block() == -3"]),
+        ("send(n)", [" as send:", "assert send.call_args[1] == {"]),
+        ("return bag.size", ["asyncio.run(acts.by_waiting("]),
+        ("return bag.count", ["acts.by_helper("]),
+        ("return bag.rows", ["acts.by_table("]),
+        ("return int(rate())", ["from unittest import mock", "with mock.patch(", "acts.by_mocker() == -4"]),
+        ("return len(path.read_text())", ["(tmp_path):", ".write_text(", ") == -5"]),
+        ("return bag.weight()", ["from test_acts import Heavy"]),
+    ],
+)
+def test_the_test_is_written_as_its_model_is(mutated, parts, shop):
+    finding = shop.find(mutated)
+    assert finding.suggested_test, finding.unsuggested
+    assert [part for part in parts if part not in finding.suggested_test] == []
+
+
+def test_the_project_may_not_write_even_in_a_temporary_folder(shop):
+    finding = shop.find("return path.write_text(path.name)")
+    assert (finding.suggested_test, "files" in finding.unsuggested) == (None, True)
+
+
+def test_no_patch_outlasts_its_test():
+    started = ["sent = mock.patch('acts.send').start()", "fee()", "assert sent.called"]
+    assert (
+        with_patches_ended(started)
+        == "with mock.patch('acts.send') as sent:\n    fee()\n    assert sent.called"
+    )
+    with pytest.raises(ValueError, match="outlast"):
+        with_patches_ended(["patcher = mock.patch('acts.send')", "patcher.start()", "fee()"])
