@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.mutants import Mutant
@@ -97,12 +97,17 @@ class Target:
         #: The types that its functions name.
         self.types = {_KINDS_OF_TYPE.get(word, word) for word in self.near_words}
         self.types |= {"None" for each in self.functions if "None" in ast.unparse(each)}
-        #: Those that they tell from others.
-        self.checked_types = _checked_types(code)
         #: Its own functions, then public ones that lead to them.
         self.entries = self._entries(hints)
         self.constants += _documented(self.functions, self.words)
         self.tests = self._tests(profile)
+
+    @cached_property
+    def checked_types(self) -> set[str]:
+        """Those that its functions tell from others. Only a survivor that is searched needs them."""
+        code = (node for each in self.functions for node in _code_of(each))
+        checks = (each for each in code if isinstance(each, ast.Compare) or last_name(each) == "isinstance")
+        return {word for each in checks for word in re.findall(r"\w+", ast.unparse(each))}
 
     def file_constants(self) -> list[object]:
         """On demand, since most survivors of a change are never searched."""
@@ -157,11 +162,6 @@ class Target:
 @lru_cache(maxsize=2)
 def _file_constants(tree: ast.Module, hints: Hints) -> list[object]:
     return _constants(_code_of(tree), hints, _MOST_FILE_CONSTANTS)
-
-
-def _checked_types(code: Iterable[ast.AST]) -> set[str]:
-    checks = (each for each in code if isinstance(each, ast.Compare) or last_name(each) == "isinstance")
-    return {word for each in checks for word in re.findall(r"\w+", ast.unparse(each))}
 
 
 def _documented(functions: Iterable[Function], words: set[str]) -> list[str]:

@@ -58,7 +58,7 @@ class Draft:
         """The `modules` are the project's, by their dotted names."""
         self._exposure, self._scope, self._modules = exposure, scope, modules
         self._marks = marks
-        self._imports = {"import pytest"} if marks else set()
+        self._imports: set[str] = set()
         parsed, found = exposure.parsed, exposure.difference
         self._step = min(found.step, len(parsed.statements))
         self._fact = found.original or self._about_what_it_assigned()
@@ -69,8 +69,8 @@ class Draft:
         outcome = _outcome(found.original, subject, style) if found.original else "runs"
         said = f"{_code(subject, style)} {outcome}"
         if self._step:
-            before = "; ".join(self._before(self._step))
-            is_plain = "\n" not in before and not any(map(is_a_patch, self._before(self._step)))
+            before = "; ".join(earlier := self._before(self._step))
+            is_plain = "\n" not in before and not any(map(is_a_patch, earlier))
             fits = is_plain and len(before) < _QUOTED_CHARACTERS
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         instead = _outcome(found.mutant, subject, style) if found.mutant else "does not"
@@ -89,8 +89,8 @@ class Draft:
         ]
         last = self._with_its_warning(fact.step, self._assertion(fact))
         body = style.quoted(_wrapped(_with_paths(with_patches_ended([*lines, last]), style.path)))
-        modules = [name for name in _MODULES if re.search(rf"\b{name}\.\w", body)]
         marks = "".join(f"@pytest.mark.{each}\n" for each in self._marks)
+        modules = [name for name in _MODULES if re.search(rf"\b{name}\.\w", marks + body)]
         imports = parsed.of([marks, body], [*self._imports, *(f"import {name}" for name in modules)]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
         # In a function, assigning to a name hides the module's import of it.

@@ -29,6 +29,11 @@ class Change:
         return functions[-1].name.value if functions else ""
 
     @cached_property
+    def parameter(self) -> cst.Param | None:
+        """The one whose default it changes."""
+        return next((one.node for one in self.site.outward() if isinstance(one.node, cst.Param)), None)
+
+    @cached_property
     def moved_boundary(self) -> cst.Comparison | None:
         """The comparison, if the change is `<` to `<=` or the like."""
         node, before = self.site.node, self.site.tree.text(self.edit.span)

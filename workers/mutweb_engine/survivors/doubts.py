@@ -125,8 +125,7 @@ def arbitrary_value(change: Change) -> bool:
     status=Status.SURVIVED,
 )
 def unused_default(change: Change) -> bool:
-    parameter = next((one.node for one in change.site.outward() if isinstance(one.node, cst.Param)), None)
-    function = change.statement.node
+    parameter, function = change.parameter, change.statement.node
     if not (parameter and isinstance(function, cst.FunctionDef) and re.match(r"_(?!_)", function.name.value)):
         return False
     name, nodes = function.name.value, list(walk(change.site.tree.module))
@@ -150,8 +149,7 @@ def unused_default(change: Change) -> bool:
     status=Status.SURVIVED,
 )
 def unread_parameter(change: Change) -> bool:
-    parameter = next((one.node for one in change.site.outward() if isinstance(one.node, cst.Param)), None)
-    function = change.statement.node
+    parameter, function = change.parameter, change.statement.node
     # A decorator may read the signature.
     if not (parameter and isinstance(function, cst.FunctionDef)) or function.decorators:
         return False
