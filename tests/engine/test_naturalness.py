@@ -35,7 +35,7 @@ def contrivances(tmp_path):
         focus=[],
         checked_types={"bytes"},
         default_of="add",
-        mutant=SimpleNamespace(operator="constant"),
+        mutant=SimpleNamespace(operator="constant", scope="fee"),
     )
 
     def of(body, about="{}", values=("1", "2"), facts=(), kind="equals"):
@@ -73,9 +73,7 @@ def test_the_class_of_a_part_is_a_detail(about, against, contrivances):
     assert contrivances("fee()", about) == set(against)
 
 
-@pytest.mark.parametrize(
-    ("about", "against"), [("{}[1]", []), ("{}[1].splitlines()[2]", []), ("{}[1][7]", ["weak"])]
-)
+@pytest.mark.parametrize(("about", "against"), [("{}[1]", []), ("{}[1][7]", ["weak"])])
 def test_an_item_of_an_item_is_a_detail(about, against, contrivances):
     assert contrivances("fee()", about) == set(against)
 

@@ -219,7 +219,9 @@ def test_each_value_can_be_emptied_and_keeps_its_type():
 def test_a_slow_input_is_varied_less_often_than_a_quick_one():
     pools = Pools(Random(0))
     for route, seconds in enumerate([0.001, 0.5]):
-        pools.keep(Parent(script(f"fee({route})")), Observation(route=route, seconds=seconds), False)
+        pools.keep(
+            Parent(script(f"fee({route})")), Observation(route=route, seconds=seconds), Observation(), False
+        )
     assert sum(pools.pick().seconds == 0.5 for _ in range(200)) < 40
 
 

@@ -118,7 +118,7 @@ def shop(tmp_path_factory):
         ("return len(zone())", ["(monkeypatch):\n    monkeypatch.setenv("]),
         ("return rate()", ["with mock.patch(", ":\n        assert acts.by_block() == -3"]),
         ("send(n)", [" as send:", "assert send.call_args[1] == {"]),
-        ("return bag.size", ["asyncio.run(acts.by_waiting("]),
+        ("return bag.size", ["assert await acts.by_waiting(", "    asyncio.run(scenario())"]),
         ("return bag.count", ["acts.by_helper("]),
         ("return bag.rows", ["acts.by_table("]),
         ("return int(rate())", ["from unittest import mock", "with mock.patch(", "acts.by_mocker() == -4"]),

@@ -111,6 +111,11 @@ CASES = [
     ("import random\nreturn a + random.randrange(60)", "(61)", "random-range"),
     ("import random\nreturn random.sample([a, b, a, b], 2)", ", 3)", None),
     ("del a", "pass", "tidying"),
+    (f"return a in {{{str(list(map(str, range(100))))[1:-1]}}}", "XX", "data-list"),
+    (f"return {tuple(map(str, range(256)))}[a]", "XX", None),
+    ("self.__style: str = a", "pass", "unread-attribute"),
+    ("self.__style = a\nreturn lambda: self.__style", "pass", None),
+    ("self._style = a", "pass", None),
     ("del a[b]", "pass", None),
     ("# A fast path.\nif a == 1:\n  return b\nreturn a * b", "a == 2", "shortcut"),
 ]

@@ -9,6 +9,10 @@ from typing import Literal, NamedTuple
 Trouble = Literal["slow", "effects", "random", "clock", "argv", "crash"]
 #: In a fact's expression, the exception that the statement raised.
 RAISED = "<raised>"
+#: In a fact's expression, what the statement's value gives when awaited, and under `async for`.
+AWAITED, STREAMED = "(await {})", "[item async for item in {}]"
+#: The file's name under which scripts are compiled.
+SCRIPT_FILE = "<script>"
 #: The `__name__` under which scripts run.
 SCRIPT_MODULE = "mutweb_script"
 #: At the start of a script's string, the project's folder, which is another in each process.
@@ -73,6 +77,8 @@ class Batch:
     names: list[str] = field(default_factory=list)
     #: Only which statements reach the lines and which fail is wanted, so values are barely looked at.
     brief: bool = False
+    #: A value that is too long to assert is sent whole, in place of its digest.
+    whole: bool = False
 
 
 class Fact(NamedTuple):
@@ -81,8 +87,9 @@ class Fact(NamedTuple):
     #: An expression in which `{}` is the statement's value.
     about: str
     #: "fails" is an exception that the project's own `raise` did not make. "local" is a digest of text that
-    #: holds the project's path, which no test can assert.
-    kind: Literal["equals", "near", "raises", "fails", "says", "prints", "warns", "local"]
+    #: holds the project's path, which no test can assert. "bulk" is a value that is too long to assert, and
+    #: "holds" a part that the engine picks from it.
+    kind: Literal["equals", "near", "raises", "fails", "says", "prints", "warns", "local", "bulk", "holds"]
     #: A literal, or an exception's or a warning's `module:name`.
     value: str
 
@@ -103,6 +110,10 @@ class Observation:
     met: list[str] = field(default_factory=list)
     #: The part of `hidden` that is the watched function's.
     sight: int = 0
+    #: Digests of the kinds of value that the batch's `names` had, such as an empty string.
+    shapes: list[int] = field(default_factory=list)
+    #: Digests of the project's functions that ran once a watched line had.
+    later_calls: list[int] = field(default_factory=list)
 
 
 @dataclass

@@ -11,7 +11,7 @@ from mutweb_engine.source import Edit
     "conditional-expression",
     "Always takes one branch of a conditional expression.",
     "Test a case that needs the other branch.",
-    prior=1.1,
+    prior=0.9,
 )
 def conditional_expression(site: Site) -> Iterator[Edit]:
     node = site.node

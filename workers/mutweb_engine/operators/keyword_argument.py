@@ -14,7 +14,7 @@ _COMMA_AFTER = re.compile(r"[ \t]*,[ \t]*")
     "keyword-argument",
     "Leaves out a keyword argument, so that its default applies.",
     "Test a case in which this argument changes the outcome.",
-    prior=0.8,
+    prior=1.1,
 )
 def keyword_argument(site: Site) -> Iterator[Edit]:
     node = site.node

@@ -11,6 +11,7 @@ from mutweb_engine.source import Edit
     "loop-control",
     "Swaps `break` and `continue`.",
     "Test an input with more items after the one that reaches this line.",
+    prior=0.8,
 )
 def loop_control(site: Site) -> Iterator[Edit]:
     if isinstance(site.node, cst.Break):

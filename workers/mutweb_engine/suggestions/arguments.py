@@ -14,7 +14,7 @@ from mutweb_engine.suggestions.seeds import Recording
 
 _DEEPEST = 3
 _SEQUENCES = {"list", "sequence", "iterable", "collection", "iterator", "mutablesequence"}
-_UNTYPED = ("[]", "[1, 2]", "{}", "{'a': 1}", "True", "False", "None", "str", "1.5")
+_UNTYPED = ("[]", "[1, 2]", "{}", "{'a': 1}", "True", "False", "None", "1.5")
 _FUNCTIONS = (
     "str",
     "len",
@@ -27,6 +27,8 @@ _FUNCTIONS = (
     "lambda *args, **kwargs: (args, kwargs)",
 )
 _TAKES_A_FUNCTION = re.compile(r"f|fn|key|pred(icate)?|\w*(func|function|callback|factory|hook)")
+_CLASSES = ("str", "int", "list", "dict")
+_TAKES_A_CLASS = re.compile(r"\w*(cls|klass|class_?|type_?)|tp")
 _LIBRARIES = {
     "ndarray": ("import numpy as np", "np.array({})"),
     "tensor": ("import torch", "torch.tensor({})"),
@@ -112,6 +114,8 @@ class Arguments:
             return member
         if _TAKES_A_FUNCTION.fullmatch(parameter.name) and chance.random() < 0.4:
             return chance.choice(_FUNCTIONS)
+        if _TAKES_A_CLASS.fullmatch(parameter.name) and chance.random() < 0.4:
+            return chance.choice(_CLASSES)
         if known and chance.random() < 0.5:
             return chance.choice(known)
         if parameter.annotation and (hinted := self._hinted(parameter.annotation, depth)):

@@ -7,16 +7,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mutweb_contract.probe_messages import RAISED, Fact, Observation
+from mutweb_contract.probe_messages import AWAITED, RAISED, STREAMED, Fact, Observation
 
 #: Far wider than `pytest.approx`, so that a test which passes here passes on other hardware.
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
 #: Rounding leaves nothing this small, so such a number is meant, and has no absolute tolerance.
 TINY = 1e-25
 _HOP = re.compile(r"\.(?!name\b|shape\b)[a-z]\w*\b(?!\()")
-_PLACE = re.compile(r"(?<!splitlines\(\))\[\d+\]")
+_PLACE = re.compile(r"\[\d+\]")
+#: The ways in which a statement's value is made to do its work.
+WORKING = ("{}", "list({})", AWAITED, STREAMED)
 _RAISING = ("raises", "fails")
-_NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError)
+NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError)
 #: Where no `raise` of the project made one of these, the input was bad. A failed lookup is behaviour.
 _ACCIDENT = re.compile(r"builtins:(?!(KeyError|IndexError|StopIteration|ValueError|Unicode..codeError)$)")
 
@@ -48,6 +50,7 @@ class Difference:
             or "repr(" in fact.about
             or (fact.about.endswith(".__name__") and fact.about.startswith(("type({}.", "type({}[")))
             or (RAISED in fact.about and " " in fact.value)
+            or (fact.about.endswith(".__doc__") and fact.value == "None")
             or len(_PLACE.findall(fact.about)) > 1
             or len(_HOP.findall(fact.about)) > (0 if fact.about.startswith("len(") else 1)
         )
@@ -61,7 +64,7 @@ def is_valid(original: Observation, is_seed: bool) -> bool:
 
 
 def accidents(original: Observation) -> Iterator[Fact]:
-    failures = (fact for fact in original.facts if fact.kind == "fails" and fact.about in ("{}", "list({})"))
+    failures = (fact for fact in original.facts if fact.kind == "fails" and fact.about in WORKING)
     return (fact for fact in failures if _ACCIDENT.match(fact.value))
 
 
@@ -94,7 +97,7 @@ def _differences(original: Observation, mutant: Observation) -> Iterator[Differe
             continue
         if RAISED in fact.about and not other:
             continue
-        if other or fact.step == last or fact.kind in ("prints", "warns"):
+        if other or fact.step == last or fact.kind in ("prints", "warns", "holds"):
             yield Difference(fact, other or raising[1].get(fact.step), fact.step)
         elif fact.kind != "says":
             # The mutant's value is of another kind, or too long to have been written down.
@@ -111,7 +114,7 @@ def _item_of(facts: Mapping[tuple[int, str, str], Fact], wanted: Fact) -> Fact |
         return None
     try:
         return wanted._replace(value=repr(ast.literal_eval(whole.value)[ast.literal_eval(key[:-1])]))
-    except (*_NO_LITERAL, LookupError):
+    except (*NO_LITERAL, LookupError):
         return None
 
 
@@ -120,7 +123,7 @@ def _stops(fact: Fact) -> bool:
 
 
 def _subject(fact: Fact) -> tuple[int, str, str]:
-    return fact.step, fact.about, fact.kind if fact.kind in ("says", "prints", "warns") else ""
+    return fact.step, fact.about, fact.kind if fact.kind in ("says", "prints", "warns", "holds") else ""
 
 
 def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
@@ -130,25 +133,26 @@ def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
     length = (
         3 * len(fact.about) + len(fact.value) + 100 * fact.about.startswith(("len(", "type(")) if fact else 0
     )
-    return found.is_weak, is_accident, found.mutant is None, length
+    is_vague = found.mutant is None and not (fact and fact.kind == "holds")
+    return found.is_weak, is_accident, is_vague, length
 
 
 def _same(one: Fact, other: Fact) -> bool:
     if one.value == other.value or one.kind in (*_RAISING, "warns") or other.kind in _RAISING:
         return one.value == other.value
     try:
-        return _close(ast.literal_eval(one.value), ast.literal_eval(other.value))
-    except _NO_LITERAL:
+        return are_close(ast.literal_eval(one.value), ast.literal_eval(other.value))
+    except NO_LITERAL:
         return True
 
 
-def _close(one: Any, other: Any) -> bool:
+def are_close(one: Any, other: Any) -> bool:
     if isinstance(one, float) or isinstance(other, float):
         both = isinstance(one, int | float) and isinstance(other, int | float)
         floor = 0 if both and 0 < abs(one) < TINY else _ABSOLUTE
         return both and math.isclose(one, other, rel_tol=_RELATIVE, abs_tol=floor)
     if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_close(one[key], other[key]) for key in one)
+        return one.keys() == other.keys() and all(are_close(one[key], other[key]) for key in one)
     if isinstance(one, list | tuple) and type(one) is type(other):
-        return len(one) == len(other) and all(map(_close, one, other))
+        return len(one) == len(other) and all(map(are_close, one, other))
     return bool(one == other)

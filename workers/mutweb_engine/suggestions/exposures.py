@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from mutweb_contract.probe_messages import Batch, Fact, Observation
+from mutweb_contract.probe_messages import RAISED, Batch, Fact, Observation
 from mutweb_engine.suggestions.differences import Difference, difference, is_valid
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Way
@@ -17,7 +17,7 @@ from mutweb_engine.suggestions.spellings import Spellings
 
 #: One input may take this long.
 SLOW_SECONDS = 1.0
-_SHRINKING_ROUNDS, _SHRINKING_SECONDS, _STEPS_A_ROUND = 30, 2, 100
+_SHRINKING_ROUNDS, _SHRINKING_SECONDS, _STEPS_A_ROUND = 60, 2, 100
 _EXPECTED = ("raises", "fails", "warns")
 
 
@@ -52,9 +52,21 @@ class Examiner:
         self._troubles.update(filter(None, [pair[0].trouble]))
         if not (is_valid(pair[0], parent.is_seed) and (found := difference(*pair))):
             return None
+        if found.original and self._is_merely_unseen(script, found):
+            return self.alone(script, parent) if self._probes.overlook(found.original.about) else None
         is_private = parent.way == Way.BY_A_PRIVATE_NAME
         against = self._naturalness.contrivances(script, found, pair[0].facts)
         return Exposure(script, pair[0], found, is_private, against, parent.way, parent.edits)
+
+    def _is_merely_unseen(self, script: Parsed, found: Difference) -> bool:
+        """The runner looks at only so many parts, and at others in an object of another class."""
+        fact = found.original
+        if found.mutant or not fact or fact.kind != "equals" or fact.about == "{}" or RAISED in fact.about:
+            return False
+        asking = script.of([*script.texts[: fact.step], script.subject_of(fact)])
+        pair = self._probes.alone(asking, SLOW_SECONDS)
+        step = min(fact.step, len(script.texts))
+        return bool(pair and Fact(step, "{}", "equals", fact.value) in pair[1].facts)
 
     def settled(self, exposure: Exposure, parent: Parent, seconds_each: float) -> Exposure | None:
         """Shrunk, spelt as the tests would, and seen to do the same a second time."""

@@ -1,6 +1,7 @@
 """What the source tells about inputs: signatures, type hints, and the values that each name is given."""
 
 import ast
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 #: A function's path, its class if it has one, and its name.
 Place = tuple[str, str, str]
 
+_FOR_HELPERS = re.compile(r"(^|/)(util(s|ities)?|helpers?|\w*compat|_[a-z]\w*)(/|\.py$)")
 _MOST_FILES, _MOST_VALUES, _LONGEST_VALUE = 400, 30, 120
 
 
@@ -64,9 +66,12 @@ class Hints:
         #: By function, the names that it uses; and each function's path, class and name.
         self.words: dict[str, set[str]] = defaultdict(set)
         self.places: list[Place] = []
+        self.functions: dict[str, list[Function]] = defaultdict(list)
         #: Names that a test uses, that an `__all__` lists, or that an `__init__.py` imports.
         #: Where that has no `__all__`, all its names count.
         self._offered: set[str] = set()
+        #: The same, without those of the tests.
+        self._exported: set[str] = set()
         self._tested_attributes: set[str] = set()
         for is_source, paths in ((True, sources), (False, tests)):
             for path in list(dict.fromkeys(paths))[:_MOST_FILES]:
@@ -83,6 +88,7 @@ class Hints:
                         self._tested_attributes |= {each.attr for each in attributes}
                     self._read_values(tree)
                     self._read_offered(tree, is_front=not is_source or path.endswith("__init__.py"))
+            self._exported = set(self._offered) if is_source else self._exported
 
     def constructor(self, name: str) -> Signature | None:
         return next(
@@ -109,6 +115,11 @@ class Hints:
     def is_internal(self, name: str) -> bool:
         """A constant, or a function or class that the project uses, which it neither offers nor tests."""
         return (name in self._helpers or name in self.constants) and name not in self._offered
+
+    def is_plumbing(self, name: str) -> bool:
+        """A helper from a module of helpers, which the package does not offer, even if it tests it."""
+        homes = [path for path, owner, function in self.places if (owner or function) == name]
+        return name in self._helpers and name not in self._exported and all(map(_FOR_HELPERS.search, homes))
 
     def is_bookkeeping(self, attribute: str) -> bool:
         """One that the project stores, and that is no property and is read by no test."""
@@ -150,6 +161,7 @@ class Hints:
     def _read_function(self, path: str, owner: str, node: Function) -> Signature:
         self.signatures[node.name].append(signature := signature_of(node, is_method=bool(owner)))
         self.words[node.name].update(filter(None, map(last_name, ast.walk(node))))
+        self.functions[node.name].append(node)
         self.places.append((path, owner, node.name))
         return signature
 

@@ -36,8 +36,12 @@ class Literals:
         near: Sequence[object],
         seen: Sequence[object],
         far: Sequence[object] = (),
+        models: Sequence[str] = (),
     ) -> None:
-        """Constants of the mutant's lines and function, values that tests passed, and those of its file."""
+        """Constants of the mutant's lines and function, values that tests passed, and those of its file.
+
+        The `models` are texts of other tests that hold one of those constants.
+        """
         self._chance = chance
         self._paths = list(dict.fromkeys(filter(is_a_path, seen)))
         seen = [each for each in seen if not is_a_path(each)]
@@ -47,7 +51,7 @@ class Literals:
         ]
         self._texts = [
             [_as_text(each) for each in some if isinstance(each, str | bytes)]
-            for some in (own, near, seen, far)
+            for some in (own, near, seen, far, [each for each in models if not is_a_path(each)])
         ]
 
     def varied(self, value: Any) -> Any:
@@ -121,7 +125,7 @@ class Literals:
         end = min(start + chance.choice([0, 0, 1, 1, 1, 2, 3, len(tokens)]), len(tokens))
         before, part, after = "".join(tokens[:start]), "".join(tokens[start:end]), "".join(tokens[end:])
         known = self._known_text(_PIECES)
-        match chance.randrange(15):
+        match chance.randrange(16):
             case 0:
                 return known
             case 1 | 2:
@@ -150,6 +154,11 @@ class Literals:
                 return chance.choice([piece + text, text + piece, before + piece + part + after])
             case 12:
                 return before + chance.choice(tokens or [""]) + part + after
+            case 13:
+                # Two texts of one format can be joined where each has a mark, such as a URL's `#`.
+                mark = chance.choice(re.findall(r"\W", known) or [""])
+                head = text.partition(mark)[0] if mark and chance.random() < 0.7 else text
+                return head + known[known.find(mark) :]
         return before + known + after
 
     def _lines(self, lines: list[str]) -> str:

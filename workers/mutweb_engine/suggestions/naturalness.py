@@ -21,6 +21,7 @@ class Naturalness:
     def __init__(self, target: Target, hints: Hints, seeds: Sequence[Parsed]) -> None:
         """The `seeds` are the tests' own inputs."""
         self._hints, self._default_of = hints, target.default_of
+        self._own = target.mutant.scope.partition(".")[0]
         known = [*(value for seed in seeds for _, value in seed.literals), *target.constants]
         self._usual = {oddity for value in known for oddity in _oddities(value)}
         self._types = ArgumentTypes(hints, seeds, target.checked_types)
@@ -50,7 +51,9 @@ class Naturalness:
     def _calls_a_helper(self, script: Parsed) -> bool:
         imported = {each.rpartition(" ")[2] for each in script.script.imports}
         names = {last_name(call) for call in script.calls} | (imported & set(map(last_name, script.nodes)))
-        return any(self._hints.is_internal(name) for name in names - self._called)
+        return any(map(self._hints.is_internal, names - self._called)) or (
+            self._hints.is_plumbing(self._own) and self._own in names
+        )
 
     def _is_in_bookkeeping(self, found: Difference) -> bool:
         is_crash = found.mutant is not None and found.mutant.kind == "fails" and found.mutant.about == "{}"
@@ -61,7 +64,9 @@ class Naturalness:
 def echoes(found: Difference) -> bool:
     """The changed string comes out as it went in, so the test repeats a literal of the code."""
     ours, theirs = found.original, found.mutant
-    return bool(ours and theirs and MARK in theirs.value and theirs.value.replace(MARK, "") == ours.value)
+    if not (ours and theirs and MARK in theirs.value):
+        return False
+    return ours.kind == "holds" or theirs.value.replace(MARK, "") == ours.value
 
 
 def _oddities(value: object) -> set[str]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -67,12 +67,15 @@ class Pools:
         self._pools: dict[tuple[Way, bool], list[Parent]] = {}
         #: The shortest input on each route, so that a rare route gets as many turns as a common one.
         self._by_route: dict[tuple[int, bool, Way], Parent] = {}
+        #: The first input to bring each kind of value to the mutant, and to take its harm to each function.
+        self._by_shape: dict[Hashable, Parent] = {}
+        self._by_spread: dict[Hashable, Parent] = {}
         self._quickest = math.inf
 
     def __bool__(self) -> bool:
         return bool(self._pools)
 
-    def keep(self, parent: Parent, original: Observation, is_infected: bool) -> None:
+    def keep(self, parent: Parent, original: Observation, mutant: Observation, is_infected: bool) -> None:
         parent.classes, parent.met, parent.is_infected = original.classes, original.met, is_infected
         parent.sight = original.sight
         parent.seconds, self._quickest = original.seconds, min(self._quickest, original.seconds)
@@ -80,6 +83,14 @@ class Pools:
         known = self._by_route.get(route)
         if not known or (parent.is_start and parent.oddness < known.oddness):
             self._by_route[route] = parent
+        _note(self._by_shape, [(each, is_infected) for each in original.shapes], parent)
+        if is_infected:
+            one_sided = set(original.later_calls) ^ set(mutant.later_calls)
+            _note(
+                self._by_spread,
+                [(each, each in one_sided) for each in {*original.later_calls, *one_sided}],
+                parent,
+            )
         # A few on known routes too, so that changes can add up.
         if parent.is_start or not known or self._chance.random() < 0.1:
             pool = self._pools.setdefault((parent.way, is_infected), [])
@@ -99,6 +110,16 @@ class Pools:
 
     def _any(self) -> Parent:
         chance = self._chance
+        if (firsts := chance.choice([self._by_shape, self._by_spread])) and chance.random() < 0.35:
+            return chance.choice(list({id(each): each for each in firsts.values()}.values()))
         pool = chance.choice([*self._pools.values(), list(self._by_route.values())])
         # A shorter one is quicker, and each of its values has more chance to be changed.
         return min(chance.choices(pool, k=chance.choice([1, 2, 3])), key=lambda each: each.oddness)
+
+
+def _note(firsts: dict[Hashable, Parent], traits: Sequence[Hashable], parent: Parent) -> None:
+    """It stands for the traits that are new, and for those that it has in a far shorter input."""
+    for trait in traits:
+        known = firsts.setdefault((trait, parent.way), parent)
+        if 2 * parent.oddness[1] < known.oddness[1] and parent.edits <= known.edits:
+            firsts[trait, parent.way] = parent

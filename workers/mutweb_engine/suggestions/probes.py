@@ -9,9 +9,11 @@ from mutweb_contract.probe_messages import Batch, Check, Checked, Observation, S
 from mutweb_engine.code.job import Suite
 from mutweb_engine.mutants import Mutant
 from mutweb_engine.runner import Runner, RunnerLost
+from mutweb_engine.suggestions import bulk
 
 #: For an answer, beyond the time that its work was given.
 _PATIENCE_SECONDS = 60
+_MOST_SENT_WHOLE = 6
 _IDENTIFIER = re.compile(r"\.(?:\w*_)?(?:id|uid|uuid|guid|identifier|key|token|tag|name)\b")
 
 Pair = tuple[Observation, Observation]
@@ -23,10 +25,18 @@ class Probes:
         self._runners: list[Runner] = []
         #: Parts of expressions whose values no test may assert.
         self._distrusted: set[str] = set()
+        #: The same, for the mutant that is held.
+        self._overlooked: set[str] = set()
 
     def distrust(self, about: str) -> None:
         """A test of an item failed on the original, so from now on such items count as in a set's order."""
         self._distrusted.update(re.findall(r"\.\w+\)*\[(?=\d)", about)[:1])
+
+    def overlook(self, about: str) -> bool:
+        """The mutant has this part too, though the runner did not look at it. False if it has no name."""
+        names = re.findall(r"\.\w+", about)[-1:]
+        self._overlooked.update(names)
+        return bool(names)
 
     def compare_runs(self, first: Observation, second: Observation) -> None:
         """From now on, an id that differs between two runs of one input on the original is left out."""
@@ -38,6 +48,7 @@ class Probes:
     @contextmanager
     def holding(self, mutant: Mutant | None) -> Iterator[None]:
         """Puts it on the second runner's disk. After a loss, the next use starts new runners."""
+        self._overlooked.clear()
         while len(self._runners) < 2:
             self._runners.append(runner := self._suite.lab.start_runner("inputs.probing"))
             if self._suite.warm_up:
@@ -61,6 +72,19 @@ class Probes:
 
     def run(self, batch: Batch, meanwhile: Callable[[], None] | None = None) -> list[Pair]:
         """For as many of the first scripts as both sides had time for."""
+        pairs = self._observe(batch, meanwhile)
+        differing = [at for at, pair in enumerate(pairs) if bulk.differs(*pair)][:_MOST_SENT_WHOLE]
+        for seen in (each for pair in pairs for each in pair):
+            bulk.drop(seen)
+        if differing:
+            scripts = [batch.scripts[at] for at in differing]
+            again = self._observe(Batch(scripts, batch.seconds_each, batch.seconds_each, whole=True))
+            for at, whole in zip(differing, again, strict=False):
+                for seen, part in zip(pairs[at], bulk.parts(*whole) or (), strict=False):
+                    seen.facts += filter(None, [part])
+        return pairs
+
+    def _observe(self, batch: Batch, meanwhile: Callable[[], None] | None = None) -> list[Pair]:
         original, mutated = self._runners
         original.send({"batch": batch})
         mutated.send({"batch": replace(batch, careful=False, names=[])})
@@ -68,8 +92,8 @@ class Probes:
             meanwhile()
         wait = batch.seconds + batch.seconds_each + _PATIENCE_SECONDS
         seen = [runner.receive(list[Observation], wait)[: len(batch.scripts)] for runner in self._runners]
-        distrusted = "|".join(rf"{re.escape(part)}\b" for part in self._distrusted)
-        for each in (observation for side in seen for observation in side) if self._distrusted else ():
+        distrusted = "|".join(rf"{re.escape(part)}\b" for part in self._distrusted | self._overlooked)
+        for each in (observation for side in seen for observation in side) if distrusted else ():
             each.facts = [fact for fact in each.facts if not re.search(distrusted, fact.about)]
         return list(zip(*seen, strict=False))
 

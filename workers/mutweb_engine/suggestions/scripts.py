@@ -11,7 +11,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from mutweb_contract.probe_messages import Script
+from mutweb_contract.probe_messages import RAISED, Fact, Script
+from mutweb_engine.suggestions.hints import Function
 from mutweb_engine.suggestions.patching import is_a_patch
 from mutweb_engine.suggestions.strategies import Points
 
@@ -86,6 +87,19 @@ class Parsed:
         return [node for node in self.nodes if isinstance(node, ast.Call)]
 
     @cached_property
+    def definitions(self) -> list[Function | ast.ClassDef]:
+        return [node for node in self.nodes if isinstance(node, Function | ast.ClassDef)]
+
+    @cached_property
+    def variables(self) -> set[str]:
+        """All the names that it binds itself, in any scope."""
+        found = {each.name for each in self.definitions}.union(*self._binds)
+        found |= {each.arg for each in self.nodes if isinstance(each, ast.arg)}
+        return found | {
+            each.id for each in self.nodes if isinstance(each, ast.Name) and type(each.ctx) is ast.Store
+        }
+
+    @cached_property
     def literals(self) -> list[tuple[ast.expr, object]]:
         """Each constant and each container of constants, with its value."""
         found, skipped = list[tuple[ast.expr, object]](), set[ast.AST]()
@@ -145,6 +159,15 @@ class Parsed:
             body = body[:start] + texts[node].encode(errors="replace") + body[end:]
         return Script(self.script.imports, body.decode())
 
+    def with_parts(self, node: ast.AST, imports: Iterable[str] = (), **parts: object) -> Script:
+        """With other values in some of a node's fields."""
+        kept = {name: getattr(node, name) for name in parts}
+        vars(node).update(parts)
+        try:
+            return self.of([ast.unparse(each) for each in self.statements], imports)
+        finally:
+            vars(node).update(kept)
+
     def arguments(self, call: ast.Call) -> list[str]:
         return [self.text(each) for each in [*call.args, *call.keywords]]  # type: ignore[arg-type]
 
@@ -158,6 +181,15 @@ class Parsed:
         # Of two imports of one name the first stays.
         known = {each.rpartition(" ")[2]: each for each in [*self.script.imports, *imports][::-1]}
         return Script(tuple(known[name] for name in sorted(words & known.keys())), body)
+
+    def subject_of(self, fact: Fact) -> str:
+        """The code that the fact is about."""
+        if fact.step >= len(self.statements):
+            return fact.about
+        text = self.texts[fact.step]
+        if not isinstance(self.statements[fact.step], ast.Expr) or RAISED in fact.about:
+            return text
+        return ast.unparse(ast.parse(fact.about.replace("{}", f"({text})", 1)))
 
     def with_needed_imports(self) -> "Parsed":
         self.script = self.of([self.script.body])
@@ -192,7 +224,12 @@ class Parsed:
 
     @cached_property
     def _reads(self) -> list[set[str]]:
-        return [names_in(each.value if _is_plain_assignment(each) else each) for each in self.statements]  # type: ignore[attr-defined]
+        """A decorator may add to what its function's name stood for, as an overload does."""
+        return [
+            names_in(each.value if _is_plain_assignment(each) else each)  # type: ignore[attr-defined]
+            | (binds if getattr(each, "decorator_list", None) else set())
+            for each, binds in zip(self.statements, self._binds, strict=True)
+        ]
 
     @cached_property
     def _touches(self) -> list[set[str]]:
@@ -201,7 +238,8 @@ class Parsed:
         found = []
         for statement, binds, reads in zip(self.statements, self._binds, self._reads, strict=True):
             names = {each for name in reads for each in stands_for.get(name, ())}
-            is_helper = isinstance(statement, ast.FunctionDef)
+            # What a decorator returns may hold state, and it may register the function elsewhere.
+            is_helper = isinstance(statement, ast.FunctionDef) and not statement.decorator_list
             is_constant = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)
             is_stateless = is_helper or is_constant or isinstance(statement, ast.Import | ast.ImportFrom)
             stands_for |= {name: names if is_stateless else {name} for name in binds}

@@ -32,6 +32,8 @@ _MOST_AWKWARD = 3
 _WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.7, 3000)}
 #: The most of the time that goes on finding out which statements of the tests reach the mutant.
 _SURVEY_SHARE = 0.15
+#: Where the first inputs are quick, a later one gets the first of these, and at least the second.
+_PATIENT_SECONDS, _HASTY_SECONDS = 0.05, 0.015
 _OF_THE_MUTANT = {"slow": "endless", "effects": "effects"}
 
 
@@ -70,6 +72,7 @@ class Search:
         first = [*known, *self._examples, *(each.parsed for each in self._made_up)]
         self.imports = sorted({each for one in first for each in one.script.imports})
         self._way, self._seconds_each = Way.AS_TESTS_DO, SLOW_SECONDS
+        self._least_seconds = SLOW_SECONDS
         self._ready: list[Parent] = []
         self._awkward: list[_Kept] = []
         self._reaching_starts: list[Parent] = []
@@ -238,6 +241,9 @@ class Search:
             if not (more := self._probes.run(batch, None if pairs else meanwhile)):
                 break
             pairs += more
+            # Where many inputs never end, waiting for each would take the whole search.
+            if any(each.trouble == "slow" for each in more[-1]):
+                self._seconds_each = max(0.7 * self._seconds_each, self._least_seconds)
         self.troubles.update(
             one.trouble or _OF_THE_MUTANT[other.trouble or ""]
             for one, other in pairs
@@ -267,14 +273,15 @@ class Search:
                 differing.append((parent, found))
             self.troubles["path"] += not found and differs_in_a_path(original, mutant)
             self.reached += bool(original.reached or found)
-            if original.reached or found or self._target.is_anywhere:
+            if original.reached or found or (self._target.is_anywhere and parent.parsed.script.imports):
                 is_infected = (original.hidden, original.route) != (mutant.hidden, mutant.route)
-                self._pools.keep(parent, original, is_infected or bool(found))
+                self._pools.keep(parent, original, mutant, is_infected or bool(found))
                 self.infected += is_infected or bool(found)
                 self.differing += bool(found)
         if is_first and self._pools:
             slowest = max(original.seconds for original, _ in pairs if not original.trouble)
-            self._seconds_each = min(max(10 * slowest, 0.05), SLOW_SECONDS)
+            self._seconds_each = min(max(10 * slowest, _PATIENT_SECONDS), SLOW_SECONDS)
+            self._least_seconds = min(max(3 * slowest, _HASTY_SECONDS), SLOW_SECONDS)
         differing.sort(key=lambda each: (not self._may_be_natural(*each), each[0].oddness))
         return differing
 
@@ -292,7 +299,9 @@ class Search:
         for at, (original, mutant) in zip(doubted, again, strict=False):
             self._probes.compare_runs(pairs[at][0], original)
             steady = set(original.facts).intersection(pairs[at][0].facts)
-            moving = {fact[:3] for fact in [*original.facts, *pairs[at][0].facts] if fact not in steady}
+            # Only a few inputs of a batch have a part picked from a long value.
+            facts = (fact for fact in [*original.facts, *pairs[at][0].facts] if fact.kind != "holds")
+            moving = {fact[:3] for fact in facts if fact not in steady}
             self.troubles.update(filter(None, [original.trouble]))
             for first, second in zip(pairs[at], (original, mutant), strict=True):
                 first.facts = [fact for fact in second.facts if fact[:3] not in moving]

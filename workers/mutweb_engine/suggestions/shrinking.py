@@ -3,11 +3,11 @@
 import ast
 import re
 from collections.abc import Iterator
-from copy import copy
 from typing import Any
 
 from mutweb_contract.probe_messages import Script
 from mutweb_engine.suggestions import scripts
+from mutweb_engine.suggestions.hints import Function
 from mutweb_engine.suggestions.literals import is_a_path
 from mutweb_engine.suggestions.patching import is_a_patch
 from mutweb_engine.suggestions.scripts import Parsed
@@ -23,12 +23,10 @@ def simpler(parsed: Parsed) -> Iterator[Script]:
     for size in dict.fromkeys([len(texts) // 2, 1]):
         for start in range(len(texts) - size, -1, -size) if 0 < size < len(texts) else ():
             yield parsed.of(texts[:start] + texts[start + size :])
-    yield from _without_a_member(parsed)
+    yield from _with_a_shorter_block(parsed)
+    yield from _with_plainer_definitions(parsed)
     yield from _inlined(parsed)
     yield from _emptied(parsed)
-    for call in parsed.calls:
-        if parsed.text(call.func) == "asyncio.wait_for" and call.args:
-            yield parsed.replacing(call, parsed.text(call.args[0]))
     # Without its arguments a patch gives a mock, and a test of what that does is none of the project.
     for call in (each for each in parsed.calls if not is_a_patch(f"{parsed.text(each)}.start()")):
         given = parsed.arguments(call)
@@ -39,12 +37,24 @@ def simpler(parsed: Parsed) -> Iterator[Script]:
             yield parsed.replacing(node, repr(other))
 
 
-def _without_a_member(parsed: Parsed) -> Iterator[Script]:
-    for index, statement in enumerate(parsed.statements):
-        for gone in statement.body if isinstance(statement, ast.ClassDef) and len(statement.body) > 1 else ():
-            smaller = copy(statement)
-            smaller.body = [each for each in statement.body if each is not gone]  # type: ignore[attr-defined]
-            yield parsed.of([*parsed.texts[:index], ast.unparse(smaller), *parsed.texts[index + 1 :]])
+def _with_a_shorter_block(parsed: Parsed) -> Iterator[Script]:
+    for node in parsed.nodes[1:]:
+        if isinstance(body := getattr(node, "body", None), list):
+            for rest in _with_a_gap(body):
+                yield parsed.with_parts(node, body=rest)
+            if isinstance(node, Function) and len(body) == 1 and body[0].end_lineno != body[0].lineno:
+                yield parsed.with_parts(node, body=[ast.Pass()])
+
+
+def _with_plainer_definitions(parsed: Parsed) -> Iterator[Script]:
+    """Annotations, decorators and long docstrings stay only where the project reads them."""
+    for node in parsed.nodes:
+        if isinstance(node, Function) and node.returns:
+            yield parsed.with_parts(node, returns=None)
+        if isinstance(node, ast.arg) and node.annotation:
+            yield parsed.with_parts(node, annotation=None)
+        for gone in (decorators := getattr(node, "decorator_list", ())):
+            yield parsed.with_parts(node, decorator_list=[each for each in decorators if each is not gone])
 
 
 def _inlined(parsed: Parsed) -> Iterator[Script]:

@@ -22,9 +22,15 @@ from mutweb_engine.suggestions.hints import (
 from mutweb_engine.suggestions.scripts import value_of
 
 _MOST_CONSTANTS, _MOST_GUARDS, _MOST_ENTRIES, _LONGEST_CONSTANT = 80, 8, 12, 600
-_MOST_FILE_CONSTANTS, _FEWEST_IN_A_TABLE = 300, 7
+_MOST_FILE_CONSTANTS, _FEWEST_IN_A_TABLE, _MOST_READERS = 300, 7, 4
 _PUBLIC_NAME = re.compile(r"[^\W_]\w*(\.[^\W_]\w*)*")
 _MARKED_WORD = re.compile(r"(?<!\S)(?:[$%@#~]|--?|[<{])(\w+)[>}]?")
+_TELLING_TEXTS = {
+    "ascii|unicode|[ed][ne]cod|utf|charset|normali[sz]": ("é", "ß", "日本"),
+    "strip|space|splitlines|newline": (" ", "\t", "\n"),
+    "quot|escap": ('"', "'", "\\", "%20", "&", "<"),
+    "lower|upper|case|title": ("A", "aB"),
+}
 _KINDS_OF_TYPE = {
     "Mapping": "dict",
     "Sequence": "list",
@@ -52,6 +58,8 @@ class Target:
         )
         #: It ran on import and other files read what it made, so any input may meet it.
         self.is_anywhere = False
+        #: The names that hold what it made on import.
+        self._made: set[str] = set()
         if not any(line >= function.body[0].lineno > function.lineno for function in self.functions):
             self._take_its_users(tree, around)
         self.parameters: list[Parameter] = [
@@ -94,13 +102,36 @@ class Target:
         self.constants = list(dict.fromkeys([*self.constants, *guards[:_MOST_GUARDS]]))
         watched = (node for node in ast.walk(tree) if getattr(node, "lineno", 0) in self.lines)
         self.names = list(filter(None, dict.fromkeys(map(last_name, watched))))[:_MOST_CONSTANTS]
-        #: The types that its functions name.
-        self.types = {_KINDS_OF_TYPE.get(word, word) for word in self.near_words}
-        self.types |= {"None" for each in self.functions if "None" in ast.unparse(each)}
         #: Its own functions, then public ones that lead to them.
         self.entries = self._entries(hints)
         self.constants += _documented(self.functions, self.words)
         self.tests = self._tests(profile)
+
+    @cached_property
+    def types(self) -> set[str]:
+        """Those that its functions name, and those that read what it stores."""
+        functions = [*self.functions, *self._readers]
+        words = {word for each in functions for word in re.findall(r"\w+", ast.unparse(each))}
+        # Code that expects a value of the wrong type need not name that type.
+        words |= {"list", "dict", "int", "str"} if "TypeError" in words else set()
+        return {_KINDS_OF_TYPE.get(word, word) for word in words}
+
+    @cached_property
+    def _readers(self) -> list[Function]:
+        """Of the attributes that its lines store, or that get the parameter whose default it changes."""
+        stored = {
+            name
+            for function in self.functions
+            for node in ast.walk(function)
+            for name, value in assigned_by(node)
+            if node.lineno in self.mutant.reach or (self.default_of and last_name(value) in self.words)  # type: ignore[attr-defined]
+        }
+        places = (each for each in self._hints.places if each[0] == self.path and each[1])
+        names = dict.fromkeys(name for _, _, name in places if self._hints.words[name] & stored)
+        functions = (each for name in names for each in self._hints.functions[name])
+        return [each for each in functions if each not in self.functions and _reads(each, stored)][
+            :_MOST_READERS
+        ]
 
     @cached_property
     def checked_types(self) -> set[str]:
@@ -108,6 +139,18 @@ class Target:
         code = (node for each in self.functions for node in _code_of(each))
         checks = (each for each in code if isinstance(each, ast.Compare) or last_name(each) == "isinstance")
         return {word for each in checks for word in re.findall(r"\w+", ast.unparse(each))}
+
+    def callees_constants(self) -> list[object]:
+        """Of the functions that its lines call, or that read what they store. An input must suit those."""
+        called = (each for name in sorted(self.words) for each in self._hints.functions.get(name, ())[:2])
+        return _constants(
+            (node for each in [*called, *self._readers] for node in _code_of(each)), self._hints
+        )
+
+    def telling_texts(self) -> list[str]:
+        """Characters that its lines' words say they treat in a way of their own."""
+        words = " ".join(self.words).lower()
+        return [text for hint, texts in _TELLING_TEXTS.items() if re.search(hint, words) for text in texts]
 
     def file_constants(self) -> list[object]:
         """On demand, since most survivors of a change are never searched."""
@@ -117,6 +160,7 @@ class Target:
         names = {each.name for each in self.functions}
         owners = {each.name for each in self.classes}
         own = [each for each in hints.places if each[0] == self.path and each[2] in names]
+        own = own or [each for each in hints.places if hints.words[each[2]] & self._made]
         found = dict.fromkeys(
             sorted(own, key=lambda each: each[1] not in owners if owners else bool(each[1]))
         )
@@ -149,7 +193,7 @@ class Target:
             if uses:
                 self.functions.append(function)
                 self.lines |= set(lines_of(function)) if min(uses) < function.body[0].lineno else uses
-        self.is_anywhere = not self.functions
+        self.is_anywhere, self._made = not self.functions, names
 
     def _tests(self, profile: Profile) -> list[str]:
         reaching = [
@@ -173,6 +217,11 @@ def _documented(functions: Iterable[Function], words: set[str]) -> list[str]:
 
 def _uses(node: ast.AST, names: set[str]) -> bool:
     return not names.isdisjoint(map(last_name, ast.walk(node)))
+
+
+def _reads(function: Function, attributes: set[str]) -> bool:
+    used = (each for each in ast.walk(function) if isinstance(each, ast.Attribute))
+    return any(each.attr in attributes and isinstance(each.ctx, ast.Load) for each in used)
 
 
 def _computed(statement: ast.stmt, classes: list[ast.ClassDef]) -> str | None:

@@ -1,6 +1,7 @@
 """Adds a use of an object that an input has made: a method, an operator, or a call of it."""
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from random import Random
 
@@ -22,6 +23,16 @@ _SPECIAL_CALLS = {
     "__neg__": "-{0}",
     "__iter__": "list({0})",
     "__reversed__": "list(reversed({0}))",
+    "__anext__": "await {0}.__anext__()",
+    "__enter__": "with {0} as entered:\n    pass",
+    "__exit__": "with {0}:\n    raise ValueError",
+    "__aenter__": "async with {0} as entered:\n    pass",
+    "__aexit__": "async with {0}:\n    raise ValueError",
+    "__copy__": "copy.copy({0})",
+    "__deepcopy__": "copy.deepcopy({0})",
+    "__reduce__": "copy.deepcopy({0})",
+    "__getstate__": "copy.deepcopy({0})",
+    "__setstate__": "copy.deepcopy({0})",
 }
 _SPECIAL_CALLS |= {f"__{name}__": f"{name}({{0}})" for name in ("bool", "len", "str", "repr", "int", "next")}
 _OPERATORS = {"__eq__": "==", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">=", "__add__": "+"}
@@ -51,10 +62,15 @@ class Usage:
     def one_more_call(self, parent: Parent) -> Script | None:
         chance, texts = self._chance, list(parent.parsed.texts)
         variable = chance.choice(list(parent.classes))
-        classes, variables = parent.classes[variable], [each for each in parent.classes if not each.isdigit()]
-        if variable.isdigit():
-            step, variable = int(variable), f"result{len(texts) if 'result' in ''.join(texts) else ''}"
-            texts[step] = f"{variable} = {texts[step]}"
+        classes, variables = (
+            parent.classes[variable],
+            [each for each in parent.classes if each.isidentifier()],
+        )
+        holder = re.split(r"\W", variable)[0]
+        if holder.isdigit():
+            step, name = int(holder), f"result{len(texts) if 'result' in ''.join(texts) else ''}"
+            texts[step] = f"{name} = {texts[step]}"
+            holder, variable = name, name + variable.removeprefix(holder)
         call = self._call(variable) if "function" in classes else self._method(variable, classes, variables)
         makers = [text.partition(" = ")[2] for text in texts if text.startswith(f"{variable} = ")]
         if makers and chance.random() < 0.08:
@@ -64,7 +80,7 @@ class Usage:
         if len(texts) >= MOST_STATEMENTS or not call:
             return None
         made = max(
-            index for index, text in enumerate(["", *texts]) if not index or text.startswith(f"{variable} = ")
+            index for index, text in enumerate(["", *texts]) if not index or text.startswith(f"{holder} = ")
         )
         texts.insert(chance.choice([len(texts), chance.randint(made or len(texts), len(texts))]), call)
         return parent.parsed.of(texts, self._arguments.imports)
@@ -84,6 +100,7 @@ class Usage:
             given = seed.arguments(call)
             self._arguments.imports += seed.script.imports
         if method.name in _SPECIAL_CALLS:
+            self._arguments.imports.append("import copy")
             return _SPECIAL_CALLS[method.name].format(variable, *[*given, "0", "0"][:2], ", ".join(given))
         return None if method.name.startswith("__") else f"{variable}.{method.name}({', '.join(given)})"
 

@@ -8,18 +8,20 @@ from random import Random
 
 from mutweb_contract.probe_messages import MONKEYPATCH, Script
 from mutweb_engine.suggestions.arguments import Arguments
-from mutweb_engine.suggestions.hints import Hints, Parameter, last_name
+from mutweb_engine.suggestions.definitions import Definitions
+from mutweb_engine.suggestions.hints import Function, Hints, Parameter, last_name, signature_of
 from mutweb_engine.suggestions.inventing import Inventor
 from mutweb_engine.suggestions.literals import Literals
 from mutweb_engine.suggestions.parents import Parent
 from mutweb_engine.suggestions.scripts import MOST_STATEMENTS, Parsed, parsed, value_of
 from mutweb_engine.suggestions.seeds import Recording
+from mutweb_engine.suggestions.splicing import Splicing
 from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.usage import Usage
 from mutweb_engine.suggestions.values import Values
 
 #: The input has nothing of the kind that a step changes.
-_NOT_APPLICABLE = (LookupError, TypeError, ValueError, OverflowError)
+_NOT_APPLICABLE = (LookupError, TypeError, ValueError, OverflowError, SyntaxError)
 
 #: As `Target.near_words` spells them.
 _ASKS_FOR_THE_CLASS = {"class__", "cls", "type"}
@@ -38,8 +40,13 @@ class Variation:
         """The `seeds` reach the mutant, and the `others` are from other tests."""
         self._chance, self._target, self._hints = chance, target, hints
         seen = [value for seed in seeds for _, value in seed.literals if not isinstance(value, bool)]
+        own, callees = [*target.constants, *target.telling_texts()], target.callees_constants()
+        # Another test may show how such a constant is used in a whole input.
+        marks = [each for each in [*own, *callees] if isinstance(each, str) and len(each) > 2]
+        texts = (value for other in others for _, value in other.literals if isinstance(value, str))
+        models = [text for text in texts if any(mark in text for mark in marks)]
         self._literals = literals = Literals(
-            chance, target.constants, target.near_constants, seen, target.file_constants()
+            chance, own, [*target.near_constants, *callees], seen, target.file_constants(), models
         )
         self._arguments = Arguments(chance, hints, literals, recording, target.near_words)
         self._calls: dict[str, list[tuple[Parsed, ast.Call]]] = defaultdict(list)
@@ -51,6 +58,8 @@ class Variation:
         self.influence = values.influence
         self._usage = usage = Usage(chance, target, hints, literals, self._arguments, self._calls)
         self.inventor = Inventor(chance, target, hints, literals, self._arguments, usage, [*seeds, *others])
+        splicing = Splicing(chance, [*seeds, *others])
+        self._definitions = Definitions(chance, target, literals, splicing, [*seeds, *others])
         steps: dict[Callable[[Parent], Script | None], float] = {
             values.other: 10,
             values.aimed: 3,
@@ -74,6 +83,9 @@ class Variation:
             self._subclass: 1.5 * bool(target.near_words & _ASKS_FOR_THE_CLASS),
             self._other_function: 1.5,
             self._other_statements: 0.7,
+            self._by_keyword: 0.4,
+            splicing.other_expression: 2,
+            splicing.one_more_statement: 1,
         }
         self._steps, self._weights = list(steps), list(accumulate(steps.values()))
 
@@ -96,6 +108,8 @@ class Variation:
         # The harm is done, and what is missing is a call that shows it.
         if parent.is_infected and parent.classes and self._chance.random() < 0.25:
             step = self._usage.one_more_call
+        elif parent.parsed.definitions and self._chance.random() < 0.25:
+            step = self._definitions.other
         try:
             return step(parent)
         except _NOT_APPLICABLE:
@@ -159,6 +173,19 @@ class Variation:
                 offered += map(Parameter, [*self._hints.keywords.get(name, ()), *keys])
         given = {keyword.arg for keyword in call.keywords}
         return [each for each in offered if each.name not in given and not each.name.startswith("_")]
+
+    def _by_keyword(self, parent: Parent) -> Script:
+        """A wrapper sees such an argument in another place."""
+        parsed = parent.parsed
+        call = self._chance.choice(parsed.calls)
+        own = [each for each in parsed.definitions if each.name == last_name(call)]
+        signatures = [
+            signature_of(each, "." in parsed.text(call.func)) for each in own if isinstance(each, Function)
+        ]
+        signature = self._chance.choice(signatures or self._hints.of_callee(last_name(call)))
+        given, at = parsed.arguments(call), len(call.args) - 1
+        given[at] = f"{signature.parameters[at].name}={parsed.text(call.args[at])}"
+        return parsed.calling(call, given)
 
     def _one_more_argument(self, parent: Parent) -> Script:
         call = self._chance.choice(parent.parsed.calls)

@@ -1,6 +1,7 @@
 """An exposing input as a sentence, and as a pytest file in the project's style."""
 
 import ast
+import inspect
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -8,9 +9,17 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from textwrap import indent
 
-from mutweb_contract.probe_messages import MONKEYPATCH, PROJECT, RAISED, SCRIPT_MODULE, Fact
+from mutweb_contract.probe_messages import (
+    AWAITED,
+    MONKEYPATCH,
+    PROJECT,
+    RAISED,
+    SCRIPT_MODULE,
+    STREAMED,
+    Fact,
+)
 from mutweb_engine.sandbox import files
-from mutweb_engine.suggestions.differences import TINY
+from mutweb_engine.suggestions.differences import TINY, WORKING
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import last_name
 from mutweb_engine.suggestions.patch import import_block
@@ -20,7 +29,11 @@ from mutweb_engine.suggestions.scripts import bound_by
 MOST_LINES, _WIDEST = 50, 280
 _LONG_STRING, _PIECE = 110, 72
 _QUOTED_CHARACTERS = 160
-_MODULES = ("pytest", "itertools", "asyncio", "pathlib")
+#: What an assertion may use.
+_MODULES = {
+    name: f"import {name}" for name in ("pytest", "itertools", "asyncio", "pathlib", "inspect", "ast")
+}
+_MODULES["ElementTree"] = "from xml.etree import ElementTree"
 _STRING = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\"""")
 _EXCEPTION = re.compile(r"([\w.]+):(\w+)")
 
@@ -65,7 +78,7 @@ class Draft:
 
     def sentence(self, style: Style) -> str:
         found, parsed = self._exposure.difference, self._exposure.parsed
-        subject = self._subject(found.original) if found.original else parsed.texts[self._step]
+        subject = parsed.subject_of(found.original) if found.original else parsed.texts[self._step]
         outcome = _outcome(found.original, subject, style) if found.original else "runs"
         said = f"{_code(subject, style)} {outcome}"
         if self._step:
@@ -74,6 +87,7 @@ class Draft:
             fits = is_plain and len(before) < _QUOTED_CHARACTERS
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         instead = _outcome(found.mutant, subject, style) if found.mutant else "does not"
+        instead += " instead" * bool(found.mutant and found.mutant.kind == "holds")
         return f"{said}. With this change it {instead}."
 
     def test(self, style: Style) -> str | None:
@@ -82,16 +96,17 @@ class Draft:
         if fact is None:
             return None
         facts = self._exposure.original.facts
-        raising = {each.step: each for each in facts if each.about in ("{}", "list({})") and _raises(each)}
+        raising = {each.step: each for each in facts if each.about in WORKING and _raises(each)}
         lines = [
             self._with_its_warning(step, self._expecting(raising[step], text) if step in raising else text)
             for step, text in enumerate(self._before(fact.step))
         ]
         last = self._with_its_warning(fact.step, self._assertion(fact))
-        body = style.quoted(_wrapped(_with_paths(with_patches_ended([*lines, last]), style.path)))
+        body = _on_a_loop(with_patches_ended([*lines, last]))
+        body = style.quoted(_wrapped(_with_paths(body, style.path)))
         marks = "".join(f"@pytest.mark.{each}\n" for each in self._marks)
-        modules = [name for name in _MODULES if re.search(rf"\b{name}\.\w", marks + body)]
-        imports = parsed.of([marks, body], [*self._imports, *(f"import {name}" for name in modules)]).imports
+        modules = [_MODULES[name] for name in _MODULES if re.search(rf"(?<![\w.]){name}\.\w", marks + body)]
+        imports = parsed.of([marks, body], [*self._imports, *modules]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
         # In a function, assigning to a name hides the module's import of it.
         assigned = set[str]().union(*map(bound_by, parsed.statements))
@@ -112,6 +127,9 @@ class Draft:
     def _as_it_ran(self, step: int, text: str) -> str:
         """A generator does its work only when it is read, as the search did to look at it."""
         looks = {each.about for each in self._exposure.original.facts if each.step == step}
+        for work in (AWAITED, STREAMED):
+            if any(work in each for each in looks):
+                return self._exposure.parsed.subject_of(Fact(step, work, "equals", ""))
         was_read = looks & {"list({})", "len(list({}))"} and not looks & {"{}", "len({})"}
         return f"list({text})" if was_read else text
 
@@ -131,17 +149,8 @@ class Draft:
             own or final, key=lambda each: 20 * each.about.startswith("type(") + len(each.value), default=None
         )
 
-    def _subject(self, fact: Fact) -> str:
-        statements = self._exposure.parsed.statements
-        if fact.step >= len(statements):
-            return fact.about
-        text = self._exposure.parsed.texts[fact.step]
-        if not isinstance(statements[fact.step], ast.Expr) or RAISED in fact.about:
-            return text
-        return ast.unparse(ast.parse(fact.about.replace("{}", f"({text})", 1)))
-
     def _assertion(self, fact: Fact) -> str:
-        subject = self._subject(fact)
+        subject = self._exposure.parsed.subject_of(fact)
         if fact.kind == "prints":
             lines = ["capsys.readouterr()", subject, f"assert capsys.readouterr().out == {fact.value}"]
             return "\n".join(lines if fact.step else lines[1:])
@@ -206,7 +215,17 @@ class Draft:
         return "_".join(["test", *(re.findall(r"[a-z0-9]+", words) or ["value"])])[:70]
 
 
+def _on_a_loop(body: str) -> str:
+    """With no plugin of pytest's, since the project may have none."""
+    code = compile(body, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    if not code.co_flags & inspect.CO_COROUTINE:
+        return body
+    return f"async def scenario():\n{indent(body, '    ')}\n\nasyncio.run(scenario())"
+
+
 def _comparison(subject: str, fact: Fact) -> str:
+    if fact.kind == "holds":
+        return ast.unparse(ast.parse(f"assert {fact.value} in ({subject})"))
     is_tiny = re.fullmatch(r"-?[\d.]+e-\d+", fact.value) and abs(float(fact.value)) < TINY
     expected = (
         f"pytest.approx({fact.value}{', abs=0' if is_tiny else ''})" if fact.kind == "near" else fact.value
@@ -273,6 +292,8 @@ def _outcome(fact: Fact, subject: str, style: Style) -> str:
     if RAISED in fact.about:
         part = _code(fact.about.replace(RAISED, "error"), style)
         return f"raises an error with {part} equal to {_code(fact.value, style)}"
+    if fact.kind == "holds":
+        return f"contains {_code(fact.value, style)}"
     if fact.kind in ("says", "prints"):
         return f"{'fails with the message' if fact.kind == 'says' else 'prints'} {_code(fact.value, style)}"
     if fact.about.startswith("type({})") and not subject.startswith("type("):

@@ -24,6 +24,7 @@ _TYPING = re.compile(r"(typing|typing_extensions)\.(?!cast$|get_|is_|assert_|Nam
 _CAST = re.compile(r"(typing|typing_extensions)\.cast")
 _PLATFORM = re.compile(
     r"(sys\.(version_info|version|hexversion|platform|implementation|byteorder)|os\.(name|uname)|platform\.\w+).*"
+    r"|.*\.(?i:_?py(thon)?_?ver(sion)?(_info)?)"
     r"|.*\.(?:_?(IS_)?(PY(THON)?_?\d\w*|PYPY|CPYTHON|IS_WIN|WIN32|WINDOWS|MACOS|OSX|LINUX|POSIX))|[^.].*\.__version__.*"
 )
 _SYSTEM_MODULES = re.compile("|".join([*sorted(sys.stdlib_module_names), r"\.__builtins__"]))
@@ -69,7 +70,7 @@ def typing(site: Site) -> bool:
         cast = node.value
         return isinstance(cast, cst.Call) and calls(site.child(cast), _CAST) and _recasts(site, node, cast)
     if isinstance(node, cst.AnnAssign):
-        return last_name(node.annotation.annotation) == "TypeAlias"
+        return site.code(node.annotation.annotation).strip("\"'").endswith("TypeAlias")
     if isinstance(node, cst.FunctionDef):
         return any(last_name(one.decorator) == "overload" for one in node.decorators)
     return calls(site, _TYPING)

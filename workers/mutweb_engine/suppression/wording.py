@@ -33,7 +33,7 @@ def exception_message(site: Site) -> bool:
     return (
         makes_exception
         and keyword_of(site) != "code"
-        and (is_text(node.value) or bool(_MESSAGE.fullmatch(named)))
+        and (is_text(node.value) or _puts_into_words(node.value) or bool(_MESSAGE.fullmatch(named)))
     )
 
 
@@ -46,6 +46,10 @@ def representation(site: Site) -> bool:
 def help_text(site: Site) -> bool:
     keyword = keyword_of(site)
     return isinstance(site.node, cst.Arg) and keyword in {*_HELP, "description"} and is_text(site.node.value)
+
+
+def _puts_into_words(value: cst.BaseExpression) -> bool:
+    return isinstance(value, cst.Call) and last_name(value) in ("str", "repr")
 
 
 def _in_exception_class(site: Site) -> bool:

@@ -27,6 +27,7 @@ PATTERNS = [
     doubts.other_platform,
     doubts.random_range,
     doubts.prose,
+    doubts.data_list,
     doubts.character_set,
     doubts.conversion,
     doubts.incidental,
@@ -35,6 +36,7 @@ PATTERNS = [
     doubts.shortcut,
     removals.same_error,
     removals.error_text,
+    removals.unread_attribute,
     removals.placeholder,
 ]
 

@@ -24,6 +24,8 @@ _TAKES_CHARACTERS = re.compile(r"(\bin|strip\(|\b(frozen)?set\(|\bsafe=)\s*$")
 _TYPE_MAKERS = {"namedtuple", "NamedTuple", "TypedDict", "Enum", "Flag"}
 _CLASS_MAKERS = {"dataclass", "define", "frozen", "attrs", "s"}
 _DRAWS = re.compile(r"(random|secrets)\.(rand\w+|getrandbits|uniform|triangular|gauss|\w+variate)")
+#: A shorter sequence may be a table that the code indexes, as by a byte.
+_LONG_LIST = {cst.Set: 100, cst.List: 500, cst.Tuple: 500}
 _TIDYING = {"flush", "fsync", "collect", "seed", "manual_seed", "update_wrapper", "setflags", "cache_clear"}
 
 
@@ -188,6 +190,19 @@ def prose(change: Change) -> bool:
     clauses = [node.body, *([node.orelse.body] if node.orelse else [])] if isinstance(node, cst.If) else []
     statements = [one for clause in clauses for one in statements_in(clause)] or [node]
     return all(_BUILDS_A_MESSAGE.match(change.site.child(one).text()) for one in statements)
+
+
+@pattern(
+    "data-list",
+    "It is one entry of a long list of data, which a test could only copy.",
+    status=Status.SURVIVED,
+)
+def data_list(change: Change) -> bool:
+    entry = change.site.parent
+    table = entry.parent_node if entry and isinstance(entry.node, cst.Element) else None
+    return (
+        isinstance(table, cst.Set | cst.List | cst.Tuple) and len(table.elements) >= _LONG_LIST[type(table)]
+    )
 
 
 @pattern(

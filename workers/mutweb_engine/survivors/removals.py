@@ -10,6 +10,8 @@ from mutweb_engine.syntax import last_name
 
 _AN_ERROR = re.compile(r"\w*(Error|Exception|Warning)|Invalid\w*")
 _PASSES_UP = re.compile(r"(super\(.*?\)|[\w.]+)\.__init__\(")
+#: Python renames such an attribute, so that other classes do not see it.
+_STORES_PRIVATELY = re.compile(r"self\.(__\w*[^\W_])(\s*:[^=]+)?\s*=\s*[\w.]+")
 _SETS_NOTHING = re.compile(r"""self\.\w+(\s*:[^=]+)?\s*=\s*(None|\(\)|\[\]|\{\}|b?""|b?'')""")
 
 
@@ -40,6 +42,17 @@ def error_text(change: Change) -> bool:
     names = (last_name(name) for one in classes for name in [one.name, *(base.value for base in one.bases)])
     text = change.site.text()
     return bool(_PASSES_UP.match(text)) and "**" not in text and any(map(_AN_ERROR.fullmatch, names))
+
+
+@pattern(
+    "unread-attribute",
+    "It stores a private attribute that nothing in its file reads.",
+    "statement-removal",
+    status=Status.SURVIVED,
+)
+def unread_attribute(change: Change) -> bool:
+    stored = _STORES_PRIVATELY.fullmatch(change.site.text())
+    return bool(stored and len(re.findall(rf"{stored[1]}\b", change.site.tree.source.text)) == 1)
 
 
 @pattern(

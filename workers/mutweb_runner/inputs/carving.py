@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-import asyncio
+import builtins
 import contextlib
 import inspect
 import re
 import sys
 import textwrap
 from collections.abc import Callable, Mapping
+from importlib.util import resolve_name
 from typing import Any
 from unittest import TestCase, mock
 
@@ -18,17 +19,21 @@ import pytest
 from mutweb_contract.probe_messages import MONKEYPATCH, Script
 from mutweb_runner.inputs.flattening import Bare, flattened, is_a_patch
 from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
-from mutweb_runner.inputs.origins import Function, assignment_of, parameter_of
+from mutweb_runner.inputs.origins import Function, additions_to, assignment_of, definitions_of, parameter_of
 from mutweb_runner.inputs.spelling import Speller
 
-_MOST_STATEMENTS, _HELPER_LINES, _DEEPEST = 150, 16, 2
+_MOST_STATEMENTS, _MOST_ADDITIONS, _DEEPEST = 150, 6, 2
+_HELPER_LINES, _CLASS_LINES = 16, 120
 # A test of chance is no test to suggest, even with a seed.
 _SEEDS = re.compile(r"[\w.]*(manual_)?seed\(")
 
 
-def carve(item: Any, names: Names) -> Script:
-    """Call it after the fixtures are made, and before the test can change them."""
-    carver = _Carver(item, names)
+def carve(item: Any, names: Names, in_full: bool = False) -> Script:
+    """Call it after the fixtures are made, and before the test can change them.
+
+    In full, its blocks are kept, and long classes of its module are written out and not imported.
+    """
+    carver = _Carver(item, names, in_full)
     for name in ("setUp", "setup_method"):
         if path_of_module(getattr(set_up := getattr(item.instance, name, None), "__module__", None)):
             carver.inline(set_up)
@@ -37,15 +42,10 @@ def carve(item: Any, names: Names) -> Script:
 
 
 class _AsPlainStatements(ast.NodeTransformer):
-    """With no `self`, no annotation, no `await` and no `mocker`."""
+    """With no `self`, no annotation and no `mocker`."""
 
     def __init__(self, owner: type | None) -> None:
         self._selves = {"self", getattr(owner, "__name__", "")}
-
-    def visit_Await(self, node: ast.Await) -> ast.AST:
-        """`run` alone would refuse what is awaitable and no coroutine."""
-        awaited = ast.unparse(self.visit(node.value))
-        return ast.parse(f"asyncio.run(asyncio.wait_for({awaited}, None))", mode="eval").body
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         starts_a_patch = is_a_patch(node) and ast.unparse(node).startswith("mocker.")
@@ -54,9 +54,6 @@ class _AsPlainStatements(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         return ast.Name("mock", node.ctx) if node.id == "mocker" else node
-
-    def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
-        return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if isinstance(node.value, ast.Name) and node.value.id in self._selves:
@@ -90,8 +87,8 @@ class _WithParameter(ast.NodeTransformer):
 
 
 class _Carver:
-    def __init__(self, item: Any, names: Names) -> None:
-        self._item = item
+    def __init__(self, item: Any, names: Names, in_full: bool) -> None:
+        self._item, self._in_full = item, in_full
         self.speller = Speller(names)
         self.statements: list[str] = []
         self._bound: set[str] = set()
@@ -103,8 +100,6 @@ class _Carver:
         definition = _definition(function)
         if not isinstance(definition, (ast.FunctionDef, ast.AsyncFunctionDef)):
             raise Unwritable
-        if isinstance(definition, ast.AsyncFunctionDef):
-            self.speller.named(asyncio)
         for name in (argument.arg for argument in definition.args.args):
             if name in self._item.funcargs and name not in self._bound:
                 self._bound.add(name)
@@ -114,7 +109,7 @@ class _Carver:
         if result in parameters:
             definition = _WithParameter(self.speller.source(parameters[result])).visit(definition)
         _AsPlainStatements(self._item.cls).generic_visit(definition)
-        for statement in flattened(self._under_its_patches(definition)):
+        for statement in flattened(self._under_its_patches(definition), self._in_full):
             given = statement.value if isinstance(statement, ast.Expr) else statement
             if isinstance(given, (ast.Return, ast.Yield)):
                 if result and given.value:
@@ -138,6 +133,7 @@ class _Carver:
     def _inlined_helper(self, statement: ast.stmt, scope: Mapping[str, Any]) -> bool:
         """A method of the test's class, such as `self.check(text)`, gives way to its body."""
         call, targets = getattr(statement, "value", None), getattr(statement, "targets", [ast.Name("result")])
+        call = call.value if isinstance(call, ast.Await) else call
         if not (isinstance(statement, (ast.Expr, ast.Assign)) and isinstance(call, ast.Call)):
             return False
         method = getattr(self._item.instance, ast.unparse(call.func), None)
@@ -207,14 +203,24 @@ class _Carver:
 
     def _add(self, statement: ast.stmt, scope: Mapping[str, Any]) -> None:
         """What cannot be written is left unbound. The engine drops the statements that then fail."""
+        if isinstance(statement, ast.ImportFrom) and statement.level:
+            statement.module = resolve_name(
+                "." * statement.level + (statement.module or ""), scope["__package__"]
+            )
+            statement.level = 0
+        self._drop_unknown_annotations(statement, scope)
         nodes = list(ast.walk(statement))
         # A test module may have a loop variable of the same name left over.
         opened = (node.optional_vars for node in nodes if isinstance(node, ast.withitem))
         self._bound |= {each.id for each in opened if isinstance(each, ast.Name)}
+        own = set[str]()
+        if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            self._bound.add(statement.name)
+            own = {each.arg for each in nodes if isinstance(each, ast.arg)}
         for name in (
             node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
         ):
-            if name not in self._bound and (name in scope or hasattr(self._item.instance, name)):
+            if name not in self._bound | own and (name in scope or hasattr(self._item.instance, name)):
                 self._bound.add(name)
                 try:
                     self._bind(
@@ -222,12 +228,22 @@ class _Carver:
                     )
                 except (Unwritable, OSError, TypeError):
                     self._import_from_the_tests(name, scope)
-        if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
-            self._bound.add(statement.name)
         if isinstance(statement, ast.Assign):
             self._bound |= {each.id for each in statement.targets if isinstance(each, ast.Name)}
         if not _SEEDS.match(text := ast.unparse(statement)):
             self.statements.append(text)
+
+    def _drop_unknown_annotations(self, statement: ast.stmt, scope: Mapping[str, Any]) -> None:
+        """In the test's module they may never be evaluated."""
+        for node in ast.walk(statement):
+            field = "annotation" if isinstance(node, ast.arg) else "returns"
+            named = (
+                each.id
+                for each in ast.walk(getattr(node, field, None) or ast.Pass())
+                if type(each) is ast.Name
+            )
+            if not all(name in scope or name in self._bound or hasattr(builtins, name) for name in named):
+                setattr(node, field, None)
 
     def _import_from_the_tests(self, name: str, scope: Mapping[str, Any]) -> None:
         """pytest would run a test once more in a file that imports it."""
@@ -246,24 +262,52 @@ class _Carver:
         if inspect.ismodule(value) and sys.modules.get(value.__name__) is not value:
             self._add(origin(), scope)
         elif inspect.ismodule(value):
-            if (path := path_of_module(value.__name__)) is None or self.speller.names.is_source(path):
+            if not value.__name__.endswith("conftest"):
                 self.speller.named(value, name)
         elif self.speller.names.home(value):
             self.speller.named(value, name)
         elif holder := self.speller.names.holder(name, value):
             self.speller.imports.setdefault(name, f"from {holder} import {name}")
-        elif inspect.isclass(value) or (inspect.isfunction(value) and value.__name__ == name):
-            helper = Bare().visit(_definition(value))
-            text = ast.unparse(helper)
-            if text.count("\n") >= _HELPER_LINES:
-                raise Unwritable
-            self._add(helper, getattr(value, "__globals__", scope))
+        elif name in scope and (definitions := definitions_of(name, scope)):
+            self._define(definitions[-_MOST_ADDITIONS:], scope)
+            self._add_to(name, scope)
+        elif _is_defined_in_the_tests(value) and (inspect.isclass(value) or value.__name__ == name):
+            self._define([_definition(value)], vars(sys.modules[value.__module__]))
             self.statements += [f"{name} = {value.__name__}"] if value.__name__ != name else []
         else:
             try:
                 self.statements.append(f"{name} = {self.speller.source(value)}")
             except Unwritable:
                 self._rebuild(name, value, origin, scope)
+                self._add_to(name, scope)
+
+    def _define(self, definitions: list[ast.stmt], scope: Mapping[str, Any]) -> None:
+        helpers = [Bare().visit(each) for each in definitions]
+        for helper in helpers:
+            # Making it may be what runs the project's code.
+            is_built = isinstance(helper, ast.ClassDef) or helper.decorator_list
+            if ast.unparse(helper).count("\n") >= (
+                _CLASS_LINES if is_built and self._in_full else _HELPER_LINES
+            ):
+                raise Unwritable
+        for helper in helpers:
+            self._add(helper, scope)
+
+    def _add_to(self, name: str, scope: Mapping[str, Any]) -> None:
+        """What the test names comes first, as a command that it runs."""
+        additions = additions_to(name, scope) if name in scope else []
+        given = [each for each in self._item.funcargs.values() if type(each) in (str, list, tuple)]
+        words = set(re.findall(r"\w+", f"{inspect.getsource(self._item.function)} {given}"))
+        named = [each for each in additions if getattr(each, "name", "") in words]
+        others = [each for each in additions if not (named and hasattr(each, "name"))]
+        wanted = [*named, *others][:_MOST_ADDITIONS]
+        for addition in (each for each in additions if each in wanted):
+            if getattr(addition, "name", "_") not in self._bound - {"_"}:
+                self._add(Bare().visit(addition), scope)
+
+
+def _is_defined_in_the_tests(value: Any) -> bool:
+    return (inspect.isclass(value) or inspect.isfunction(value)) and bool(path_of_module(value.__module__))
 
 
 def _makes_a_mock(patch: ast.expr) -> bool:

@@ -43,6 +43,11 @@ class Choosing:
         own = [item for item in items if item.nodeid in self._tests]
         items[:] = [*own, *new] if self._files_last else [*new, *own]
 
+    def pytest_collectreport(self, report: Any) -> None:
+        """A mutant may take away a name that a new test imports."""
+        if report.failed and any(path.endswith(report.nodeid) for path in self._files):
+            self.checked.failed.append(report.nodeid)
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
             self.checked.failed.append(report.nodeid)

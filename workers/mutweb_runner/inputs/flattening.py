@@ -5,40 +5,67 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from copy import deepcopy
+from itertools import count
+from typing import Any
+
+from mutweb_runner.inputs.origins import Function
 
 _EXPECTS = re.compile(r"raises|warns|assertRaises|assertWarns|assert_raises|deprecated_call|subTest")
+_MOST_TURNS = 6
 _PATCHES = re.compile(r"(\w+\.)*patch(\.\w+)?\(")
 
 
 class Bare(ast.NodeTransformer):
-    """Takes from a helper what it does not need to run: assertions, annotations and docstrings."""
+    """Takes the assertions from a helper. Annotations and docstrings stay, as the project may read them."""
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
         return ast.Pass()
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        is_idle = isinstance(node.value, ast.Constant) or re.match(r"[\w.]*assert", ast.unparse(node))
-        return ast.Pass() if is_idle else node
+        return ast.Pass() if re.match(r"[\w.]*assert", ast.unparse(node)) else node
 
-    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+    def visit_With(self, node: ast.With) -> ast.AST:
+        return ast.Pass() if _expects(node) else self.generic_visit(node)
+
+    def visit_ClassDef(self, node: ast.ClassDef | Function) -> ast.AST:
         self.generic_visit(node)
         node.body = _without_pass(node.body)
         return node
 
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        self.generic_visit(node)
-        node.body = _without_pass(node.body)
-        node.returns = None
-        for argument in (each for each in ast.walk(node.args) if isinstance(each, ast.arg)):
-            argument.annotation = None
-        return node
+    visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef
+
+
+class _Keeping(Bare):
+    """In a block, only a variable can keep what was asserted until it is looked at."""
+
+    def __init__(self, numbers: Iterator[int]) -> None:
+        self._numbers = numbers
+
+    def visit_Assert(self, node: ast.Assert | ast.Expr) -> Any:
+        values = [ast.unparse(each) for each in flattened([node])]
+        return ast.parse("\n".join(f"value{next(self._numbers)} = {each}" for each in values) or "pass").body
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        if _EXPECTS.search(ast.unparse(getattr(node.value, "func", ast.Pass()))):
+            return ast.Pass()
+        return self.visit_Assert(node) if _asserts(node) else node
+
+    def visit_ClassDef(self, node: ast.ClassDef | Function) -> Any:
+        return Bare().visit(node)
+
+    visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef
 
 
 def _without_pass(body: list[ast.stmt]) -> list[ast.stmt]:
     return [each for each in body if not isinstance(each, ast.Pass)] or [ast.Pass()]
 
 
-def flattened(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+def flattened(
+    body: list[ast.stmt], keeps_blocks: bool = False, numbers: Iterator[int] | None = None
+) -> Iterator[ast.stmt]:
+    """An opened block gives short inputs. A kept one leaves its `with`, and runs its whole loop."""
+    numbers = numbers or count(1)
     for statement in body:
         call = statement.value if isinstance(statement, ast.Expr) else None
         if isinstance(statement, ast.Assert):
@@ -49,17 +76,30 @@ def flattened(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         elif isinstance(call, ast.Call) and re.search(r"\bassert\w*$", ast.unparse(call.func)):
             for argument in call.args[:2]:
                 yield from _operands(argument)
+        elif isinstance(statement, (ast.AsyncWith, ast.AsyncFor, ast.While)) or (
+            keeps_blocks and _may_be_kept(statement)
+        ):
+            yield _Keeping(numbers).visit(statement)
         elif isinstance(statement, ast.For) and _asserts(statement):
-            first = f"{ast.unparse(statement.target)} = next(iter({ast.unparse(statement.iter)}))"
-            yield from flattened([ast.parse(first).body[0], *statement.body])
+            for item in _first_items(statement.iter):
+                turn = ast.parse(f"{ast.unparse(statement.target)} = {item}").body
+                yield from flattened([*turn, *deepcopy(statement.body)], keeps_blocks, numbers)
         elif isinstance(statement, (ast.With, ast.If, ast.Try)) and _must_be_opened(statement):
             for item in getattr(statement, "items", ()):
                 yield from _entered(item)
-            yield from flattened(statement.body)
-        elif isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
+            yield from flattened(statement.body, keeps_blocks, numbers)
+        elif isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             yield Bare().visit(statement)
         elif not isinstance(call, ast.Constant) and not _asserts(statement):
             yield statement
+
+
+def _first_items(items: ast.expr) -> list[str]:
+    if isinstance(items, (ast.List, ast.Tuple)):
+        return [ast.unparse(each) for each in items.elts[:_MOST_TURNS] if not isinstance(each, ast.Starred)]
+    if counted := re.fullmatch(r"range\((?:(\d+), )?\d+\)", ast.unparse(items)):
+        return [counted[1] or "0"]
+    return [f"next(iter({ast.unparse(items)}))"]
 
 
 def is_a_patch(node: ast.expr) -> bool:
@@ -79,20 +119,30 @@ def _entered(item: ast.withitem) -> list[ast.stmt]:
 
 def _asserts(statement: ast.stmt) -> bool:
     return any(
-        isinstance(each, ast.Assert) or getattr(each, "attr", getattr(each, "id", "")).startswith("assert")
+        isinstance(each, ast.Assert)
+        or getattr(each, "attr", getattr(each, "id", "")).startswith(("assert", "raises"))
         for each in ast.walk(statement)
     )
 
 
 def _must_be_opened(block: ast.stmt) -> bool:
     """It asserts, expects or patches, or it is a fixture's `with` or `try` around what that gives."""
+    return _asserts(block) or _frames_the_test(block)
+
+
+def _may_be_kept(block: ast.stmt) -> bool:
+    return isinstance(block, (ast.With, ast.For)) and _asserts(block) and not _frames_the_test(block)
+
+
+def _frames_the_test(block: ast.stmt) -> bool:
     gives = any(isinstance(getattr(each, "value", None), ast.Yield) for each in getattr(block, "body", ()))
-    managers = [each.context_expr for each in getattr(block, "items", ())]
     return (
-        gives
-        or _asserts(block)
-        or any(is_a_patch(each) or _EXPECTS.search(ast.unparse(each)) for each in managers)
+        gives or _expects(block) or any(is_a_patch(each.context_expr) for each in getattr(block, "items", ()))
     )
+
+
+def _expects(block: ast.stmt) -> bool:
+    return any(_EXPECTS.search(ast.unparse(each.context_expr)) for each in getattr(block, "items", ()))
 
 
 def _only_checks(test: ast.Compare) -> bool:
@@ -112,7 +162,7 @@ def _operands(test: ast.expr) -> Iterator[ast.stmt]:
         parts = [test.left, *test.comparators]
     else:
         if any(
-            isinstance(node, (ast.Call, ast.Attribute, ast.Subscript, ast.BinOp, ast.Compare))
+            isinstance(node, (ast.Call, ast.Attribute, ast.Subscript, ast.BinOp, ast.Compare, ast.Await))
             for node in ast.walk(test)
         ):
             yield ast.Expr(test)

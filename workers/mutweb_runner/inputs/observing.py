@@ -4,26 +4,34 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import inspect
 import io
 import signal
 import sys
 import warnings
 import zlib
-from collections.abc import Coroutine, Iterator
+from collections.abc import AsyncIterable, Awaitable, Iterator
 from itertools import islice
 from time import perf_counter, tzset
 from types import CodeType, ModuleType
 from typing import Any
 
-from mutweb_contract.probe_messages import PROJECT, SCRIPT_MODULE, Batch, Fact, Observation, Script
-from mutweb_runner.inputs import guard, views
+from mutweb_contract.probe_messages import (
+    PROJECT,
+    SCRIPT_FILE,
+    SCRIPT_MODULE,
+    Batch,
+    Fact,
+    Observation,
+    Script,
+)
+from mutweb_runner.inputs import awaiting, bulk, guard, views
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.inputs.watching import Watcher
 from mutweb_runner.startup import COPY
 
 _FACTS_PER_VALUE, _FACTS_PER_VARIABLE, _LONGEST_OUTPUT = 100, 50, 600
 _FACTS_IN_BRIEF = 3
-_SCRIPT = "<script>"
 
 
 class _Printed(io.StringIO):
@@ -38,7 +46,9 @@ class Observer:
         self._result: Any = None
         self._warned: str | None = None
         self._printed = _Printed()
+        self._awaits = False
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
+        bulk.is_sent_whole = batch.whole
         warnings.simplefilter("always")
         warnings.showwarning = self._on_warning  # type: ignore[assignment]
         signal.signal(signal.SIGALRM, lambda *_: self._guard.stop("slow"))
@@ -56,6 +66,7 @@ class Observer:
                 sys.settrace(None)
                 sys.setprofile(None)
                 signal.setitimer(signal.ITIMER_REAL, 0)
+                awaiting.end()
                 _undo_patches()
         except BaseException:
             self._guard.trouble = self._guard.trouble or "crash"
@@ -71,27 +82,28 @@ class Observer:
         sys.modules[SCRIPT_MODULE] = module = ModuleType(SCRIPT_MODULE)
         scope, statements = vars(module), ast.parse(script.body.replace(PROJECT, COPY)).body
         scope.update(imported)
+        codes = [_compiled(each) for each in statements]
+        self._awaits = any(map(_awaits, codes))
         watcher.start()
         sys.setprofile(self._guard.on_builtin if self._batch.careful else None)
-        for step, statement in enumerate(statements):
+        for step, (statement, code) in enumerate(zip(statements, codes)):
             sys.settrace(watcher.on_call if self._batch.path else None)
-            seen.facts += [Fact(step, *view) for view in self._step(statement, scope)]  # type: ignore[arg-type]
+            seen.facts += [Fact(step, *view) for view in self._step(statement, code, scope)]  # type: ignore[arg-type]
             seen.reached += [step] if watcher.was_reached() else []
-            if classes := views.classes_of(self._result):
-                seen.classes[str(step)] = classes
+            seen.classes.update(views.receivers(self._result, str(step)))
         variables = {name: value for name, value in scope.items() if name not in imported and name[0] != "_"}
         sys.settrace(None)
         state = views.hidden(variables.values())
         for name, value in variables.items():
             found = self._look_at(value, name, _FACTS_PER_VARIABLE)
             seen.facts += [Fact(len(statements), *view) for view in found]  # type: ignore[arg-type]
-            if classes := views.classes_of(value):
-                seen.classes[name] = classes
+            seen.classes.update(views.receivers(value, name))
         seen.reached += [len(statements)] if watcher.was_reached() else []
         seen.hidden, seen.sight, seen.met = state ^ watcher.state, watcher.state, list(watcher.met)
+        seen.shapes, seen.later_calls = list(watcher.shapes), list(watcher.later_calls)
         seen.route = zlib.crc32(str(sorted(watcher.route)).encode())
 
-    def _step(self, statement: ast.stmt, scope: dict[str, Any]) -> Iterator[views.View]:
+    def _step(self, statement: ast.stmt, code: CodeType, scope: dict[str, Any]) -> Iterator[views.View]:
         self._result, self._warned, warned = None, None, None
         if self._printed.closed:
             self._printed = _Printed()
@@ -99,7 +111,7 @@ class Observer:
         with contextlib.redirect_stdout(self._printed) as printed:
             try:
                 try:
-                    self._result = eval(_compiled(statement), scope)
+                    self._result = self._evaluated(code, scope)
                 finally:
                     warned = self._warned
                 is_expression = isinstance(statement, ast.Expr)
@@ -114,9 +126,14 @@ class Observer:
         if 0 < len(text := printed.getvalue()) < _LONGEST_OUTPUT:
             yield "{}", "prints", repr(text)
 
+    def _evaluated(self, code: CodeType, scope: dict[str, Any]) -> Any:
+        if self._awaits:
+            return awaiting.run(lambda: eval(code, scope), is_awaited=_awaits(code))
+        return eval(code, scope)
+
     def _look_at(self, value: Any, about: str, most: int) -> list[views.View]:
         """Tracing makes this three times as slow, so it is on only where looking may be the way in."""
-        may_reach = isinstance(value, (Iterator, Coroutine)) or (
+        may_reach = isinstance(value, (Iterator, Awaitable, AsyncIterable)) or (
             not self._watcher.has_been_reached and not views.is_plain(value)
         )
         sys.settrace(self._watcher.on_call if self._batch.path and may_reach else None)
@@ -131,7 +148,7 @@ class Observer:
         return self._imported[imports]
 
     def _on_warning(self, _message: Any, category: type, filename: str, *_: Any) -> None:
-        is_own = filename == _SCRIPT or path_of(filename) is not None
+        is_own = filename == SCRIPT_FILE or path_of(filename) is not None
         if is_own and not issubclass(category, (SyntaxWarning, ResourceWarning, ImportWarning)):
             self._warned = self._warned or views.importable_name(category)
 
@@ -146,6 +163,15 @@ def _undo_patches() -> None:
 
 
 def _compiled(statement: ast.stmt) -> CodeType:
-    if isinstance(statement, ast.Expr):
-        return compile(ast.Expression(statement.value), _SCRIPT, "eval", dont_inherit=True)
-    return compile(ast.Module([statement], []), _SCRIPT, "exec", dont_inherit=True)
+    """One that is no code on its own, such as a `return`, fails when its turn comes."""
+    tree = ast.Expression(statement.value) if isinstance(statement, ast.Expr) else ast.Module([statement], [])
+    mode = "eval" if isinstance(tree, ast.Expression) else "exec"
+    try:
+        code: CodeType = compile(tree, SCRIPT_FILE, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    except SyntaxError:
+        return compile("raise SyntaxError", "<no code>", "exec")
+    return code
+
+
+def _awaits(code: CodeType) -> bool:
+    return bool(code.co_flags & inspect.CO_COROUTINE)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, Union
@@ -26,6 +27,29 @@ def assignment_of(name: str, scope: Mapping[str, Any], owner: type | None) -> as
             if name in map(ast.unparse, targets):
                 return _assignment(name, statement.value)
     raise Unwritable
+
+
+def definitions_of(name: str, scope: Mapping[str, Any]) -> list[ast.stmt]:
+    """More than one where a decorator gathers them, as it does overloads."""
+    return [
+        _copy(each) for each in _module(scope.get("__file__", "")).body if getattr(each, "name", "") == name
+    ]
+
+
+def additions_to(name: str, scope: Mapping[str, Any]) -> list[ast.stmt]:
+    """What the test's module goes on to do to an object, such as to register a function with it."""
+    found = []
+    for statement in _module(scope.get("__file__", "")).body:
+        users = [*getattr(statement, "decorator_list", ()), *getattr(statement, "targets", ())]
+        users += [statement.value] if isinstance(statement, ast.Expr) else []
+        is_a_test = getattr(statement, "name", "").lower().startswith("test")
+        if (
+            not is_a_test
+            and getattr(statement, "name", "") != name
+            and any(re.match(rf"{name}[.\[(]", ast.unparse(each)) for each in users)
+        ):
+            found.append(_copy(statement))
+    return found
 
 
 def parameter_of(name: str, item: Any, definition: Function) -> ast.stmt:
@@ -58,6 +82,10 @@ def _tables(item: Any, definition: Function) -> Iterator[tuple[list[str], Any, l
                 table = assignment_of(table.id, scope, item.cls).value  # type: ignore[attr-defined]
             listed = names.replace(",", " ").split() if isinstance(names, str) else list(names)
             yield listed, mark.args[1], getattr(table, "elts", [])
+
+
+def _copy(statement: ast.stmt) -> ast.stmt:
+    return ast.parse(ast.unparse(statement)).body[0]
 
 
 def _assignment(name: str, value: ast.expr) -> ast.stmt:

@@ -71,6 +71,8 @@ class _Recording:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self, item: Any) -> None:
         sys.settrace(None)
-        with contextlib.suppress(Exception):  # A doctest, or a test with no source.
-            self._carved.append(carve(item, self._names))
+        for in_full in (False, True):
+            with contextlib.suppress(Exception):  # A doctest, or a test with no source.
+                script = carve(item, self._names, in_full)
+                self._carved += [script] if script not in self._carved else []
         sys.settrace(self._calls.on_call)

@@ -15,6 +15,7 @@ import math
 import pathlib
 import re
 import sys
+import typing
 from functools import cache
 from keyword import iskeyword
 from types import FunctionType, ModuleType, SimpleNamespace
@@ -90,6 +91,8 @@ class Speller:
             return f"{self.named(kind)}.{value.name}"
         if isinstance(value, ModuleType) or self.names.home(value):
             return self.named(value)
+        if kind.__module__ in ("typing", "types", "dataclasses") and (hint := self._type_hint(value, depth)):
+            return hint
         if kind is FunctionType and value.__name__ == "<lambda>":
             return _lambda(value)
         if kind in _DATES and type(getattr(value, "tzinfo", None)) in (type(None), datetime.timezone):
@@ -106,6 +109,21 @@ class Speller:
         parts += [f"{name}={self.source(each, depth)}" for name, each in keywords.items()]
         maker = f"{self.named(re)}.compile" if kind is re.Pattern else self.named(kind)
         return f"{maker}({', '.join(parts)})"
+
+    def _type_hint(self, value: Any, depth: int) -> str | None:
+        origin, parts = typing.get_origin(value), typing.get_args(value)
+        if type(value) is dataclasses.InitVar:
+            origin, parts = dataclasses.InitVar, (value.type,)
+        if origin is None:
+            name = getattr(value, "_name", None) or ""
+            return f"{self.named(typing)}.{name}" if getattr(typing, name, None) is value else None
+        listed = [self.source(None if each is type(None) else each, depth) for each in parts]
+        if type(value).__name__ == "UnionType":
+            return " | ".join(listed)
+        alias = getattr(typing, getattr(value, "_name", None) or "", None)
+        is_alias = alias is not None and typing.get_origin(alias) is origin
+        generic = f"{self.named(typing)}.{value._name}" if is_alias else self.source(origin, depth)
+        return f"{generic}[{', '.join(listed)}]" if listed else generic
 
     def _container(self, value: Any, depth: int) -> str:
         if len(value) > MOST_ITEMS:

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import dataclasses
 import enum
 import inspect
 import io
 import math
-import re
 import sys
 import zlib
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import AsyncIterable, Iterable, Iterator, Mapping, Sized
 from dis import opname
 from functools import cache, partial
 from itertools import islice
 from pathlib import PurePath
-from types import FunctionType, SimpleNamespace
+from types import FunctionType
 from typing import Any
 
-from mutweb_contract.probe_messages import RAISED, SCRIPT_MODULE
+from mutweb_contract.probe_messages import AWAITED, RAISED, SCRIPT_FILE, SCRIPT_MODULE, STREAMED
+from mutweb_runner.inputs import awaiting, bulk
 from mutweb_runner.inputs.naming import is_private, path_of, path_of_module
 from mutweb_runner.startup import COPY
 
 _DEEPEST, _MOST_ITEMS, _MOST_ATTRIBUTES, _LONGEST = 4, 40, 30, 240
-_MOST_HOPS = 2
+_MOST_HOPS, _MOST_PARTS = 2, 4
 #: A class that is its own iterator often has no end, and works hard for each item.
 _MOST_STEPS = 10
-_ADDRESS = re.compile(r" at 0x|\b(0x)?(7f|5[56])[0-9a-f]{10}\b|(?<![\d.])(1[34]\d{13}|9[34]\d{12})\b")
 _SCALARS = (bool, int, str, bytes)
 
 #: An expression, a kind of `Fact`, and a value.
@@ -48,7 +48,10 @@ def raised(about: str, error: BaseException) -> Iterator[View]:
         last = last.tb_next
     code = last.tb_frame.f_code if last else None
     deliberate = _is_own(type(error)) or (
-        code and last and path_of(code.co_filename) and opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+        code
+        and last
+        and (code.co_filename == SCRIPT_FILE or path_of(code.co_filename))
+        and opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
     )
     name = importable_name(type(error))
     yield about, "raises" if deliberate and name != "builtins:AssertionError" else "fails", name
@@ -77,10 +80,20 @@ def is_plain(value: Any) -> bool:
     return type(value) in (*_SCALARS, float, type(None), FunctionType)
 
 
-def classes_of(value: Any) -> list[str]:
-    if type(value) in (FunctionType, partial):
-        return ["function"]
-    return [each.__name__ for each in type(value).__mro__ if _is_own(each)]
+def receivers(value: Any, name: str) -> Iterator[tuple[str, list[str]]]:
+    """It and its public parts, where a method could be called on them: each with the project's classes."""
+    parts = {name: value}
+    if type(value) in (list, tuple) and value:
+        parts[f"{name}[0]"] = value[0]
+    elif _is_own(type(value)) and not isinstance(value, type):
+        with contextlib.suppress(Exception):
+            held = (each for each in vars(value).items() if each[0][0] != "_" and _is_own(type(each[1])))
+            parts.update((f"{name}.{key}", each) for key, each in islice(held, _MOST_PARTS))
+    for about, part in parts.items():
+        if type(part) in (FunctionType, partial):
+            yield about, ["function"]
+        elif classes := [each.__name__ for each in type(part).__mro__ if _is_own(each)]:
+            yield about, classes
 
 
 def hidden(values: Iterable[Any], most: int = 300) -> int:
@@ -119,24 +132,29 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
                 return
     if about == "{}" and inspect.isroutine(value):
         yield f"callable({about})", "equals", "True"
+    if not depth and _is_a_wrapper(value):
+        yield from _wrapper(value, about)
+    yield from bulk.view(value, about) if not plain or len(plain[0]) > _LONGEST else ()
     if depth > _DEEPEST or inspect.isroutine(value) or inspect.ismodule(value):
         return
     if isinstance(value, type):
         yield f"{about}.__name__", "equals", repr(value.__name__)
+        yield from _made_class(value, about) if not depth and value.__module__ == SCRIPT_MODULE else ()
     elif kind in (str, bytes):
         yield f"len({about})", "equals", str(len(value))
-        lines = value.splitlines()
-        yield from (
-            views(lines, f"{about}.splitlines()", depth + 1) if len(lines) > 1 else _pieces(value, about)
-        )
     elif any(each.__name__ == "NonCallableMock" for each in kind.__mro__):
         yield from _calls_of(value, about, depth)
-    elif inspect.iscoroutine(value):
-        import asyncio
-
-        yield from _attempt(lambda: asyncio.run(value), f"asyncio.run({about})", depth)
+    elif about == "{}" and awaiting.is_waiting(value):
+        yield from _attempt(lambda: awaiting.run(lambda: value), AWAITED, depth)
+    elif about == "{}" and isinstance(value, AsyncIterable) and not isinstance(value, Iterable):
+        yield from _stream(value, depth)
     elif hasattr(kind, "tolist") and hasattr(kind, "shape"):
         yield from _array(value, about, depth)
+    elif f"{kind.__module__}.{kind.__name__}" == "xml.etree.ElementTree.Element":
+        written = sys.modules[kind.__module__].tostring(value, encoding="unicode")
+        yield from views(written, f"ElementTree.tostring({about}, encoding='unicode')", depth + 1)
+    elif isinstance(value, ast.AST):
+        yield from views(ast.dump(value), f"ast.dump({about})", depth + 1)
     elif kind in (io.StringIO, io.BytesIO):
         yield from views(value.getvalue(), f"{about}.getvalue()", depth + 1)
     elif isinstance(value, io.IOBase) and not _is_own(kind):
@@ -150,14 +168,49 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
 
 def _with_a_path(text: str, about: str, is_text: bool = True) -> Iterator[View]:
     """Only what follows the project's folder is the same on another machine."""
-    yield about, "local", str(zlib.crc32(ascii(_ADDRESS.sub("", text.replace(COPY, ""))).encode()))
+    yield about, "local", str(zlib.crc32(ascii(bulk.ADDRESS.sub("", text.replace(COPY, ""))).encode()))
     if is_text and "/" in text.rpartition(COPY)[2] and not text.endswith("/"):
         yield from views(text.rsplit("/", 1)[-1], f"{about}.rsplit('/', 1)[-1]")
 
 
-def _pieces(text: str | bytes, about: str) -> Iterator[View]:
-    for start in range(0, min(len(text), _MOST_ITEMS * 60), 60):
-        yield f"{about}[{start}:{start + 60}]", "equals", repr(text[start : start + 60])
+def _is_a_wrapper(value: Any) -> bool:
+    """A function that the project made at run time, as its decorators do."""
+    if type(value) is not FunctionType:
+        return _is_own(type(value)) and "__wrapped__" in getattr(value, "__dict__", ())
+    is_offered = getattr(sys.modules.get(value.__module__), value.__name__, None) is value
+    return value.__code__.co_filename != SCRIPT_FILE and (value.__module__ == SCRIPT_MODULE or not is_offered)
+
+
+def _wrapper(function: Any, about: str) -> Iterator[View]:
+    """What it takes over from the function that it wraps."""
+    if function.__module__ == SCRIPT_MODULE:
+        yield from views(function.__name__, f"{about}.__name__", 1)
+        yield from views(function.__doc__, f"{about}.__doc__", 1)
+        yield from views(str(inspect.signature(function)), f"str(inspect.signature({about}))", 1)
+    for name, part in (
+        list(vars(function).items())[:_MOST_ATTRIBUTES] if type(function) is FunctionType else ()
+    ):
+        yield from views(part, f"{about}.{name}", 1) if not name.startswith("_") else ()
+
+
+def _made_class(kind: type, about: str) -> Iterator[View]:
+    """What the project's metaclass or base made of a class that the input defines."""
+    makers = (type(kind), *kind.__mro__)
+    if any(_is_own(each) and each.__module__ != SCRIPT_MODULE for each in makers):
+        for name, member in list(vars(kind).items())[:_MOST_ATTRIBUTES]:
+            if name == "__doc__" or (name[0] != "_" and not hasattr(member, "__get__")):
+                yield from views(member, f"{about}.{name}", 1)
+            elif name[0] != "_" and type(member) in (FunctionType, property):
+                yield from views(member.__doc__, f"{about}.{name}.__doc__", 1)
+
+
+def _stream(value: Any, depth: int) -> Iterator[View]:
+    try:
+        items = awaiting.run(lambda: awaiting.first_items(value, _MOST_ITEMS))
+    except Exception as error:
+        yield from raised(STREAMED, error)
+    else:
+        yield from views(items, STREAMED, depth) if len(items) < _MOST_ITEMS else ()
 
 
 def _calls_of(mock: Any, about: str, depth: int) -> Iterator[View]:
@@ -183,7 +236,7 @@ def _object(value: Any, about: str, depth: int) -> Iterator[View]:
     kind: Any = type(value)
     if not is_private(kind.__name__):
         yield f"type({about}).__name__", "equals", repr(kind.__name__)
-    is_record = _is_own(kind) or dataclasses.is_dataclass(kind) or kind is SimpleNamespace
+    is_record = _is_own(kind) or dataclasses.is_dataclass(kind) or kind.__name__.endswith("Namespace")
     if (kind.__str__ is not object.__str__ or not is_record) and (text := _text(value)) is not None:
         yield from views(text, f"str({about})", depth + 1)
     if is_record and about.count(".") < _MOST_HOPS:
@@ -290,7 +343,7 @@ def _text(value: Any) -> str | None:
         text = str(value)
     except Exception:
         return None
-    return None if _ADDRESS.search(text) or COPY in text else text
+    return None if bulk.ADDRESS.search(text) or COPY in text else text
 
 
 def _is_own(kind: type) -> bool:

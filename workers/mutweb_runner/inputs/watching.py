@@ -16,13 +16,15 @@ from mutweb_runner.inputs import views
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.startup import COPY
 
-_MOST_LOOKS, _MOST_VALUES, _MOST_ITEMS, _LONGEST = 8, 16, 6, 200
+_MOST_LOOKS, _MOST_VALUES, _MOST_ITEMS, _MOST_CALLS, _LONGEST = 8, 16, 6, 60, 200
 
 
 class Watcher:
     def __init__(self, batch: Batch) -> None:
         self._path, self._watched, self._names = batch.path, set(batch.lines), batch.names
         self._followed: dict[tuple[str, str, int], bool] = {}
+        #: Of the project's functions. Others have 0.
+        self._numbers: dict[tuple[str, str, int], int] = {}
         self.start()
 
     def start(self) -> None:
@@ -31,6 +33,8 @@ class Watcher:
         self.state = 0
         #: Literals for the values of the names on the watched lines.
         self.met: dict[str, None] = {}
+        self.shapes: set[int] = set()
+        self.later_calls: set[int] = set()
         self.has_been_reached = self._is_reached = self._has_just_run = False
         self._looks = self._returns = self._calls = 0
 
@@ -46,8 +50,11 @@ class Watcher:
             self._note_arguments(frame)
         if (key := (code.co_filename, code.co_name, code.co_firstlineno)) not in self._followed:
             lines = (line for _, line in findlinestarts(code))
-            is_here = path_of(code.co_filename) == self._path
-            self._followed[key] = is_here and not self._watched.isdisjoint(lines)
+            path = path_of(code.co_filename)
+            self._followed[key] = path == self._path and not self._watched.isdisjoint(lines)
+            self._numbers[key] = zlib.crc32(ascii((path, code.co_name)).encode()) if path else 0
+        if self.has_been_reached and len(self.later_calls) < _MOST_CALLS:
+            self.later_calls.add(self._numbers[key])
         return self._on_event if self._followed[key] else None
 
     def _on_event(self, frame: FrameType, event: str, result: Any) -> Any:
@@ -78,10 +85,21 @@ class Watcher:
         variables = frame.f_locals
         owners = (variables.get(name) for name in dict.fromkeys(["self", *self._names]))
         scopes = (variables, *(getattr(each, "__dict__", {}) for each in owners), frame.f_globals)
-        for value in (scope[name] for scope in scopes for name in self._names if name in scope):
+        for name, value in ((name, scope[name]) for scope in scopes for name in self._names if name in scope):
+            self.shapes.add(zlib.crc32(ascii((name, _shape(value))).encode()))
             for each in _scalars(value):
                 if len(self.met) < _MOST_VALUES and len(text := ascii(each)) < _LONGEST and COPY not in text:
                     self.met[text] = None
+
+
+def _shape(value: Any) -> tuple[object, ...]:
+    """Coarse, so that a new one is rare and says that the code may now act in another way."""
+    kind = type(value)
+    if kind in (bool, int, float):
+        return kind.__name__, value > 0, value < 0, value == 1
+    if kind in (str, bytes):
+        return kind.__name__, min(len(value), 2), value.isascii()
+    return kind.__name__, min(len(value), 3) if kind in (list, tuple, dict, set, frozenset) else 0
 
 
 def _scalars(value: Any) -> Iterator[Any]:
