@@ -27,6 +27,9 @@ _FUNCTIONS = (
     "lambda *args, **kwargs: (args, kwargs)",
 )
 _TAKES_A_FUNCTION = re.compile(r"f|fn|key|pred(icate)?|\w*(func|function|callback|factory|hook)")
+_TAKES_A_TEXT = re.compile(
+    r"(\w+_)?(doc|name|title|text|msg|message|description|label|prefix|suffix|sep|url)"
+)
 _CLASSES = ("str", "int", "list", "dict")
 _TAKES_A_CLASS = re.compile(r"\w*(cls|klass|class_?|type_?)|tp")
 _LIBRARIES = {
@@ -130,7 +133,10 @@ class Arguments:
         )
         if (value := ast.literal_eval(like)) is not None:
             return repr(self._literals.varied(value))
-        return chance.choice(_UNTYPED) if chance.random() < 0.3 else repr(self._literals.any())
+        return repr(self._literals.text()) if _TAKES_A_TEXT.fullmatch(parameter.name) else self.untyped()
+
+    def untyped(self) -> str:
+        return self._chance.choice(_UNTYPED) if self._chance.random() < 0.3 else repr(self._literals.any())
 
     def instance_of(self, name: str, depth: int = 0) -> str | None:
         found = self._hints.classes.get(name)

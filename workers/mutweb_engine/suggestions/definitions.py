@@ -44,7 +44,10 @@ class Definitions:
 
     def _other_decorators(self, parsed: Parsed, node: Function | ast.ClassDef) -> Script:
         chance, decorators = self._chance, list(node.decorator_list)
-        text, imports = chance.choice([*self._decorators, *((each, ()) for each in _OF_METHODS)])
+        is_a_method = isinstance(node, Function) and node not in parsed.statements
+        text, imports = chance.choice(
+            [*self._decorators, *((each, ()) for each in _OF_METHODS if is_a_method)]
+        )
         at = chance.randint(0, len(decorators))
         if decorators[at:] and chance.random() < 0.6:
             gone = decorators.pop(at)
@@ -85,7 +88,7 @@ class Definitions:
     def _other_body(self, parsed: Parsed, node: Function) -> Script:
         """It raises, gives back what it was given, or gets a docstring."""
         chance, words = self._chance, self._target.near_words
-        names = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg) and each.arg != "self"]
+        names = [each.arg for each in _parameters(node)]
         error = chance.choice([*_ERRORS, *(each for each in _ERRORS if each in words)])
         text = chance.choice(
             [
@@ -101,7 +104,7 @@ class Definitions:
 
     def _other_parameters(self, parsed: Parsed, node: Function) -> Script:
         given = [*filter(None, [ast.unparse(node.args)])]
-        if node.args.args and self._chance.random() < 0.3:
+        if _parameters(node) and self._chance.random() < 0.3:
             given[0] += f"={self._literals.any()!r}"
         else:
             given.append(self._chance.choice(_MORE_PARAMETERS).format(repr(self._literals.any())))
@@ -109,7 +112,7 @@ class Definitions:
 
     def _annotated(self, parsed: Parsed, node: Function) -> Script:
         text, imports = self._splicing.type()
-        parameter = self._chance.choice([*node.args.args, *node.args.kwonlyargs, None])
+        parameter = self._chance.choice([*_parameters(node), None])
         if parameter is None:
             return parsed.with_parts(node, imports, returns=_expression(text))
         return parsed.with_parts(parameter, imports, annotation=_expression(text))
@@ -141,6 +144,11 @@ class Definitions:
     def _members(self) -> list[Piece]:
         found = {ast.unparse(each): test.script.imports for test in self._tests for each in _members_in(test)}
         return list(found.items())
+
+
+def _parameters(node: Function) -> list[ast.arg]:
+    named = (each for each in ast.walk(node.args) if isinstance(each, ast.arg))
+    return [each for each in named if each.arg not in ("self", "cls")]
 
 
 def _members_in(script: Parsed) -> list[ast.stmt]:

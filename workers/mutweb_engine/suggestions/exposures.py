@@ -11,7 +11,7 @@ from mutweb_engine.suggestions.differences import Difference, difference, is_val
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Way
 from mutweb_engine.suggestions.probes import Pair, Probes
-from mutweb_engine.suggestions.scripts import Parsed, parsed
+from mutweb_engine.suggestions.scripts import Parsed, imports_for, parsed
 from mutweb_engine.suggestions.shrinking import simpler
 from mutweb_engine.suggestions.spellings import Spellings
 
@@ -63,7 +63,8 @@ class Examiner:
         fact = found.original
         if found.mutant or not fact or fact.kind != "equals" or fact.about == "{}" or RAISED in fact.about:
             return False
-        asking = script.of([*script.texts[: fact.step], script.subject_of(fact)])
+        subject = script.subject_of(fact)
+        asking = script.of([*script.texts[: fact.step], subject], imports_for(subject))
         pair = self._probes.alone(asking, SLOW_SECONDS)
         step = min(fact.step, len(script.texts))
         return bool(pair and Fact(step, "{}", "equals", fact.value) in pair[1].facts)

@@ -24,6 +24,11 @@ _TOKEN = re.compile(
 _IMPORT = re.compile(r"(from [\w.]+ )?import [\w.]+( as \w+)?")
 _PRIVATE_USE = re.compile(r"(?:\.|[(,] ?(?=\w+=))(_\w+)")
 _FOLLOWING = 3
+#: What an assertion may use.
+_MODULES = {
+    name: f"import {name}" for name in ("pytest", "itertools", "asyncio", "pathlib", "inspect", "ast")
+}
+_MODULES["ElementTree"] = "from xml.etree import ElementTree"
 
 
 def parsed(script: Script) -> "Parsed | None":
@@ -36,6 +41,10 @@ def parsed(script: Script) -> "Parsed | None":
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     return Parsed(script, tree) if tree.body else None
+
+
+def imports_for(assertions: str) -> list[str]:
+    return [_MODULES[name] for name in _MODULES if re.search(rf"(?<![\w.]){name}\.\w", assertions)]
 
 
 def names_in(node: ast.AST) -> set[str]:

@@ -16,6 +16,7 @@ from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Examiner, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Pools, Way
+from mutweb_engine.suggestions.patience import Patience
 from mutweb_engine.suggestions.probes import Pair, Probes
 from mutweb_engine.suggestions.scripts import Parsed, parsed, points_of
 from mutweb_engine.suggestions.seeds import Recording
@@ -32,8 +33,6 @@ _MOST_AWKWARD = 3
 _WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.7, 3000)}
 #: The most of the time that goes on finding out which statements of the tests reach the mutant.
 _SURVEY_SHARE = 0.15
-#: Where the first inputs are quick, a later one gets the first of these, and at least the second.
-_PATIENT_SECONDS, _HASTY_SECONDS = 0.05, 0.015
 _OF_THE_MUTANT = {"slow": "endless", "effects": "effects"}
 
 
@@ -71,8 +70,7 @@ class Search:
         self._made_up = self._invented(_MADE_UP_SEEDS)
         first = [*known, *self._examples, *(each.parsed for each in self._made_up)]
         self.imports = sorted({each for one in first for each in one.script.imports})
-        self._way, self._seconds_each = Way.AS_TESTS_DO, SLOW_SECONDS
-        self._least_seconds = SLOW_SECONDS
+        self._way, self._patience = Way.AS_TESTS_DO, Patience()
         self._ready: list[Parent] = []
         self._awkward: list[_Kept] = []
         self._reaching_starts: list[Parent] = []
@@ -134,7 +132,7 @@ class Search:
 
     def _settled(self, exposure: Exposure, parent: Parent) -> Exposure | None:
         self._strategy.killed(points_of([exposure.parsed.script])[0])
-        return self._examiner.settled(exposure, parent, self._seconds_each)
+        return self._examiner.settled(exposure, parent, self._patience.seconds)
 
     def _may_be_natural(self, parent: Parent, found: Difference) -> bool:
         return parent.way != Way.BY_A_PRIVATE_NAME and not self._naturalness.contrivances(
@@ -237,13 +235,11 @@ class Search:
         target, lines = self._target, sorted(self._target.lines)
         while len(pairs) < len(scripts) and (left := self._deadline - time.monotonic()) > 0:
             rest = list(scripts[len(pairs) :])
-            batch = Batch(rest, self._seconds_each, left, target.path, lines, names=target.names)
+            batch = Batch(rest, self._patience.seconds, left, target.path, lines, names=target.names)
             if not (more := self._probes.run(batch, None if pairs else meanwhile)):
                 break
             pairs += more
-            # Where many inputs never end, waiting for each would take the whole search.
-            if any(each.trouble == "slow" for each in more[-1]):
-                self._seconds_each = max(0.7 * self._seconds_each, self._least_seconds)
+            self._patience.learn(more, target.is_anywhere)
         self.troubles.update(
             one.trouble or _OF_THE_MUTANT[other.trouble or ""]
             for one, other in pairs
@@ -253,7 +249,7 @@ class Search:
 
     def _try(self, inputs: Sequence[Parent]) -> list[tuple[Parent, Difference]]:
         """Gives those that differ, the most promising first."""
-        self._ready, is_first, differing = [], not self.tried, []
+        self._ready, differing = [], []
         # The next inputs are made while these run.
         pairs = self._run([each.parsed.script for each in inputs], self._prepare if self._pools else None)
         self.tried += len(pairs)
@@ -278,10 +274,6 @@ class Search:
                 self._pools.keep(parent, original, mutant, is_infected or bool(found))
                 self.infected += is_infected or bool(found)
                 self.differing += bool(found)
-        if is_first and self._pools:
-            slowest = max(original.seconds for original, _ in pairs if not original.trouble)
-            self._seconds_each = min(max(10 * slowest, _PATIENT_SECONDS), SLOW_SECONDS)
-            self._least_seconds = min(max(3 * slowest, _HASTY_SECONDS), SLOW_SECONDS)
         differing.sort(key=lambda each: (not self._may_be_natural(*each), each[0].oddness))
         return differing
 

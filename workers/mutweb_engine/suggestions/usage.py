@@ -105,7 +105,7 @@ class Usage:
         return None if method.name.startswith("__") else f"{variable}.{method.name}({', '.join(given)})"
 
     def _call(self, variable: str) -> str:
-        given = (repr(self._literals.any()) for _ in range(self._chance.choice([0, 1, 1, 2, 3])))
+        given = (self._arguments.untyped() for _ in range(self._chance.choice([0, 1, 1, 2, 3])))
         return f"{variable}({', '.join(given)})"
 
     def _method(self, variable: str, classes: Sequence[str], variables: Sequence[str]) -> str | None:

@@ -150,6 +150,8 @@ class Values:
         node = chance.choice([each for each in parsed.nodes if isinstance(each, ast.Compare | ast.BinOp)])
         left, right = node.left, node.comparators[0] if isinstance(node, ast.Compare) else node.right
         one, other = parsed.text(left), parsed.text(right)
+        if one.startswith("hash("):  # Which is the greater differs from run to run.
+            raise LookupError
         if isinstance(node, ast.Compare) and chance.random() < 0.3:
             return parsed.replacing(node, f"{one} {chance.choice(_COMPARISONS)} {other}")
         return parsed.replacing_each(chance.choice([{left: other, right: one}, {left: other}, {right: one}]))

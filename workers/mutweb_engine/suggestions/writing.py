@@ -21,19 +21,14 @@ from mutweb_contract.probe_messages import (
 from mutweb_engine.sandbox import files
 from mutweb_engine.suggestions.differences import TINY, WORKING
 from mutweb_engine.suggestions.exposures import Exposure
-from mutweb_engine.suggestions.hints import last_name
+from mutweb_engine.suggestions.hints import Function, last_name
 from mutweb_engine.suggestions.patch import import_block
 from mutweb_engine.suggestions.patching import is_a_patch, with_patches_ended
-from mutweb_engine.suggestions.scripts import bound_by
+from mutweb_engine.suggestions.scripts import bound_by, imports_for
 
 MOST_LINES, _WIDEST = 50, 280
 _LONG_STRING, _PIECE = 110, 72
 _QUOTED_CHARACTERS = 160
-#: What an assertion may use.
-_MODULES = {
-    name: f"import {name}" for name in ("pytest", "itertools", "asyncio", "pathlib", "inspect", "ast")
-}
-_MODULES["ElementTree"] = "from xml.etree import ElementTree"
 _STRING = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\"""")
 _EXCEPTION = re.compile(r"([\w.]+):(\w+)")
 
@@ -105,8 +100,7 @@ class Draft:
         body = _on_a_loop(with_patches_ended([*lines, last]))
         body = style.quoted(_wrapped(_with_paths(body, style.path)))
         marks = "".join(f"@pytest.mark.{each}\n" for each in self._marks)
-        modules = [_MODULES[name] for name in _MODULES if re.search(rf"(?<![\w.]){name}\.\w", marks + body)]
-        imports = parsed.of([marks, body], [*self._imports, *modules]).imports
+        imports = parsed.of([marks, body], [*self._imports, *imports_for(marks + body)]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
         # In a function, assigning to a name hides the module's import of it.
         assigned = set[str]().union(*map(bound_by, parsed.statements))
@@ -142,6 +136,12 @@ class Draft:
 
     def _about_what_it_assigned(self) -> Fact | None:
         statements, facts = self._exposure.parsed.statements, self._exposure.original.facts
+        if isinstance(function := statements[self._step], Function):
+            return (
+                Fact(self._step + 1, f"callable({function.name})", "equals", "True")
+                if function is statements[-1]
+                else None
+            )
         names = bound_by(statements[self._step])
         final = [each for each in facts if each.step == len(statements) and each.kind in ("equals", "near")]
         own = [each for each in final if names & set(re.findall(r"\w+", each.about))]

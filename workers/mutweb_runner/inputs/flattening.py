@@ -121,6 +121,7 @@ def _asserts(statement: ast.stmt) -> bool:
     return any(
         isinstance(each, ast.Assert)
         or getattr(each, "attr", getattr(each, "id", "")).startswith(("assert", "raises"))
+        or getattr(getattr(each, "func", None), "id", None) == "fail"
         for each in ast.walk(statement)
     )
 

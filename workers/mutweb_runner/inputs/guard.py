@@ -16,7 +16,7 @@ from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
-from mutweb_contract.probe_messages import Trouble
+from mutweb_contract.probe_messages import SCRIPT_MODULE, Trouble
 from mutweb_runner.inputs import scratch
 from mutweb_runner.uses import LISTINGS
 
@@ -124,10 +124,10 @@ class Guard:
 
 
 class _CommandLine(list):  # type: ignore[type-arg]
-    """Stands for `sys.argv`, which in a test is pytest's. Only the program's name may be read."""
+    """Stands for `sys.argv`, which in a test is pytest's. The program's name is not to be asserted."""
 
     def __init__(self, guard: Guard) -> None:
-        super().__init__(sys.argv[:1])
+        super().__init__([SCRIPT_MODULE])
         self._guard = guard
 
     def __getitem__(self, index: Any) -> Any:

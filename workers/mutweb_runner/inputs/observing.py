@@ -123,7 +123,7 @@ class Observer:
         yield from found
         if warned:
             yield "{}", "warns", warned
-        if 0 < len(text := printed.getvalue()) < _LONGEST_OUTPUT:
+        if 0 < len(text := printed.getvalue()) < _LONGEST_OUTPUT and views.steady_text(text):
             yield "{}", "prints", repr(text)
 
     def _evaluated(self, code: CodeType, scope: dict[str, Any]) -> Any:

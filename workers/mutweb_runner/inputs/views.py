@@ -55,7 +55,7 @@ def raised(about: str, error: BaseException) -> Iterator[View]:
     )
     name = importable_name(type(error))
     yield about, "raises" if deliberate and name != "builtins:AssertionError" else "fails", name
-    if (said := _text(error)) and len(said) < _LONGEST:
+    if (said := steady_text(error)) and len(said) < _LONGEST:
         yield about, "says", repr(said)
 
 
@@ -90,7 +90,7 @@ def receivers(value: Any, name: str) -> Iterator[tuple[str, list[str]]]:
             held = (each for each in vars(value).items() if each[0][0] != "_" and _is_own(type(each[1])))
             parts.update((f"{name}.{key}", each) for key, each in islice(held, _MOST_PARTS))
     for about, part in parts.items():
-        if type(part) in (FunctionType, partial):
+        if type(part) is partial or (type(part) is FunctionType and part.__code__.co_filename != SCRIPT_FILE):
             yield about, ["function"]
         elif classes := [each.__name__ for each in type(part).__mro__ if _is_own(each)]:
             yield about, classes
@@ -120,7 +120,7 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         return
     if plain := _literal(value, 0):
         text, has_floats = plain
-        if _text(text) is None:
+        if steady_text(text) is None:
             if COPY in text:
                 yield from _with_a_path(value if kind is str else text, about, is_text=kind is str)
             return
@@ -168,7 +168,7 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
 
 def _with_a_path(text: str, about: str, is_text: bool = True) -> Iterator[View]:
     """Only what follows the project's folder is the same on another machine."""
-    yield about, "local", str(zlib.crc32(ascii(bulk.ADDRESS.sub("", text.replace(COPY, ""))).encode()))
+    yield about, "local", str(zlib.crc32(ascii(bulk.FLEETING.sub("", text.replace(COPY, ""))).encode()))
     if is_text and "/" in text.rpartition(COPY)[2] and not text.endswith("/"):
         yield from views(text.rsplit("/", 1)[-1], f"{about}.rsplit('/', 1)[-1]")
 
@@ -184,6 +184,7 @@ def _is_a_wrapper(value: Any) -> bool:
 def _wrapper(function: Any, about: str) -> Iterator[View]:
     """What it takes over from the function that it wraps."""
     if function.__module__ == SCRIPT_MODULE:
+        yield f"({about}.__module__ == __name__)", "equals", "True"
         yield from views(function.__name__, f"{about}.__name__", 1)
         yield from views(function.__doc__, f"{about}.__doc__", 1)
         yield from views(str(inspect.signature(function)), f"str(inspect.signature({about}))", 1)
@@ -237,14 +238,14 @@ def _object(value: Any, about: str, depth: int) -> Iterator[View]:
     if not is_private(kind.__name__):
         yield f"type({about}).__name__", "equals", repr(kind.__name__)
     is_record = _is_own(kind) or dataclasses.is_dataclass(kind) or kind.__name__.endswith("Namespace")
-    if (kind.__str__ is not object.__str__ or not is_record) and (text := _text(value)) is not None:
+    if (kind.__str__ is not object.__str__ or not is_record) and (text := steady_text(value)) is not None:
         yield from views(text, f"str({about})", depth + 1)
     if is_record and about.count(".") < _MOST_HOPS:
         # A property may be slow, and one of a part of a part is nothing to assert.
         names = [*getattr(value, "__dict__", ()), *(_attributes(kind) if about.count(".") < 1 else ())]
         for name in [each for each in dict.fromkeys(names) if not each.startswith("_")][:_MOST_ATTRIBUTES]:
             yield from _attempt(lambda: getattr(value, name), f"{about}.{name}", depth + 1)  # noqa: B023
-        if not depth and (shown := _text(repr(value))):
+        if not depth and (shown := steady_text(repr(value))):
             yield from views(shown, f"repr({about})", depth + 1)
 
 
@@ -255,7 +256,7 @@ def _items(value: Any, about: str, depth: int) -> Iterator[View]:
         yield f"len({about})", "equals", str(len(value))
     if isinstance(value, Mapping):
         for key in islice(value, _MOST_ITEMS):
-            if type(key) in _SCALARS and _text(key) is not None:
+            if type(key) in _SCALARS and steady_text(key) is not None:
                 yield from views(value[key], f"{about}[{key!r}]", depth + 1)
     elif isinstance(value, (list, tuple)):
         for index, item in enumerate(value[:_MOST_ITEMS]):
@@ -337,13 +338,13 @@ def _literal(value: Any, depth: int) -> tuple[str, bool] | None:
     return f"[{listed}]" if base is list else f"({listed}{',' * (len(texts) == 1)})", has_floats
 
 
-def _text(value: Any) -> str | None:
+def steady_text(value: Any) -> str | None:
     """None where it holds an address or a path that differs from run to run."""
     try:
         text = str(value)
     except Exception:
         return None
-    return None if bulk.ADDRESS.search(text) or COPY in text else text
+    return None if bulk.FLEETING.search(text) or COPY in text else text
 
 
 def _is_own(kind: type) -> bool:
