@@ -3,10 +3,13 @@
 import importlib
 import os
 import sys
+import typing
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+
+from mutweb_contract.probe_messages import SCRIPT_MODULE
 
 
 @pytest.fixture
@@ -15,7 +18,7 @@ def runner(monkeypatch):
     monkeypatch.setenv("MUTWEB_COPY", os.path.realpath(Path(__file__).parent))
     monkeypatch.setenv("MUTWEB_ORIGINAL", os.devnull)
     before = set(sys.modules)
-    names = ("carving", "naming", "views")
+    names = ("carving", "naming", "spelling", "views")
     yield SimpleNamespace(**{name: importlib.import_module(f"mutweb_runner.inputs.{name}") for name in names})
     for name in sorted(sys.modules.keys() - before, reverse=True):
         package, _, last = name.rpartition(".")
@@ -100,3 +103,50 @@ class Refusal(Exception):
 @pytest.mark.parametrize(("error", "kind"), [(Refusal(), "raises"), (TypeError(), "fails")])
 def test_the_projects_own_exception_is_no_accident_wherever_it_is_raised(error, kind, runner):
     assert next(runner.views.raised("{}", error))[1] == kind
+
+
+def carved(runner, function, **options):
+    item = SimpleNamespace(instance=None, cls=None, function=function, funcargs={})
+    return runner.carving.carve(item, runner.naming.Names([]), **options).body.split("\n")
+
+
+def loops():
+    for word in ["a", "b"]:
+        assert word.upper() != word.lower()
+        with pytest.raises(ValueError, match="literal"):
+            int(word)
+
+
+def test_a_loop_is_written_out_turn_by_turn_or_kept_whole(runner):
+    turn = ["word.upper() != word.lower()", "int(word)"]
+    assert carved(runner, loops) == ["word = 'a'", *turn, "word = 'b'", *turn]
+    assert carved(runner, loops, in_full=True)[:2] == ["for word in ['a', 'b']:", f"    value1 = {turn[0]}"]
+
+
+def annotates():
+    def fee(amount: int, zone: "Zone" = None) -> "Money":  # noqa: F821
+        """Read by the project."""
+
+    assert callable(fee)
+
+
+def test_a_helper_keeps_its_annotations_and_its_docstring(runner):
+    assert carved(runner, annotates)[:2] == [
+        "def fee(amount: int, zone: 'Zone'=None) -> 'Money':",
+        '    """Read by the project."""',
+    ]
+
+
+@pytest.mark.parametrize(
+    "hint",
+    ["list[int]", "int | None", "typing.Optional[str]", "typing.Literal[1, 'a']", "typing.Dict[str, int]"],
+)
+def test_a_type_hint_is_written_so_that_it_reads_back(hint, runner):
+    speller, value = runner.spelling.Speller(runner.naming.Names([])), eval(hint, {"typing": typing})
+    source, scope = speller.source(value), {}
+    exec("\n".join(speller.imports.values()), scope)
+    assert eval(source, scope) == value
+
+
+def test_no_view_holds_the_name_that_scripts_run_under(runner):
+    assert list(runner.views.views(f"usage: {SCRIPT_MODULE} [-h]", "{}")) == []

@@ -96,6 +96,17 @@ def test_an_argument_has_a_type_that_the_tests_or_the_source_give_it(body, is_wr
     assert ("wrong-type" in contrivances(body)) == is_wrong
 
 
+@pytest.mark.parametrize(
+    ("module", "front", "is_plumbing"),
+    [("utils.py", "", True), ("utils.py", "from .utils import pad", False), ("text.py", "", False)],
+)
+def test_a_tested_helper_is_plumbing_unless_the_package_offers_it(module, front, is_plumbing, tmp_path):
+    files = {"__init__.py": front, module: "def pad(): ...\ndef label(): pad()", "test_it.py": "pad()"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert Hints(tmp_path, ["__init__.py", module], ["test_it.py"]).is_plumbing("pad") == is_plumbing
+
+
 def test_a_string_that_only_comes_back_out_is_an_echo(contrivances):
     assert contrivances("fee()", values=("'day'", "'XXday'")) == {"echo"}
 

@@ -83,6 +83,7 @@ def f(count):
         raise ValueError(message)
     raise Refused(
         f"{count + 1} is too many",  #-
+        cause=str(count - 1),  #-
         status=400,
     )
 """,
@@ -170,6 +171,7 @@ from typing import Literal, TypeVar, overload
 TYPE_CHECKING = False  #-
 T = TypeVar("T", bound="Base")  #-
 Mode = Literal["r", "w"]  #-
+Tree: "TypeAlias" = "list[Tree]"  #-
 if t.TYPE_CHECKING:  #-
     Size = int | None  #-
 @overload
@@ -184,6 +186,8 @@ def f(x, flag=False):
     "platform-guard": """
 import ast, os, sys
 NEW = sys.version_info >= (3, 11)  #-
+from .compat import pyver
+OLD = pyver < (3, 11)  #-
 PYPY = hasattr(sys, "pypy_version_info")  #-
 if hasattr(os, "fork"):  #-
     HOW = "fork"

@@ -1,0 +1,52 @@
+"""A test asserts one short part of a value that is too long to write down."""
+
+import ast
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mutweb_contract.probe_messages import Fact, Observation
+from mutweb_engine.suggestions import bulk
+
+PAGE = "<p>filler</p>" * 300
+ROWS = [(f"row {n}", n) for n in range(300)]
+
+
+def parts(ours, theirs):
+    return bulk.parts(*(Observation([Fact(0, "{}", "bulk", repr(each))]) for each in (ours, theirs)))
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "about", "kind", "value"),
+    [
+        (f'{PAGE}<rect width="20"/>', f'{PAGE}<rect width="30"/>', "{}", "holds", 'width="20"/>'),
+        (b"a " * 900 + b"\xff", b"a " * 900 + b"\xfe", "{}", "holds", b"a a a a a \xff"),
+        ([*ROWS, ("Mexico", 1)], [*ROWS, ("Peru", 1)], "{}", "holds", ("Mexico", 1)),
+        ([0] * 99 + [1, 0], [0] * 99 + [0, 1], "{}[99]", "equals", 1),
+        ([0.0] * 99 + [0.3], [0.0] * 99 + [0.4], "{}[99]", "near", 0.3),
+        (dict(ROWS), dict(ROWS) | {"row 200": 0}, "{}['row 200']", "equals", 200),
+        (dict(ROWS), dict(ROWS[:-1]), "{}", "holds", "row 299"),
+        ({"rows": ROWS}, {"rows": ROWS[1:]}, "{}['rows']", "holds", ("row 0", 0)),
+        (set(range(99)), set(range(1, 99)), "{}", "holds", 0),
+    ],
+)
+def test_the_part_is_where_the_two_first_differ(ours, theirs, about, kind, value):
+    assert parts(ours, theirs)[0] == Fact(0, about, kind, repr(value))
+
+
+def test_floats_that_are_close_do_not_differ():
+    assert parts([0.1] * 99, [0.1 + 1e-12] * 99) is None
+
+
+def test_what_is_no_literal_is_not_evaluated():
+    sides = (Observation([Fact(0, "{}", "bulk", text)]) for text in ("[1 / 0]", "[2]"))
+    assert bulk.parts(*sides) is None
+
+
+@settings(derandomize=True, max_examples=200, database=None)
+@given(*[st.text("ab <\n", max_size=200)] * 2)
+def test_a_passage_is_in_the_original_and_not_in_the_mutant(ours, theirs):
+    if found := parts(ours, theirs):
+        passage = ast.literal_eval(found[0].value)
+        assert (passage in ours, passage in theirs) == (True, False)
