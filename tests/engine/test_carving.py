@@ -1,6 +1,8 @@
 """How the runner writes a test down and looks at values, in this process."""
 
+import ast
 import importlib
+import json
 import os
 import sys
 import typing
@@ -18,7 +20,7 @@ def runner(monkeypatch):
     monkeypatch.setenv("MUTWEB_COPY", os.path.realpath(Path(__file__).parent))
     monkeypatch.setenv("MUTWEB_ORIGINAL", os.devnull)
     before = set(sys.modules)
-    names = ("carving", "naming", "spelling", "views")
+    names = ("carving", "naming", "rewriting", "spelling", "views")
     yield SimpleNamespace(**{name: importlib.import_module(f"mutweb_runner.inputs.{name}") for name in names})
     for name in sorted(sys.modules.keys() - before, reverse=True):
         package, _, last = name.rpartition(".")
@@ -120,7 +122,10 @@ def loops():
 def test_a_loop_is_written_out_turn_by_turn_or_kept_whole(runner):
     turn = ["word.upper() != word.lower()", "int(word)"]
     assert carved(runner, loops) == ["word = 'a'", *turn, "word = 'b'", *turn]
-    assert carved(runner, loops, in_full=True)[:2] == ["for word in ['a', 'b']:", f"    value1 = {turn[0]}"]
+    assert carved(runner, loops, in_full=True)[:2] == [
+        "for word in ['a', 'b']:",
+        f"    asserted_1 = {turn[0]}",
+    ]
 
 
 def annotates():
@@ -150,3 +155,42 @@ def test_a_type_hint_is_written_so_that_it_reads_back(hint, runner):
 
 def test_no_view_holds_the_name_that_scripts_run_under(runner):
     assert list(runner.views.views(f"usage: {SCRIPT_MODULE} [-h]", "{}")) == []
+
+
+class Fake:
+    def post(self, json):
+        return json
+
+    def get(self):
+        return json.dumps(1)
+
+
+def has_ordinary_names():
+    raises = [Fake()]
+    for each in [*raises]:
+        assert each.get()
+
+
+def test_a_name_is_not_taken_for_another_thing_of_that_name(runner):
+    item = SimpleNamespace(instance=None, cls=None, function=has_ordinary_names, funcargs={})
+    script, scope = runner.carving.carve(item, runner.naming.Names(["test_carving.py"])), {}
+    *making, last = ast.parse(script.body).body
+    exec("\n".join([*script.imports, *map(ast.unparse, making)]), scope)
+    assert eval(ast.unparse(last), scope) == "1"
+
+
+def test_an_annotation_that_could_not_be_evaluated_is_quoted(runner):
+    node = ast.parse("def add(self, other: Node, n: int) -> list[Node]: pass").body[0]
+    runner.rewriting.quote_annotations(node, {"Node"})
+    assert ast.unparse(node).startswith("def add(self, other: 'Node', n: int) -> 'list[Node]':")
+
+
+def test_a_value_that_holds_itself_can_be_looked_at(runner):
+    root = {}
+    root["kids"] = [{"parent": root}, {"parent": root}]
+    assert ("len({})", "equals", "1") in list(runner.views.views(root, "{}"))
+
+
+def test_an_attribute_that_cannot_be_written_is_not_looked_at(runner):
+    value = SimpleNamespace(**{"from": 1, "content type": 2, "to": 3})
+    assert [about for about, _, _ in runner.views.views(value, "v") if about.startswith("v.")] == ["v.to"]

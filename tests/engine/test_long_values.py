@@ -28,6 +28,8 @@ def parts(ours, theirs):
         (dict(ROWS), dict(ROWS) | {"row 200": 0}, "{}['row 200']", "equals", 200),
         (dict(ROWS), dict(ROWS[:-1]), "{}", "holds", "row 299"),
         ({"rows": ROWS}, {"rows": ROWS[1:]}, "{}['rows']", "holds", ("row 0", 0)),
+        ([1e-17, *range(50)], [1, *range(50)], "{}[0]", "near", 1e-17),
+        ({1 / 7, "a", *range(99)}, set(range(99)), "{}", "holds", "a"),
         (set(range(99)), set(range(1, 99)), "{}", "holds", 0),
     ],
 )

@@ -98,7 +98,12 @@ def test_an_argument_has_a_type_that_the_tests_or_the_source_give_it(body, is_wr
 
 @pytest.mark.parametrize(
     ("module", "front", "is_plumbing"),
-    [("utils.py", "", True), ("utils.py", "from .utils import pad", False), ("text.py", "", False)],
+    [
+        ("utils.py", "from .utils import label", True),
+        ("utils.py", "from .utils import pad", False),
+        ("utils.py", "", False),
+        ("text.py", "from .text import label", False),
+    ],
 )
 def test_a_tested_helper_is_plumbing_unless_the_package_offers_it(module, front, is_plumbing, tmp_path):
     files = {"__init__.py": front, module: "def pad(): ...\ndef label(): pad()", "test_it.py": "pad()"}

@@ -188,6 +188,7 @@ import ast, os, sys
 NEW = sys.version_info >= (3, 11)  #-
 from .compat import pyver
 OLD = pyver < (3, 11)  #-
+LINTS = options.py_version < (3, 11)
 PYPY = hasattr(sys, "pypy_version_info")  #-
 if hasattr(os, "fork"):  #-
     HOW = "fork"

@@ -50,20 +50,27 @@ def _parts(whole: Fact, ours: Any, theirs: Any) -> Parts | None:
         passages = _passages(ours, theirs)
         return passages and (holding(passages[0]), holding(passages[1]) if passages[1] else None)
     if isinstance(ours, set):
-        return (holding(min(ours - theirs, key=repr)), None) if ours - theirs else None
+        lost = sorted(filter(_is_exact, ours - theirs), key=repr)
+        return (holding(lost[0]), None) if lost else None
     if isinstance(ours, dict):
-        if lost := [key for key in ours if key not in theirs]:
+        if lost := [key for key in ours if key not in theirs and _is_exact(key)]:
             return holding(lost[0]), None
-        key = next((key for key in ours if not are_close(ours[key], theirs[key])), None)
+        key = next((key for key in ours if key in theirs and not are_close(ours[key], theirs[key])), None)
         return _of_item(whole, key, ours, theirs) if isinstance(key, str | int) else None
     at = next((at for at, pair in enumerate(zip(ours, theirs, strict=False)) if not are_close(*pair)), None)
     if at is None:
         return None
-    is_exact = len(text := repr(ours[at])) <= _LONGEST_PART and not re.search(r"\d\.\d", text)
-    return (
-        (holding(ours[at]), None)
-        if is_exact and ours[at] not in theirs
-        else _of_item(whole, at, ours, theirs)
+    if _is_exact(ours[at]) and ours[at] not in theirs:
+        return holding(ours[at]), None
+    return _of_item(whole, at, ours, theirs)
+
+
+def _is_exact(item: object) -> bool:
+    """Short, and with no float, which another machine may round in another way."""
+    if len(text := repr(item)) > _LONGEST_PART:
+        return False
+    return not any(
+        isinstance(getattr(each, "value", 0), float | complex) for each in ast.walk(ast.parse(text))
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from mutweb_contract.probe_messages import RAISED, Batch, Fact, Observation
-from mutweb_engine.suggestions.differences import Difference, difference, is_valid
+from mutweb_engine.suggestions.differences import NO_LITERAL, Difference, difference, is_valid
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Way
 from mutweb_engine.suggestions.probes import Pair, Probes
@@ -63,7 +63,10 @@ class Examiner:
         fact = found.original
         if found.mutant or not fact or fact.kind != "equals" or fact.about == "{}" or RAISED in fact.about:
             return False
-        subject = script.subject_of(fact)
+        try:
+            subject = script.subject_of(fact)
+        except NO_LITERAL:  # Facts are untrusted.
+            return False
         asking = script.of([*script.texts[: fact.step], subject], imports_for(subject))
         pair = self._probes.alone(asking, SLOW_SECONDS)
         step = min(fact.step, len(script.texts))

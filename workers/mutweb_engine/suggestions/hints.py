@@ -117,9 +117,11 @@ class Hints:
         return (name in self._helpers or name in self.constants) and name not in self._offered
 
     def is_plumbing(self, name: str) -> bool:
-        """A helper from a module of helpers, which the package does not offer, even if it tests it."""
+        """A helper from a module of helpers, which a library does not offer, even if it tests it."""
+        is_a_library = any((owner or function) in self._exported for _, owner, function in self.places)
         homes = [path for path, owner, function in self.places if (owner or function) == name]
-        return name in self._helpers and name not in self._exported and all(map(_FOR_HELPERS.search, homes))
+        is_kept_back = is_a_library and name in self._helpers and name not in self._exported
+        return is_kept_back and all(map(_FOR_HELPERS.search, homes))
 
     def is_bookkeeping(self, attribute: str) -> bool:
         """One that the project stores, and that is no property and is read by no test."""

@@ -97,8 +97,7 @@ class Draft:
             for step, text in enumerate(self._before(fact.step))
         ]
         last = self._with_its_warning(fact.step, self._assertion(fact))
-        body = _on_a_loop(with_patches_ended([*lines, last]))
-        body = style.quoted(_wrapped(_with_paths(body, style.path)))
+        body = style.quoted(_wrapped(_with_paths(with_patches_ended([*lines, last]), style.path)))
         marks = "".join(f"@pytest.mark.{each}\n" for each in self._marks)
         imports = parsed.of([marks, body], [*self._imports, *imports_for(marks + body)]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
@@ -106,12 +105,15 @@ class Draft:
         assigned = set[str]().union(*map(bound_by, parsed.statements))
         hidden = [each for each in imports if each.rpartition(" ")[2] in assigned]
         imports, body = tuple(each for each in imports if each not in hidden), "\n".join([*hidden, body])
+        if _awaits(body):  # With no plugin of pytest's, since the project may have none.
+            body = f"async def scenario():\n{indent(body, '    ')}\n\nasyncio.run(scenario())"
+            imports += ("import asyncio",)
         name = self._name(fact)
         name += "_gap" * bool(re.search(rf"\b{name}\b", body))
         fixtures = {"capsys": fact.kind == "prints", "monkeypatch": MONKEYPATCH in parsed.texts}
         fixtures["tmp_path"] = bool(re.search(r"\btmp_path\b", body))
         header = f"{marks}def {name}({', '.join(each for each in fixtures if fixtures[each])}):"
-        # A string that spans lines is escaped, so indenting changes none.
+        # A string that spans lines is escaped, so indenting changes none but a docstring.
         text = "\n\n\n".join(filter(None, [import_block(imports), f"{header}\n{indent(body, '    ')}\n"]))
         return text if text.count("\n") <= MOST_LINES and max(map(len, text.split("\n"))) <= _WIDEST else None
 
@@ -215,12 +217,9 @@ class Draft:
         return "_".join(["test", *(re.findall(r"[a-z0-9]+", words) or ["value"])])[:70]
 
 
-def _on_a_loop(body: str) -> str:
-    """With no plugin of pytest's, since the project may have none."""
+def _awaits(body: str) -> bool:
     code = compile(body, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    if not code.co_flags & inspect.CO_COROUTINE:
-        return body
-    return f"async def scenario():\n{indent(body, '    ')}\n\nasyncio.run(scenario())"
+    return bool(code.co_flags & inspect.CO_COROUTINE)
 
 
 def _comparison(subject: str, fact: Fact) -> str:

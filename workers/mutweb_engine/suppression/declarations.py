@@ -24,7 +24,7 @@ _TYPING = re.compile(r"(typing|typing_extensions)\.(?!cast$|get_|is_|assert_|Nam
 _CAST = re.compile(r"(typing|typing_extensions)\.cast")
 _PLATFORM = re.compile(
     r"(sys\.(version_info|version|hexversion|platform|implementation|byteorder)|os\.(name|uname)|platform\.\w+).*"
-    r"|.*\.(?i:_?py(thon)?_?ver(sion)?(_info)?)"
+    r"|.*compat\.(?i:py_?ver(sion)?)"
     r"|.*\.(?:_?(IS_)?(PY(THON)?_?\d\w*|PYPY|CPYTHON|IS_WIN|WIN32|WINDOWS|MACOS|OSX|LINUX|POSIX))|[^.].*\.__version__.*"
 )
 _SYSTEM_MODULES = re.compile("|".join([*sorted(sys.stdlib_module_names), r"\.__builtins__"]))

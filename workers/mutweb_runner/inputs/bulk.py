@@ -16,8 +16,6 @@ FLEETING = re.compile(
     rf" at 0x|\b(0x)?(7f|5[56])[0-9a-f]{{10}}\b|(?<![\d.])(1[34]\d{{13}}|9[34]\d{{12}})\b|{SCRIPT_MODULE}"
 )
 _MOST_BYTES = 300_000
-#: Later versions write an object that occurs twice in another way than two equal ones.
-_WITHOUT_REFERENCES = 2
 
 is_sent_whole = False
 
@@ -26,11 +24,12 @@ def view(value: Any, about: str) -> Iterator[tuple[str, str, str]]:
     if type(value) not in (str, bytes, list, tuple, dict, set, frozenset):
         return
     try:
-        packed = marshal.dumps(value, _WITHOUT_REFERENCES)
+        size = len(marshal.dumps(value))
     except ValueError:  # It holds more than literals.
         return
-    if len(packed) < _MOST_BYTES and COPY.encode() not in packed and b" at 0x" not in packed:
+    text = ascii(set(value) if type(value) is frozenset else value) if size < _MOST_BYTES else ""
+    if 0 < len(text) < _MOST_BYTES and COPY not in text and " at 0x" not in text:
         if not is_sent_whole:
-            yield about, "bulk", str(zlib.crc32(packed))
-        elif not FLEETING.search(text := repr(set(value) if type(value) is frozenset else value)):
+            yield about, "bulk", str(zlib.crc32(text.encode()))
+        elif not FLEETING.search(text):
             yield about, "bulk", text

@@ -1,6 +1,7 @@
 """Turns a test's own text into a script: fixtures are written out, and what it asserts is evaluated."""
 
 from __future__ import annotations
+import __future__
 
 import ast
 import builtins
@@ -17,9 +18,10 @@ from unittest import TestCase, mock
 import pytest
 
 from mutweb_contract.probe_messages import MONKEYPATCH, Script
-from mutweb_runner.inputs.flattening import Bare, flattened, is_a_patch
+from mutweb_runner.inputs.flattening import DEFINITIONS, Bare, flattened, is_a_patch
 from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
 from mutweb_runner.inputs.origins import Function, additions_to, assignment_of, definitions_of, parameter_of
+from mutweb_runner.inputs.rewriting import AsPlainStatements, WithParameter, free_names, quote_annotations
 from mutweb_runner.inputs.spelling import Speller
 
 _MOST_STATEMENTS, _MOST_ADDITIONS, _DEEPEST = 150, 6, 2
@@ -41,57 +43,14 @@ def carve(item: Any, names: Names, in_full: bool = False) -> Script:
     return Script(tuple(carver.speller.imports.values()), "\n".join(carver.statements[:_MOST_STATEMENTS]))
 
 
-class _AsPlainStatements(ast.NodeTransformer):
-    """With no `self`, no annotation and no `mocker`."""
-
-    def __init__(self, owner: type | None) -> None:
-        self._selves = {"self", getattr(owner, "__name__", "")}
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        starts_a_patch = is_a_patch(node) and ast.unparse(node).startswith("mocker.")
-        self.generic_visit(node)
-        return ast.Call(ast.Attribute(node, "start", ast.Load()), [], []) if starts_a_patch else node
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        return ast.Name("mock", node.ctx) if node.id == "mocker" else node
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if isinstance(node.value, ast.Name) and node.value.id in self._selves:
-            return ast.Name(node.attr, node.ctx)
-        return self.generic_visit(node)
-
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
-        self.generic_visit(node)
-        return ast.copy_location(ast.Assign([node.target], node.value), node) if node.value else ast.Pass()
-
-    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        return node
-
-
-class _WithParameter(ast.NodeTransformer):
-    """Writes out a fixture's `request.param`, and keeps only the branches that it takes."""
-
-    def __init__(self, source: str) -> None:
-        self._source = source
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if ast.unparse(node) == "request.param":
-            return ast.parse(self._source, mode="eval").body
-        return self.generic_visit(node)
-
-    def visit_If(self, node: ast.If) -> Any:
-        self.generic_visit(node)
-        if any(isinstance(each, (ast.Name, ast.Call)) for each in ast.walk(node.test)):
-            return node
-        return node.body if eval(ast.unparse(node.test), {}) else node.orelse or ast.Pass()
-
-
 class _Carver:
     def __init__(self, item: Any, names: Names, in_full: bool) -> None:
         self._item, self._in_full = item, in_full
         self.speller = Speller(names)
         self.statements: list[str] = []
         self._bound: set[str] = set()
+        #: Functions and classes that wait for what they use to be written first.
+        self._unready: set[str] = set()
         self._depth = 0
 
     def inline(self, function: Any, result: str | None = None) -> None:
@@ -107,8 +66,8 @@ class _Carver:
                     self._argument(name, definition, function.__globals__)
         parameters = getattr(getattr(self._item, "callspec", None), "params", {})
         if result in parameters:
-            definition = _WithParameter(self.speller.source(parameters[result])).visit(definition)
-        _AsPlainStatements(self._item.cls).generic_visit(definition)
+            definition = WithParameter(self.speller.source(parameters[result])).visit(definition)
+        AsPlainStatements(self._item.cls).generic_visit(definition)
         for statement in flattened(self._under_its_patches(definition), self._in_full):
             given = statement.value if isinstance(statement, ast.Expr) else statement
             if isinstance(given, (ast.Return, ast.Yield)):
@@ -208,19 +167,14 @@ class _Carver:
                 "." * statement.level + (statement.module or ""), scope["__package__"]
             )
             statement.level = 0
-        self._drop_unknown_annotations(statement, scope)
-        nodes = list(ast.walk(statement))
         # A test module may have a loop variable of the same name left over.
-        opened = (node.optional_vars for node in nodes if isinstance(node, ast.withitem))
+        opened = (node.optional_vars for node in ast.walk(statement) if isinstance(node, ast.withitem))
         self._bound |= {each.id for each in opened if isinstance(each, ast.Name)}
-        own = set[str]()
-        if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            self._bound.add(statement.name)
-            own = {each.arg for each in nodes if isinstance(each, ast.arg)}
-        for name in (
-            node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-        ):
-            if name not in self._bound | own and (name in scope or hasattr(self._item.instance, name)):
+        own = {statement.name} if isinstance(statement, DEFINITIONS) else set()
+        self._bound |= own
+        self._unready |= own
+        for name in list(free_names(statement)):
+            if name not in self._bound and (name in scope or hasattr(self._item.instance, name)):
                 self._bound.add(name)
                 try:
                     self._bind(
@@ -228,22 +182,14 @@ class _Carver:
                     )
                 except (Unwritable, OSError, TypeError):
                     self._import_from_the_tests(name, scope)
+        if scope.get("annotations") is __future__.annotations:
+            unknown = set(free_names(statement)) - self._bound - vars(builtins).keys()
+            quote_annotations(statement, unknown | self._unready)
+        self._unready -= own
         if isinstance(statement, ast.Assign):
             self._bound |= {each.id for each in statement.targets if isinstance(each, ast.Name)}
         if not _SEEDS.match(text := ast.unparse(statement)):
             self.statements.append(text)
-
-    def _drop_unknown_annotations(self, statement: ast.stmt, scope: Mapping[str, Any]) -> None:
-        """In the test's module they may never be evaluated."""
-        for node in ast.walk(statement):
-            field = "annotation" if isinstance(node, ast.arg) else "returns"
-            named = (
-                each.id
-                for each in ast.walk(getattr(node, field, None) or ast.Pass())
-                if type(each) is ast.Name
-            )
-            if not all(name in scope or name in self._bound or hasattr(builtins, name) for name in named):
-                setattr(node, field, None)
 
     def _import_from_the_tests(self, name: str, scope: Mapping[str, Any]) -> None:
         """pytest would run a test once more in a file that imports it."""

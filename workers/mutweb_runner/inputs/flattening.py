@@ -13,6 +13,8 @@ from mutweb_runner.inputs.origins import Function
 
 _EXPECTS = re.compile(r"raises|warns|assertRaises|assertWarns|assert_raises|deprecated_call|subTest")
 _MOST_TURNS = 6
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_FAILS = re.compile(r"(pytest\.)?fail\(")
 _PATCHES = re.compile(r"(\w+\.)*patch(\.\w+)?\(")
 
 
@@ -24,9 +26,6 @@ class Bare(ast.NodeTransformer):
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         return ast.Pass() if re.match(r"[\w.]*assert", ast.unparse(node)) else node
-
-    def visit_With(self, node: ast.With) -> ast.AST:
-        return ast.Pass() if _expects(node) else self.generic_visit(node)
 
     def visit_ClassDef(self, node: ast.ClassDef | Function) -> ast.AST:
         self.generic_visit(node)
@@ -44,12 +43,17 @@ class _Keeping(Bare):
 
     def visit_Assert(self, node: ast.Assert | ast.Expr) -> Any:
         values = [ast.unparse(each) for each in flattened([node])]
-        return ast.parse("\n".join(f"value{next(self._numbers)} = {each}" for each in values) or "pass").body
+        return ast.parse(
+            "\n".join(f"asserted_{next(self._numbers)} = {each}" for each in values) or "pass"
+        ).body
 
     def visit_Expr(self, node: ast.Expr) -> Any:
         if _EXPECTS.search(ast.unparse(getattr(node.value, "func", ast.Pass()))):
             return ast.Pass()
         return self.visit_Assert(node) if _asserts(node) else node
+
+    def visit_With(self, node: ast.With) -> ast.AST:
+        return ast.Pass() if _expects(node) else self.generic_visit(node)
 
     def visit_ClassDef(self, node: ast.ClassDef | Function) -> Any:
         return Bare().visit(node)
@@ -88,15 +92,15 @@ def flattened(
             for item in getattr(statement, "items", ()):
                 yield from _entered(item)
             yield from flattened(statement.body, keeps_blocks, numbers)
-        elif isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+        elif isinstance(statement, DEFINITIONS):
             yield Bare().visit(statement)
         elif not isinstance(call, ast.Constant) and not _asserts(statement):
             yield statement
 
 
 def _first_items(items: ast.expr) -> list[str]:
-    if isinstance(items, (ast.List, ast.Tuple)):
-        return [ast.unparse(each) for each in items.elts[:_MOST_TURNS] if not isinstance(each, ast.Starred)]
+    if isinstance(items, (ast.List, ast.Tuple)) and ast.Starred not in map(type, items.elts):
+        return [ast.unparse(each) for each in items.elts[:_MOST_TURNS]]
     if counted := re.fullmatch(r"range\((?:(\d+), )?\d+\)", ast.unparse(items)):
         return [counted[1] or "0"]
     return [f"next(iter({ast.unparse(items)}))"]
@@ -120,8 +124,9 @@ def _entered(item: ast.withitem) -> list[ast.stmt]:
 def _asserts(statement: ast.stmt) -> bool:
     return any(
         isinstance(each, ast.Assert)
-        or getattr(each, "attr", getattr(each, "id", "")).startswith(("assert", "raises"))
-        or getattr(getattr(each, "func", None), "id", None) == "fail"
+        or getattr(each, "attr", getattr(each, "id", "")).startswith("assert")
+        or _expects(each)
+        or (isinstance(each, ast.ExceptHandler) and bool(_FAILS.match(ast.unparse(each.body[0]))))
         for each in ast.walk(statement)
     )
 
@@ -142,7 +147,7 @@ def _frames_the_test(block: ast.stmt) -> bool:
     )
 
 
-def _expects(block: ast.stmt) -> bool:
+def _expects(block: ast.AST) -> bool:
     return any(_EXPECTS.search(ast.unparse(each.context_expr)) for each in getattr(block, "items", ()))
 
 

@@ -10,6 +10,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
+from mutweb_contract.probe_messages import SCRIPT_MODULE
 from mutweb_runner.startup import COPY, inside
 
 
@@ -26,6 +27,12 @@ def path_of(filename: str) -> str | None:
 
 def path_of_module(name: str | None) -> str | None:
     return path_of(getattr(sys.modules.get(name or ""), "__file__", None) or "<none>")
+
+
+def is_own(kind: type) -> bool:
+    """The project or a script defines it."""
+    module = kind.__module__
+    return module != "builtins" and (module == SCRIPT_MODULE or path_of_module(module) is not None)
 
 
 def is_private(dotted: str) -> bool:

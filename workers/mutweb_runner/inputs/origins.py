@@ -42,7 +42,7 @@ def additions_to(name: str, scope: Mapping[str, Any]) -> list[ast.stmt]:
     for statement in _module(scope.get("__file__", "")).body:
         users = [*getattr(statement, "decorator_list", ()), *getattr(statement, "targets", ())]
         users += [statement.value] if isinstance(statement, ast.Expr) else []
-        is_a_test = getattr(statement, "name", "").lower().startswith("test")
+        is_a_test = str(getattr(statement, "name", "")).lower().startswith("test")
         if (
             not is_a_test
             and getattr(statement, "name", "") != name

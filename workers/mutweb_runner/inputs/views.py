@@ -16,20 +16,21 @@ from collections.abc import AsyncIterable, Iterable, Iterator, Mapping, Sized
 from dis import opname
 from functools import cache, partial
 from itertools import islice
+from keyword import iskeyword
 from pathlib import PurePath
 from types import FunctionType
 from typing import Any
 
 from mutweb_contract.probe_messages import AWAITED, RAISED, SCRIPT_FILE, SCRIPT_MODULE, STREAMED
 from mutweb_runner.inputs import awaiting, bulk
-from mutweb_runner.inputs.naming import is_private, path_of, path_of_module
+from mutweb_runner.inputs.literals import DEEPEST, MOST_ITEMS, SCALARS, literal
+from mutweb_runner.inputs.naming import is_own, is_private, path_of
 from mutweb_runner.startup import COPY
 
-_DEEPEST, _MOST_ITEMS, _MOST_ATTRIBUTES, _LONGEST = 4, 40, 30, 240
+_MOST_ATTRIBUTES, _LONGEST = 30, 240
 _MOST_HOPS, _MOST_PARTS = 2, 4
 #: A class that is its own iterator often has no end, and works hard for each item.
 _MOST_STEPS = 10
-_SCALARS = (bool, int, str, bytes)
 
 #: An expression, a kind of `Fact`, and a value.
 View = tuple[str, str, str]
@@ -47,7 +48,7 @@ def raised(about: str, error: BaseException) -> Iterator[View]:
     while last and last.tb_next:
         last = last.tb_next
     code = last.tb_frame.f_code if last else None
-    deliberate = _is_own(type(error)) or (
+    deliberate = is_own(type(error)) or (
         code
         and last
         and (code.co_filename == SCRIPT_FILE or path_of(code.co_filename))
@@ -62,8 +63,8 @@ def raised(about: str, error: BaseException) -> Iterator[View]:
 def carried(error: BaseException) -> Iterator[View]:
     """The attributes of one of the project's own exceptions."""
     kind: Any = type(error)
-    for name in dict.fromkeys([*vars(error), *_attributes(kind)]) if _is_own(kind) else ():
-        if not name.startswith("_"):
+    for name in dict.fromkeys([*vars(error), *_attributes(kind)]) if is_own(kind) else ():
+        if _is_public(name):
             with contextlib.suppress(Exception):
                 yield from views(getattr(error, name), f"{RAISED}.{name}", 1)
 
@@ -76,8 +77,8 @@ def importable_name(kind: type) -> str:
 def is_plain(value: Any) -> bool:
     """Looking at it runs none of the project's code."""
     if type(value) in (list, tuple):
-        return all(type(each) in _SCALARS for each in value[:_MOST_ITEMS])
-    return type(value) in (*_SCALARS, float, type(None), FunctionType)
+        return all(type(each) in SCALARS for each in value[:MOST_ITEMS])
+    return type(value) in (*SCALARS, float, type(None), FunctionType)
 
 
 def receivers(value: Any, name: str) -> Iterator[tuple[str, list[str]]]:
@@ -85,27 +86,27 @@ def receivers(value: Any, name: str) -> Iterator[tuple[str, list[str]]]:
     parts = {name: value}
     if type(value) in (list, tuple) and value:
         parts[f"{name}[0]"] = value[0]
-    elif _is_own(type(value)) and not isinstance(value, type):
+    elif is_own(type(value)) and not isinstance(value, type):
         with contextlib.suppress(Exception):
-            held = (each for each in vars(value).items() if each[0][0] != "_" and _is_own(type(each[1])))
+            held = (each for each in vars(value).items() if _is_public(each[0]) and is_own(type(each[1])))
             parts.update((f"{name}.{key}", each) for key, each in islice(held, _MOST_PARTS))
     for about, part in parts.items():
         if type(part) is partial or (type(part) is FunctionType and part.__code__.co_filename != SCRIPT_FILE):
             yield about, ["function"]
-        elif classes := [each.__name__ for each in type(part).__mro__ if _is_own(each)]:
+        elif classes := [each.__name__ for each in type(part).__mro__ if is_own(each)]:
             yield about, classes
 
 
 def hidden(values: Iterable[Any], most: int = 300) -> int:
     parts, waiting = [], [(value, 0) for value in values]
     for value, depth in islice(waiting, most):
-        if type(value) in (*_SCALARS, float, type(None)):
+        if type(value) in (*SCALARS, float, type(None)):
             parts.append(str(value)[:100] if not isinstance(value, int) else str(value % 2**32))
-        elif depth < _DEEPEST:
-            inner = getattr(value, "__dict__", None) if _is_own(type(value)) else value
+        elif depth < DEEPEST:
+            inner = getattr(value, "__dict__", None) if is_own(type(value)) else value
             inner = inner.values() if isinstance(inner, dict) else inner
             if isinstance(inner, (list, tuple, type({}.values()))):
-                waiting += [(each, depth + 1) for each in islice(inner, _MOST_ITEMS)]
+                waiting += [(each, depth + 1) for each in islice(inner, MOST_ITEMS)]
                 parts.append(f"<{len(inner)}>")
     return zlib.crc32(ascii(parts).encode())
 
@@ -118,7 +119,7 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
     if isinstance(value, PurePath) and COPY in str(value):
         yield from _with_a_path(str(value), f"str({about})")
         return
-    if plain := _literal(value, 0):
+    if plain := literal(value, 0):
         text, has_floats = plain
         if steady_text(text) is None:
             if COPY in text:
@@ -128,14 +129,14 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
             yield about, "near" if has_floats else "equals", text
             if isinstance(value, OrderedDict):
                 yield from views(list(value), f"list({about})", depth)
-            if not _is_own(kind):
+            if not is_own(kind):
                 return
     if about == "{}" and inspect.isroutine(value):
         yield f"callable({about})", "equals", "True"
     if not depth and _is_a_wrapper(value):
         yield from _wrapper(value, about)
     yield from bulk.view(value, about) if not plain or len(plain[0]) > _LONGEST else ()
-    if depth > _DEEPEST or inspect.isroutine(value) or inspect.ismodule(value):
+    if depth > DEEPEST or inspect.isroutine(value) or inspect.ismodule(value):
         return
     if isinstance(value, type):
         yield f"{about}.__name__", "equals", repr(value.__name__)
@@ -154,10 +155,10 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         written = sys.modules[kind.__module__].tostring(value, encoding="unicode")
         yield from views(written, f"ElementTree.tostring({about}, encoding='unicode')", depth + 1)
     elif isinstance(value, ast.AST):
-        yield from views(ast.dump(value), f"ast.dump({about})", depth + 1)
+        yield from views(ast.unparse(value), f"ast.unparse({about})", depth + 1)
     elif kind in (io.StringIO, io.BytesIO):
         yield from views(value.getvalue(), f"{about}.getvalue()", depth + 1)
-    elif isinstance(value, io.IOBase) and not _is_own(kind):
+    elif isinstance(value, io.IOBase) and not is_own(kind):
         yield f"{about}.closed", "equals", repr(value.closed)
     else:
         if kind.__module__ != "builtins" or kind is float:
@@ -176,7 +177,7 @@ def _with_a_path(text: str, about: str, is_text: bool = True) -> Iterator[View]:
 def _is_a_wrapper(value: Any) -> bool:
     """A function that the project made at run time, as its decorators do."""
     if type(value) is not FunctionType:
-        return _is_own(type(value)) and "__wrapped__" in getattr(value, "__dict__", ())
+        return is_own(type(value)) and "__wrapped__" in getattr(value, "__dict__", ())
     is_offered = getattr(sys.modules.get(value.__module__), value.__name__, None) is value
     return value.__code__.co_filename != SCRIPT_FILE and (value.__module__ == SCRIPT_MODULE or not is_offered)
 
@@ -186,32 +187,45 @@ def _wrapper(function: Any, about: str) -> Iterator[View]:
     if function.__module__ == SCRIPT_MODULE:
         yield f"({about}.__module__ == __name__)", "equals", "True"
         yield from views(function.__name__, f"{about}.__name__", 1)
-        yield from views(function.__doc__, f"{about}.__doc__", 1)
+        yield from _docstring(function, about)
         yield from views(str(inspect.signature(function)), f"str(inspect.signature({about}))", 1)
     for name, part in (
         list(vars(function).items())[:_MOST_ATTRIBUTES] if type(function) is FunctionType else ()
     ):
-        yield from views(part, f"{about}.{name}", 1) if not name.startswith("_") else ()
+        yield from views(part, f"{about}.{name}", 1) if _is_public(name) else ()
 
 
 def _made_class(kind: type, about: str) -> Iterator[View]:
     """What the project's metaclass or base made of a class that the input defines."""
     makers = (type(kind), *kind.__mro__)
-    if any(_is_own(each) and each.__module__ != SCRIPT_MODULE for each in makers):
+    if any(is_own(each) and each.__module__ != SCRIPT_MODULE for each in makers):
         for name, member in list(vars(kind).items())[:_MOST_ATTRIBUTES]:
-            if name == "__doc__" or (name[0] != "_" and not hasattr(member, "__get__")):
+            if _is_public(name) and not hasattr(member, "__get__"):
                 yield from views(member, f"{about}.{name}", 1)
-            elif name[0] != "_" and type(member) in (FunctionType, property):
-                yield from views(member.__doc__, f"{about}.{name}.__doc__", 1)
+            elif _is_public(name) and type(member) in (FunctionType, property):
+                yield from _docstring(member, f"{about}.{name}")
+        yield from _docstring(kind, about)
+
+
+def _docstring(value: Any, about: str) -> Iterator[View]:
+    """Its indentation depends on the version of Python, and on where it stands in the test."""
+    if isinstance(text := value.__doc__, str) and ("\n" in text or text != text.strip()):
+        yield from views(inspect.cleandoc(text), f"inspect.cleandoc({about}.__doc__)", 1)
+    else:
+        yield from views(text, f"{about}.__doc__", 1)
+
+
+def _is_public(name: str) -> bool:
+    return name.isidentifier() and name[0] != "_" and not iskeyword(name)
 
 
 def _stream(value: Any, depth: int) -> Iterator[View]:
     try:
-        items = awaiting.run(lambda: awaiting.first_items(value, _MOST_ITEMS))
+        items = awaiting.run(lambda: awaiting.first_items(value, MOST_ITEMS))
     except Exception as error:
         yield from raised(STREAMED, error)
     else:
-        yield from views(items, STREAMED, depth) if len(items) < _MOST_ITEMS else ()
+        yield from views(items, STREAMED, depth) if len(items) < MOST_ITEMS else ()
 
 
 def _calls_of(mock: Any, about: str, depth: int) -> Iterator[View]:
@@ -223,7 +237,7 @@ def _calls_of(mock: Any, about: str, depth: int) -> Iterator[View]:
 
 def _array(value: Any, about: str, depth: int) -> Iterator[View]:
     yield f"tuple({about}.shape)", "equals", repr(tuple(value.shape))
-    if math.prod(value.shape) <= _MOST_ITEMS:
+    if math.prod(value.shape) <= MOST_ITEMS:
         yield from views(value.tolist(), f"{about}.tolist()", depth)
     else:
         yield from views(value.reshape(-1)[:8].tolist(), f"{about}.reshape(-1)[:8].tolist()", depth)
@@ -237,13 +251,13 @@ def _object(value: Any, about: str, depth: int) -> Iterator[View]:
     kind: Any = type(value)
     if not is_private(kind.__name__):
         yield f"type({about}).__name__", "equals", repr(kind.__name__)
-    is_record = _is_own(kind) or dataclasses.is_dataclass(kind) or kind.__name__.endswith("Namespace")
+    is_record = is_own(kind) or dataclasses.is_dataclass(kind) or kind.__name__.endswith("Namespace")
     if (kind.__str__ is not object.__str__ or not is_record) and (text := steady_text(value)) is not None:
         yield from views(text, f"str({about})", depth + 1)
     if is_record and about.count(".") < _MOST_HOPS:
         # A property may be slow, and one of a part of a part is nothing to assert.
         names = [*getattr(value, "__dict__", ()), *(_attributes(kind) if about.count(".") < 1 else ())]
-        for name in [each for each in dict.fromkeys(names) if not each.startswith("_")][:_MOST_ATTRIBUTES]:
+        for name in [each for each in dict.fromkeys(names) if _is_public(each)][:_MOST_ATTRIBUTES]:
             yield from _attempt(lambda: getattr(value, name), f"{about}.{name}", depth + 1)  # noqa: B023
         if not depth and (shown := steady_text(repr(value))):
             yield from views(shown, f"repr({about})", depth + 1)
@@ -255,14 +269,14 @@ def _items(value: Any, about: str, depth: int) -> Iterator[View]:
     if isinstance(value, Sized):
         yield f"len({about})", "equals", str(len(value))
     if isinstance(value, Mapping):
-        for key in islice(value, _MOST_ITEMS):
-            if type(key) in _SCALARS and steady_text(key) is not None:
+        for key in islice(value, MOST_ITEMS):
+            if type(key) in SCALARS and steady_text(key) is not None:
                 yield from views(value[key], f"{about}[{key!r}]", depth + 1)
     elif isinstance(value, (list, tuple)):
-        for index, item in enumerate(value[:_MOST_ITEMS]):
+        for index, item in enumerate(value[:MOST_ITEMS]):
             yield from views(item, f"{about}[{index}]", depth + 1)
     elif not isinstance(value, (set, frozenset)):
-        most = _MOST_STEPS if isinstance(value, Iterator) and _is_own(type(value)) else _MOST_ITEMS
+        most = _MOST_STEPS if isinstance(value, Iterator) and is_own(type(value)) else MOST_ITEMS
         try:
             items = list(islice(value, most + 1))
         except Exception as error:
@@ -281,7 +295,7 @@ def _items(value: Any, about: str, depth: int) -> Iterator[View]:
 
 
 def _holds_a_set(value: Any, hops: int) -> bool:
-    if not (hops and _is_own(type(value))):
+    if not (hops and is_own(type(value))):
         return isinstance(value, (set, frozenset)) and len(value) > 1
     slots = (
         name
@@ -302,42 +316,6 @@ def _attempt(get: Any, about: str, depth: int) -> Iterator[View]:
         yield from views(value, about, depth)
 
 
-def _literal(value: Any, depth: int) -> tuple[str, bool] | None:
-    """With whether it needs `pytest.approx`, which takes no nested data."""
-    if value is None:
-        return "None", False
-    if isinstance(value, enum.Enum):
-        return None
-    base: Any = next(
-        (each for each in (*_SCALARS, float, list, tuple, dict, set, frozenset) if isinstance(value, each)),
-        None,
-    )
-    if base is None or (_is_own(type(value)) and type(value).__eq__ is not base.__eq__):
-        return None
-    if base in _SCALARS:
-        return base.__repr__(value), False
-    if base is float:
-        is_round = (
-            math.isfinite(value) and abs(value) < 1e9 and value == round(value, 2) and (value * 4) % 1 == 0
-        )
-        return (repr(float(f"{value:.9g}")), not is_round) if math.isfinite(value) else None
-    if depth > _DEEPEST or len(value) > _MOST_ITEMS:
-        return None
-    parts = [_literal(each, depth + 1) for each in (value.values() if base is dict else value)]
-    keys = [_literal(key, depth + 1) for key in value] if base is dict else []
-    if not (all(parts) and all(keys)):
-        return None
-    texts, has_floats = [part[0] for part in parts if part], any(part[1] for part in parts if part)
-    if has_floats and (depth or base in (set, frozenset) or any(text[0] in "[({" for text in texts)):
-        return None
-    if base is dict:
-        return "{" + ", ".join(f"{key[0]}: {text}" for key, text in zip(keys, texts) if key) + "}", has_floats
-    if base in (set, frozenset):
-        return "{" + ", ".join(sorted(texts)) + "}" if texts else "set()", False
-    listed = ", ".join(texts)
-    return f"[{listed}]" if base is list else f"({listed}{',' * (len(texts) == 1)})", has_floats
-
-
 def steady_text(value: Any) -> str | None:
     """None where it holds an address or a path that differs from run to run."""
     try:
@@ -347,14 +325,9 @@ def steady_text(value: Any) -> str | None:
     return None if bulk.FLEETING.search(text) or COPY in text else text
 
 
-def _is_own(kind: type) -> bool:
-    module = kind.__module__
-    return module != "builtins" and (module == SCRIPT_MODULE or path_of_module(module) is not None)
-
-
 @cache
 def _attributes(kind: Any) -> list[str]:
-    members = [each for base in kind.__mro__ if _is_own(base) for each in vars(base).items()]
+    members = [each for base in kind.__mro__ if is_own(base) for each in vars(base).items()]
     return [
         name
         for name, each in members
