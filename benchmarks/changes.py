@@ -412,6 +412,5 @@ HELD_OUT = _between(
         "number_parser": "0.1.0 0.2.1 0.3.2",
         "python_interface": "1.4.0 1.5.3 1.5.5 1.6.1",
         "pygeoif": "1.4.0 1.5.0 1.5.1 1.6.0",
-        "chromedriver_autoinstaller": "0.6.2 0.6.4",
     }
 )
