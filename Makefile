@@ -24,14 +24,14 @@ lint: .venv/installed-dev
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks.speed
 
-verdicts: .venv/installed
+verdicts: .venv/installed-dev
 	$(BIN)/python -m benchmarks.verdicts
 
 dashboard: .venv/installed
 	.ci/system-packages postgresql
 	pg_virtualenv env DATABASE_URL=postgres:///postgres $(BIN)/python -m benchmarks.dashboard
 
-service: .venv/installed
+service: .venv/installed-dev
 	.ci/system-packages postgresql redis-server bubblewrap
 	pg_virtualenv -o fsync=on env DATABASE_URL=postgres:///postgres $(BIN)/python -m benchmarks.service
 

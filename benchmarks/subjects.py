@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
+from pypi_simple import PyPISimple
 
 from mutweb_engine.catalog import RULES
 
@@ -40,12 +41,8 @@ class Subject:
 
     def unpack(self, destination: Path) -> Path:
         """A new copy of the source distribution, with no cache of any kind."""
-        if not (archive := self._archive()):
-            options = ["--quiet", "--no-deps", "--use-pep517", "--no-binary", self.name, "--dest", str(WORK)]
-            requirement = f"{self.name}=={self.version}"
-            subprocess.run([sys.executable, "-m", "pip", "download", *options, requirement], check=True)
-            archive = self._archive()
-        assert archive
+        if not (archive := WORK / f"{self.name}-{self.version}.tar.gz").exists():
+            self._download(archive)
         destination.mkdir(parents=True, exist_ok=True)
         # Before Python 3.11.4, as in Debian 12, tarfile cannot keep an archive inside its destination.
         extract = ["tar", "--no-same-owner", "-xvf", str(archive), "-C", str(destination)]
@@ -56,9 +53,16 @@ class Subject:
         name = ("peers" if more else "venv") + (f"-{self.name}" if self.requirements else "")
         return environment_with([*_TOOLS, *self.requirements, *more], WORK / name, interpreter)
 
-    def _archive(self) -> Path | None:
-        name = canonicalize_name(f"{self.name}-{self.version}.tar.gz")
-        return next((file for file in WORK.glob("*.tar.gz") if canonicalize_name(file.name) == name), None)
+    def _download(self, archive: Path) -> None:
+        """`pip download` would build the release, which fails for many old ones."""
+        name = canonicalize_name(archive.name)
+        with PyPISimple() as index:
+            files = {
+                canonicalize_name(file.filename): file for file in index.get_project_page(self.name).packages
+            }
+            if name not in files:
+                sys.exit(f"The package index has no source distribution of {self}.")
+            index.download_package(files[name], archive)
 
 
 SUBJECTS = [
