@@ -74,6 +74,8 @@ def test_tests_tooling_and_environments_are_no_source(sample):
     for path in [
         "pkg/a.py",
         "pkg/tests/h.py",
+        "unittests/helpers.py",
+        "pkg/integration_tests/helpers.py",
         "test_a.py",
         "conftest.py",
         "setup.py",
@@ -84,6 +86,13 @@ def test_tests_tooling_and_environments_are_no_source(sample):
         project.write(path, "")
     assert sources(project) == ["pkg/a.py"]
     assert sources(project.write(".gitignore", "made.py").write("pkg/made.py", "").commit()) == ["pkg/a.py"]
+
+
+def test_a_package_that_is_named_like_tests_is_source_when_the_settings_say_so(sample):
+    project = (
+        sample().write("unit_tests/a.py", "").write("pyproject.toml", '[tool.mutweb]\npaths = ["unit_tests"]')
+    )
+    assert sources(project) == ["unit_tests/a.py"]
 
 
 @pytest.mark.parametrize(

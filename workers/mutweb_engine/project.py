@@ -18,7 +18,10 @@ _NEVER_COPIED = {
 }
 _TESTS = GitIgnoreSpec.from_lines(["tests/", "test/", "test_*.py", "*_test.py", "tests.py", "conftest.py"])
 _TOOLING = GitIgnoreSpec.from_lines(
-    [".*", "/setup.py", "/noxfile.py", "/docs/", "/doc/", "/build/", "/dist/"]
+    [
+        *(".*", "/setup.py", "/noxfile.py", "/docs/", "/doc/", "/build/", "/dist/"),
+        *("unittests/", "unit_tests/", "integration_tests/", "functional_tests/"),
+    ]
 )
 
 
