@@ -15,6 +15,8 @@ from mutweb_engine.source import Source
 from mutweb_engine.suggestions.patch import files_of
 
 REPEATS = 5
+#: A test whose import the mutant breaks then exits as any other that fails.
+_OPTIONS = ["-q", "--no-cov", "--continue-on-collection-errors"]
 _CONFINED = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-all"]
 
 
@@ -28,7 +30,7 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
             for path, text in files.items():
                 (copy / path).write_text(text)
             variables = {"PYTHONHASHSEED": str(seed), "PYTHONPATH": f"{copy}/src:{copy}", "TMPDIR": scratch}
-            command = [str(FOLDER / "venv/bin/python"), "-B", "-m", "pytest", "-q", "--no-cov", *files]
+            command = [str(FOLDER / "venv/bin/python"), "-B", "-m", "pytest", *_OPTIONS, *files]
             return subprocess.run(
                 [*_CONFINED, "--bind", scratch, scratch, *command],
                 cwd=copy,
