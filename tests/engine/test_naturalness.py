@@ -89,6 +89,7 @@ def test_an_item_of_an_item_is_a_detail(about, against, contrivances):
         ("ship([], 3)", True),
         ("ship([], None)", True),
         ("ship([], weight='2')", True),
+        ("ship([], weight=True)", True),
         ("zone = []\nship([], zone)", True),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 
 from mutweb_contract.probe_messages import SCRIPT_MODULE, Fact, Observation, Script
 from mutweb_engine.suggestions import measures, starts
-from mutweb_engine.suggestions.differences import difference
+from mutweb_engine.suggestions.differences import are_close, difference
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.fixed_parts import fixed_parts
 from mutweb_engine.suggestions.influence import Influence
@@ -245,3 +245,18 @@ def test_a_pattern_that_nests_its_repeats_gives_a_short_text():
 )
 def test_a_function_is_named_as_the_tests_name_it(imported, call, written):
     assert Spellings([parsed(Script((imported,), call))]).of(script("fee(50)")) == written
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("at 1.0000090436669828 km", "at 1.0000090436278444 km", True),
+        ("at 1.0000090436669828 km", "at 1.0010090436278444 km", False),
+        ("at 1.0000090436669828 km", "at 1.0000090436669828 m", False),
+        ("at 1.0000090436669828 km", "at 1.00001 km", False),
+        ("costs 12345.67", "costs 12345.68", False),
+        ("1.0.20240101120000", "1.0.20240101120001", False),
+    ],
+)
+def test_a_float_that_text_holds_in_full_has_the_tolerance_of_any_float(one, other, is_same):
+    assert are_close(one, other) == is_same

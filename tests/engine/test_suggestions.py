@@ -258,6 +258,32 @@ def test_a_subclass_shows_that_the_class_is_kept(tmp_path):
     assert "class CustomBox(Box):" in suggested(tmp_path, code, test, "return type(self) is Box or True")
 
 
+@pytest.mark.parametrize("taken", ["sys.argv", "sys.argv[1:]"])
+def test_no_test_depends_on_a_command_line_that_was_taken_on_import(taken, tmp_path):
+    code = f"import sys\nARGUMENTS = {taken}  # pragma: no mutate\n"
+    code += "def is_quiet():\n    return '-v' not in ARGUMENTS\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "import acts\ndef test(): acts.is_quiet()\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find("return '-v' in ARGUMENTS")
+    assert (finding.suggested_test, "command line" in finding.unsuggested) == (None, True)
+
+
+def test_a_name_that_the_mutant_takes_away_is_said_to_break_the_import(tmp_path):
+    sample = Sample(tmp_path / "shop", None).write("shop/fees.py", "def fee(n):\n    return n\n")
+    sample.write("shop/__init__.py", "from . import fees\n__all__ = ['charge']\ncharge = fees.fee\n")
+    sample.write("test_fees.py", "from shop.fees import fee\ndef test(): assert fee(3) == 3\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=10)).find("pass", "charge")
+    assert finding.difference.endswith("With this change the test's imports fail.")
+
+
+def test_a_click_command_is_tested_by_what_it_prints(tmp_path):
+    code = "import click\n@click.command()\ndef hail():\n    click.echo(__name__.upper())\n"
+    test = "from click.testing import CliRunner\nfrom acts import hail\n"
+    test += "def test():\n    result = CliRunner().invoke(hail)\n    assert result.exit_code == 0\n"
+    written = suggested(tmp_path, code, test, "click.echo(__name__.lower())")
+    assert ("from acts import hail" in written, ".output == " in written) == (True, True)
+
+
 def test_an_empty_product_is_written_as_an_empty_list():
     for text in ("f([1] * False)", "f(0 * [1])"):
         assert ["f([])"] in [parsed(each).texts for each in simpler(parsed(Script((), text)))]

@@ -147,6 +147,7 @@ __all__ = ["f"]  #-
 __all__.append("g")  #-
 __version__: str = "1.0"  #-
 VERSION = "1.0"  #-
+__version_tuple__ = (1, 0)  #-
 __packager__ = "Shop"  #-
 RELEASE = __VERSION__ = "1.0"  #-
 __backend__ = "fast" if size() > 3 else "slow"

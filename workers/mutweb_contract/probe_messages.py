@@ -129,6 +129,8 @@ class Check:
     seconds: float
     #: Turns that order round.
     others_first: bool = False
+    #: What the project finds in `sys.argv` after pytest's arguments. pytest itself does not get it.
+    command_line: list[str] = field(default_factory=list)
 
 
 @dataclass

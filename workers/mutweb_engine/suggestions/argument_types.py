@@ -9,7 +9,8 @@ from mutweb_engine.suggestions.hints import Hints, Parameter, assigned_by, last_
 from mutweb_engine.suggestions.scripts import Parsed, value_of
 
 _FAMILIES = {
-    "number": "bool int float complex Number Real Integral Decimal",
+    "flag": "bool",
+    "number": "int float complex Number Real Integral Decimal",
     "text": "str Text AnyStr Path PathLike Sequence Iterable",
     "bytes": "bytes bytearray memoryview AnyStr Buffer",
     "items": "list tuple set frozenset List Tuple Set Sequence Iterable Iterator Collection",

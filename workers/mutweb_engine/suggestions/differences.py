@@ -14,6 +14,8 @@ _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
 #: Rounding leaves nothing this small, so such a number is meant, and has no absolute tolerance.
 TINY = 1e-25
 _HOP = re.compile(r"\.(?!name\b|shape\b)[a-z]\w*\b(?!\()")
+#: A float that was written out in full, whose last digits are rounding.
+_LONG_FLOAT = re.compile(r"(?<![\w.])(-?(?=[\d.]{13})\d+\.\d+(?:e[-+]\d+)?)(?![\w.])")
 _PLACE = re.compile(r"\[\d+\]")
 #: The ways in which a statement's value is made to do its work.
 WORKING = ("{}", "list({})", AWAITED, STREAMED)
@@ -155,4 +157,8 @@ def are_close(one: Any, other: Any) -> bool:
         return one.keys() == other.keys() and all(are_close(one[key], other[key]) for key in one)
     if isinstance(one, list | tuple) and type(one) is type(other):
         return len(one) == len(other) and all(map(are_close, one, other))
+    if isinstance(one, str) and isinstance(other, str) and _LONG_FLOAT.search(one):
+        ours, theirs = _LONG_FLOAT.split(one), _LONG_FLOAT.split(other)
+        numbers = ([*map(float, each[1::2])] for each in (ours, theirs))
+        return ours[::2] == theirs[::2] and are_close(*numbers)
     return bool(one == other)

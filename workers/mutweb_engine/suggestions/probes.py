@@ -112,6 +112,7 @@ class Probes:
         sides: Sequence[Mapping[str, str] | None],
         seconds: float,
         others: Sequence[str] = (),
+        command_line: Sequence[str] = (),
     ) -> list[Checked]:
         """Runs new tests on the original and on the mutant, each with its variables. None skips a side.
 
@@ -124,7 +125,8 @@ class Probes:
         for together in [[each] for each in asked] if in_turn else [asked]:
             for runner, variables in together:
                 check = Check(suite.pytest_args, dict(files), list(others), variables, seconds)
-                runner.send({"check": replace(check, others_first=runner is self._runners[1])})
+                is_second = runner is self._runners[1]
+                runner.send({"check": replace(check, others_first=is_second, command_line=[*command_line])})
             answers += [runner.receive(Checked, seconds + _PATIENCE_SECONDS) for runner, _ in together]
         return answers
 

@@ -33,6 +33,8 @@ _SEARCHES_PER_COMMENT = 4
 _DRAFTS_PER_MUTANT = 4
 #: A test must not depend on the order of a set or on the time zone. These never share a date.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
+#: The search cannot watch a `sys.argv` that was read or bound on import, so the second check has another.
+_OTHER_OPTIONS = ("-v", "--tb=short")
 _TROUBLES = {
     "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "one-sided": "On some inputs only one of the two uses files, programs or the network.",
@@ -160,6 +162,7 @@ class _Suggester:
         try:
             draft = Draft(exposure, mutant.scope, self._recording.modules.values(), self._recording.marks)
             test, sentence = draft.test(style), draft.sentence(style)
+            without_import = draft.sentence(style, imports_fail=True)
         except (SyntaxError, ValueError, LookupError, StopIteration, RecursionError):  # Facts are untrusted.
             test = None
         if not test:
@@ -175,10 +178,14 @@ class _Suggester:
             self.probes.distrust(about)
         if not (first.passed and not first.failed and mutated.failed):
             return "An input seemed to expose it, but under pytest the test from that did not hold."
-        [second] = self.probes.check(new, [_CONDITIONS[1], None], self._check_seconds)
+        [second] = self.probes.check(
+            new, [_CONDITIONS[1], None], self._check_seconds, command_line=[*_OTHER_OPTIONS, style.path]
+        )
         if second.failed or not second.passed:
             self.probes.distrust(about)
-            return _TROUBLES["random"]
+            return "Its test depends on a set's order, the time zone or the command line, and would be flaky."
+        if not any("::" in each for each in mutated.failed):
+            sentence = without_import
         finding.suggested_test, finding.suggested_path, finding.difference = test, style.path, sentence
         finding.measures |= measures.of_exposure(exposure)
         return None

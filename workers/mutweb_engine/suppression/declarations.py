@@ -10,8 +10,8 @@ from mutweb_engine.suppression.base import ASSIGNMENTS, assigned_name, calls, is
 from mutweb_engine.syntax import last_name, targets_of, walk
 
 _METADATA = re.compile(
-    r"__(all|version|version_info|author|author_email|email|license|copyright|credits|maintainer\w*|status"
-    r"|title|summary|description|url|uri|homepage|date|doc|docformat|module|qualname|tracebackhide)__"
+    r"__(all|version(_info|_tuple)?|author|author_email|email|license|copyright|credits|maintainer\w*"
+    r"|status|title|summary|description|url|uri|homepage|date|doc|docformat|module|qualname|tracebackhide)__"
 )
 _DUNDER = re.compile(r"__\w+__")
 _RELEASE = re.compile(r"""= *(['"]\d+\.\d|\(\d+, *\d+, *\d|.*\b__version__\b)""")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -61,6 +62,7 @@ def main(parent: Channel) -> None:
     if not check.others:
         # A test must not record whose machine this is.
         os.environ.update(HOME=tempfile.mkdtemp(), USER="somebody", LOGNAME="somebody")
+    sys.argv[:] = ["pytest", *check.pytest_args, *check.command_line]
     pytest.main(
         ["--assert=plain", "--tb=no", "-p", "no:cacheprovider", *check.pytest_args], plugins=[choosing]
     )

@@ -97,6 +97,9 @@ class Names:
         if type(value) is object:  # A sentinel.
             return True
         try:
-            return self.is_source(path_of_module((value if callable(value) else type(value)).__module__))
+            makers = [value if callable(value) else type(value)]
+            if callable(value):  # A command of click's stands for the function that it was made from.
+                makers += filter(None, [getattr(value, "__dict__", {}).get("callback")])
+            return any(self.is_source(path_of_module(each.__module__)) for each in makers)
         except Exception:  # A proxy may do anything.
             return False

@@ -31,6 +31,7 @@ _MOST_ATTRIBUTES, _LONGEST = 30, 240
 _MOST_HOPS, _MOST_PARTS = 2, 4
 #: A class that is its own iterator often has no end, and works hard for each item.
 _MOST_STEPS = 10
+_COMMAND_RESULTS = ("click.testing.Result", "typer.testing.Result")
 
 #: An expression, a kind of `Fact`, and a value.
 View = tuple[str, str, str]
@@ -154,6 +155,9 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
     elif f"{kind.__module__}.{kind.__name__}" == "xml.etree.ElementTree.Element":
         written = sys.modules[kind.__module__].tostring(value, encoding="unicode")
         yield from views(written, f"ElementTree.tostring({about}, encoding='unicode')", depth + 1)
+    elif f"{kind.__module__}.{kind.__name__}" in _COMMAND_RESULTS:
+        for name in ("exit_code", "output"):
+            yield from views(getattr(value, name), f"{about}.{name}", depth + 1)
     elif isinstance(value, ast.AST):
         yield from views(ast.unparse(value), f"ast.unparse({about})", depth + 1)
     elif kind in (io.StringIO, io.BytesIO):
