@@ -1,5 +1,6 @@
 """The packages that mutweb is measured on, and an interpreter that can run their tests."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
-from pypi_simple import PyPISimple
+from pypi_simple import PYPI_SIMPLE_ENDPOINT, PyPISimple
 
 from mutweb_engine.catalog import RULES
 
@@ -56,7 +57,7 @@ class Subject:
     def _download(self, archive: Path) -> None:
         """`pip download` would build the release, which fails for many old ones."""
         name = canonicalize_name(archive.name)
-        with PyPISimple() as index:
+        with PyPISimple(os.environ.get("PIP_INDEX_URL", PYPI_SIMPLE_ENDPOINT)) as index:
             files = {
                 canonicalize_name(file.filename): file for file in index.get_project_page(self.name).packages
             }

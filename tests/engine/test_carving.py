@@ -9,7 +9,9 @@ import typing
 from pathlib import Path
 from types import SimpleNamespace
 
+import click
 import pytest
+from click.testing import CliRunner
 
 from mutweb_contract.probe_messages import SCRIPT_MODULE
 
@@ -194,3 +196,15 @@ def test_a_value_that_holds_itself_can_be_looked_at(runner):
 def test_an_attribute_that_cannot_be_written_is_not_looked_at(runner):
     value = SimpleNamespace(**{"from": 1, "content type": 2, "to": 3})
     assert [about for about, _, _ in runner.views.views(value, "v") if about.startswith("v.")] == ["v.to"]
+
+
+@pytest.mark.parametrize(
+    ("body", "seen"),
+    [
+        (lambda: sys.exit(3), {"{}.exit_code": "3", "{}.output": "''"}),
+        (lambda: 1 / 0, {"type({}.exception).__name__": "'ZeroDivisionError'"}),
+    ],
+)
+def test_a_command_that_crashes_is_not_seen_by_its_exit_code(body, seen, runner):
+    result = CliRunner().invoke(click.Command("hail", callback=body))
+    assert {about: value for about, _, value in runner.views.views(result, "{}")} == seen

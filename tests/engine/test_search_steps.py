@@ -254,9 +254,12 @@ def test_a_function_is_named_as_the_tests_name_it(imported, call, written):
         ("at 1.0000090436669828 km", "at 1.0010090436278444 km", False),
         ("at 1.0000090436669828 km", "at 1.0000090436669828 m", False),
         ("at 1.0000090436669828 km", "at 1.00001 km", False),
+        ("1.0000090436669828px", "1.0000090436278444px", True),
+        ("expires=1700003600.125", "expires=1700003601.125", False),
+        ("0.333333333333333333", "0.3333333333333333333", False),
         ("costs 12345.67", "costs 12345.68", False),
         ("1.0.20240101120000", "1.0.20240101120001", False),
     ],
 )
-def test_a_float_that_text_holds_in_full_has_the_tolerance_of_any_float(one, other, is_same):
+def test_a_float_that_text_holds_in_full_may_differ_by_rounding(one, other, is_same):
     assert are_close(one, other) == is_same

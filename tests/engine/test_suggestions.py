@@ -258,13 +258,15 @@ def test_a_subclass_shows_that_the_class_is_kept(tmp_path):
     assert "class CustomBox(Box):" in suggested(tmp_path, code, test, "return type(self) is Box or True")
 
 
-@pytest.mark.parametrize("taken", ["sys.argv", "sys.argv[1:]"])
-def test_no_test_depends_on_a_command_line_that_was_taken_on_import(taken, tmp_path):
+@pytest.mark.parametrize(("taken", "flag"), [("sys.argv", "-v"), ("sys.argv[1:]", "-q")])
+def test_no_test_depends_on_a_command_line_that_was_taken_on_import(taken, flag, tmp_path):
     code = f"import sys\nARGUMENTS = {taken}  # pragma: no mutate\n"
-    code += "def is_quiet():\n    return '-v' not in ARGUMENTS\n"
+    code += f"def is_quiet():\n    return '{flag}' not in ARGUMENTS\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)
     sample.write("test_acts.py", "import acts\ndef test(): acts.is_quiet()\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find("return '-v' in ARGUMENTS")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find(
+        f"return '{flag}' in ARGUMENTS"
+    )
     assert (finding.suggested_test, "command line" in finding.unsuggested) == (None, True)
 
 

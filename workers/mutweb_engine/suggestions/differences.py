@@ -15,7 +15,8 @@ _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
 TINY = 1e-25
 _HOP = re.compile(r"\.(?!name\b|shape\b)[a-z]\w*\b(?!\()")
 #: A float that was written out in full, whose last digits are rounding.
-_LONG_FLOAT = re.compile(r"(?<![\w.])(-?(?=[\d.]{13})\d+\.\d+(?:e[-+]\d+)?)(?![\w.])")
+_LONG_FLOAT = re.compile(r"(?<![\w.])(-?\d+\.\d{12,}(?:e[-+]\d+)?)")
+_RELATIVE_IN_TEXT = 1e-9
 _PLACE = re.compile(r"\[\d+\]")
 #: The ways in which a statement's value is made to do its work.
 WORKING = ("{}", "list({})", AWAITED, STREAMED)
@@ -159,6 +160,11 @@ def are_close(one: Any, other: Any) -> bool:
         return len(one) == len(other) and all(map(are_close, one, other))
     if isinstance(one, str) and isinstance(other, str) and _LONG_FLOAT.search(one):
         ours, theirs = _LONG_FLOAT.split(one), _LONG_FLOAT.split(other)
-        numbers = ([*map(float, each[1::2])] for each in (ours, theirs))
-        return ours[::2] == theirs[::2] and are_close(*numbers)
+        return ours[::2] == theirs[::2] and all(map(_same_but_for_rounding, ours[1::2], theirs[1::2]))
     return bool(one == other)
+
+
+def _same_but_for_rounding(one: str, other: str) -> bool:
+    """Digits that no float would print, such as a `Decimal`'s, are exact."""
+    are_floats = all(repr(float(each)) == each for each in (one, other))
+    return one == other or (are_floats and math.isclose(float(one), float(other), rel_tol=_RELATIVE_IN_TEXT))

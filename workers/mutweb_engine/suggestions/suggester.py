@@ -34,7 +34,7 @@ _DRAFTS_PER_MUTANT = 4
 #: A test must not depend on the order of a set or on the time zone. These never share a date.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
 #: The search cannot watch a `sys.argv` that was read or bound on import, so the second check has another.
-_OTHER_OPTIONS = ("-v", "--tb=short")
+_OTHER_OPTIONS = ("-v", "-q", "-x", "-s", "--tb=short")
 _TROUBLES = {
     "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "one-sided": "On some inputs only one of the two uses files, programs or the network.",

@@ -83,7 +83,8 @@ class Draft:
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         if imports_fail:
             return f"{said}. With this change the test's imports fail."
-        instead = _outcome(found.mutant, subject, style) if found.mutant else "does not"
+        denial = "is not" if outcome.startswith("is ") else "does not"
+        instead = _outcome(found.mutant, subject, style) if found.mutant else denial
         instead += " instead" * bool(found.mutant and found.mutant.kind == "holds")
         return f"{said}. With this change it {instead}."
 

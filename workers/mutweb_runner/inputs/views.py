@@ -156,8 +156,7 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         written = sys.modules[kind.__module__].tostring(value, encoding="unicode")
         yield from views(written, f"ElementTree.tostring({about}, encoding='unicode')", depth + 1)
     elif f"{kind.__module__}.{kind.__name__}" in _COMMAND_RESULTS:
-        for name in ("exit_code", "output"):
-            yield from views(getattr(value, name), f"{about}.{name}", depth + 1)
+        yield from _command_result(value, about, depth)
     elif isinstance(value, ast.AST):
         yield from views(ast.unparse(value), f"ast.unparse({about})", depth + 1)
     elif kind in (io.StringIO, io.BytesIO):
@@ -237,6 +236,15 @@ def _calls_of(mock: Any, about: str, depth: int) -> Iterator[View]:
     for at, given in enumerate(mock.call_args or ()):
         yield from views(given, f"{about}.call_args[{at}]", depth + 1)
     yield from views([call[0] for call in mock.method_calls], f"[call[0] for call in {about}.method_calls]")
+
+
+def _command_result(result: Any, about: str, depth: int) -> Iterator[View]:
+    """click turns a crash into an exit code, and a test of that would make the crash look intended."""
+    if isinstance(result.exception, Exception):
+        yield f"type({about}.exception).__name__", "equals", repr(type(result.exception).__name__)
+    else:
+        for name in ("exit_code", "output"):
+            yield from views(getattr(result, name), f"{about}.{name}", depth + 1)
 
 
 def _array(value: Any, about: str, depth: int) -> Iterator[View]:
