@@ -161,13 +161,13 @@ class _Suggester:
         finding = self._survivors[mutant]
         try:
             draft = Draft(exposure, mutant.scope, self._recording.modules.values(), self._recording.marks)
-            test, sentence = draft.test(style), draft.sentence(style)
-            without_import = draft.sentence(style, imports_fail=True)
+            test = draft.test(style)
+            today, changed = draft.sentences(style)
         except (SyntaxError, ValueError, LookupError, StopIteration, RecursionError):  # Facts are untrusted.
             test = None
         if not test:
             return "An input exposes it, but no short test could be written from that."
-        if any(value in f"{test} {sentence}".casefold() for value in self._inherited_values):
+        if any(value in f"{test} {today} {changed}".casefold() for value in self._inherited_values):
             return "Its result holds an environment variable's value, so a test of it would fail elsewhere."
         if self._lab.is_named_in(test):
             return "Its input holds the project's own path, so a test of it would fail elsewhere."
@@ -185,8 +185,9 @@ class _Suggester:
             self.probes.distrust(about)
             return "Its test depends on a set's order, the time zone or the command line, and would be flaky."
         if not any("::" in each for each in mutated.failed):
-            sentence = without_import
-        finding.suggested_test, finding.suggested_path, finding.difference = test, style.path, sentence
+            changed = "With this change the test's imports fail."
+        finding.suggested_test, finding.suggested_path = test, style.path
+        finding.difference = f"{today} {changed}"
         finding.measures |= measures.of_exposure(exposure)
         return None
 

@@ -71,7 +71,8 @@ class Draft:
         self._step = min(found.step, len(parsed.statements))
         self._fact = found.original or self._about_what_it_assigned()
 
-    def sentence(self, style: Style, imports_fail: bool = False) -> str:
+    def sentences(self, style: Style) -> tuple[str, str]:
+        """What the original does, and what the mutant does."""
         found, parsed = self._exposure.difference, self._exposure.parsed
         subject = parsed.subject_of(found.original) if found.original else parsed.texts[self._step]
         outcome = _outcome(found.original, subject, style) if found.original else "runs"
@@ -81,12 +82,10 @@ class Draft:
             is_plain = "\n" not in before and not any(map(is_a_patch, earlier))
             fits = is_plain and len(before) < _QUOTED_CHARACTERS
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
-        if imports_fail:
-            return f"{said}. With this change the test's imports fail."
         denial = "is not" if outcome.startswith("is ") else "does not"
         instead = _outcome(found.mutant, subject, style) if found.mutant else denial
         instead += " instead" * bool(found.mutant and found.mutant.kind == "holds")
-        return f"{said}. With this change it {instead}."
+        return f"{said}.", f"With this change it {instead}."
 
     def test(self, style: Style) -> str | None:
         """None when it would be too long to read."""

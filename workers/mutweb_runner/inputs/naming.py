@@ -97,9 +97,10 @@ class Names:
         if type(value) is object:  # A sentinel.
             return True
         try:
-            makers = [value if callable(value) else type(value)]
-            if callable(value):  # A command of click's stands for the function that it was made from.
-                makers += filter(None, [getattr(value, "__dict__", {}).get("callback")])
-            return any(self.is_source(path_of_module(each.__module__)) for each in makers)
+            if not callable(value):
+                return self.is_source(path_of_module(type(value).__module__))
+            # A command of click's stands for the function that it was made from.
+            callback = getattr(value, "__dict__", {}).get("callback") or value
+            return any(self.is_source(path_of_module(each.__module__)) for each in (value, callback))
         except Exception:  # A proxy may do anything.
             return False

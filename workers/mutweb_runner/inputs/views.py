@@ -152,10 +152,10 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         yield from _stream(value, depth)
     elif hasattr(kind, "tolist") and hasattr(kind, "shape"):
         yield from _array(value, about, depth)
-    elif f"{kind.__module__}.{kind.__name__}" == "xml.etree.ElementTree.Element":
+    elif (full_name := f"{kind.__module__}.{kind.__name__}") == "xml.etree.ElementTree.Element":
         written = sys.modules[kind.__module__].tostring(value, encoding="unicode")
         yield from views(written, f"ElementTree.tostring({about}, encoding='unicode')", depth + 1)
-    elif f"{kind.__module__}.{kind.__name__}" in _COMMAND_RESULTS:
+    elif full_name in _COMMAND_RESULTS:
         yield from _command_result(value, about, depth)
     elif isinstance(value, ast.AST):
         yield from views(ast.unparse(value), f"ast.unparse({about})", depth + 1)
