@@ -263,3 +263,7 @@ def test_a_function_is_named_as_the_tests_name_it(imported, call, written):
 )
 def test_a_float_that_text_holds_in_full_may_differ_by_rounding(one, other, is_same):
     assert are_close(one, other) == is_same
+
+
+def test_shrinking_drops_the_space_around_short_text():
+    assert "fee('-12')" in [each.body for each in simpler(script(r"fee('\r\n-12')"))]

@@ -205,7 +205,8 @@ def test_a_word_is_spelt_as_the_docstring_spells_it(tmp_path):
 
 
 def test_a_negative_bound_is_tried(tmp_path):
-    code = "def fits(text):\n    return int(text) >= -2147483648\n"
+    # The `/` and the `+=` leave one way to write the call: no keyword, and no number for the text.
+    code = "def fits(text, /):\n    text += ''  # pragma: no mutate\n    return int(text) >= -2147483648\n"
     test = "from acts import fits\ndef test(): assert fits('7') and not fits('-9999999999')\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("test_acts.py", test)
     finding = sample.run(suggest=True, settings=Settings(suggest_seconds=30)).find(

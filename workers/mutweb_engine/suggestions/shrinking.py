@@ -89,6 +89,8 @@ def _emptied(parsed: Parsed) -> Iterator[Script]:
 def _smaller(value: Any) -> Iterator[Any]:
     if isinstance(value, bool) or is_a_path(value):
         return
+    if isinstance(value, str) and value.strip() not in ("", value):
+        yield value.strip()
     if isinstance(value, int | float) and abs(value) < 1e99:
         if value < 0:
             yield from (-value, -100 * value)
