@@ -13,6 +13,7 @@ from mutweb_engine.suggestions import measures, starts
 from mutweb_engine.suggestions.differences import are_close, difference
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.fixed_parts import fixed_parts
+from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.influence import Influence
 from mutweb_engine.suggestions.literals import Literals
 from mutweb_engine.suggestions.parents import Parent, Pools, Way
@@ -216,13 +217,20 @@ def test_each_value_can_be_emptied_and_keeps_its_type():
     assert {values.emptied(parent).body for _ in range(50)} == {"fee(b'', 2.5, '')", "fee(b'a', 0.0, '')"}
 
 
-def test_a_slow_input_is_varied_less_often_than_a_quick_one():
+def picks(**cost):
     pools = Pools(Random(0))
-    for route, seconds in enumerate([0.001, 0.5]):
-        pools.keep(
-            Parent(script(f"fee({route})")), Observation(route=route, seconds=seconds), Observation(), False
-        )
-    assert sum(pools.pick().seconds == 0.5 for _ in range(200)) < 40
+    for route, seen in enumerate([Observation(route=0, seconds=0.001), Observation(route=1, **cost)]):
+        pools.keep(Parent(script(f"fee({route})")), seen, Observation(), False)
+    return [pools.pick().parsed.script.body for _ in range(200)]
+
+
+@pytest.mark.parametrize("cost", [{"seconds": 0.5}, {"events": 100_000}])
+def test_a_slow_input_is_varied_less_often_than_a_quick_one(cost):
+    assert picks(**cost).count("fee(1)") < 40
+
+
+def test_noise_in_an_inputs_time_changes_no_choice():
+    assert picks(seconds=0.001) == picks(seconds=0.02)
 
 
 @pytest.mark.parametrize("pattern", [r"^\d{3}-(ab|cd)+$", r"[a-f]{2,4}\.\w*", r"(?:\s|x)?[^a]"])
@@ -244,7 +252,22 @@ def test_a_pattern_that_nests_its_repeats_gives_a_short_text():
     ],
 )
 def test_a_function_is_named_as_the_tests_name_it(imported, call, written):
-    assert Spellings([parsed(Script((imported,), call))]).of(script("fee(50)")) == written
+    assert Spellings([parsed(Script((imported,), call))], None).of(script("fee(50)")) == written
+
+
+@pytest.mark.parametrize(
+    ("tested", "found", "written"),
+    [
+        ("fee(1, 2)", "fee(zone=2, amount=500)", "fee(500, zone=2)"),
+        ("fee(1, 2)", "fee(500, express=True, zone=2)", "fee(500, 2, express=True)"),
+        ("fee(1, 2)", "fee(500, 2, express=True)", None),
+        ("fee(1, zone=2)", "fee(500, zone=2)", None),
+    ],
+)
+def test_a_required_argument_has_a_keyword_only_where_a_test_gives_it_one(tested, found, written, tmp_path):
+    (tmp_path / "shop.py").write_text("def fee(amount, zone, express=False): pass")
+    respelt = Spellings([script(tested)], Hints(tmp_path, ["shop.py"], [])).by_place(script(found))
+    assert (respelt and respelt.body) == written
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,15 @@ def test_the_sentence_gives_both_results(shop):
     )
 
 
+def test_the_same_seed_tries_the_same_inputs(shop):
+    again = Sample(shop.folder.with_name("again"), "exposable").commit().run(suggest=True, settings=PATIENT)
+    first, second = (
+        {each.id: (each.measures.get("inputs_tried"), each.suggested_test) for each in run.report.findings}
+        for run in (shop, again)
+    )
+    assert first == second
+
+
 def test_a_changed_argument_and_an_objects_state_are_compared(shop):
     assert "    tidy(items)\n    assert items == [" in shop.find("pass", "items.sort").suggested_test
     assert "basket.total() == " in shop.find("pass", "_prices.append").suggested_test
@@ -205,8 +214,8 @@ def test_a_word_is_spelt_as_the_docstring_spells_it(tmp_path):
 
 
 def test_a_negative_bound_is_tried(tmp_path):
-    # The `/` and the `+=` leave one way to write the call: no keyword, and no number for the text.
-    code = "def fits(text, /):\n    text += ''  # pragma: no mutate\n    return int(text) >= -2147483648\n"
+    # The `+=` refuses a number in place of the text.
+    code = "def fits(text):\n    text += ''  # pragma: no mutate\n    return int(text) >= -2147483648\n"
     test = "from acts import fits\ndef test(): assert fits('7') and not fits('-9999999999')\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("test_acts.py", test)
     finding = sample.run(suggest=True, settings=Settings(suggest_seconds=30)).find(

@@ -114,6 +114,8 @@ class Observation:
     shapes: list[int] = field(default_factory=list)
     #: Digests of the project's functions that ran once a watched line had.
     later_calls: list[int] = field(default_factory=list)
+    #: The calls and watched functions' lines that it ran: a cost that, unlike `seconds`, is always the same.
+    events: int = 0
 
 
 @dataclass

@@ -83,14 +83,22 @@ class Examiner:
             if not (smaller := self._first_to_hold(steps, pairs, exposure, parent)):
                 break
             exposure = smaller
-        if (script := self._spellings.of(exposure.parsed)) and (respelt := parsed(script)):
-            exposure = self.alone(respelt, parent) or exposure
+        exposure = self._respelt(exposure, parent)
         again = self._probes.alone(exposure.parsed.script, SLOW_SECONDS)
         if again:
             self._probes.compare_runs(exposure.original, again[0])
         if not again or _needed(again[0], exposure) != _needed(exposure.original, exposure):
             self._troubles["unsteady"] += 1
             return None
+        return exposure
+
+    def _respelt(self, exposure: Exposure, parent: Parent) -> Exposure:
+        for respell in (self._spellings.by_place, self._spellings.of):
+            while (script := respell(exposure.parsed)) and (respelt := parsed(script)):
+                other = self.alone(respelt, parent)
+                if not (other and other.contrivances <= exposure.contrivances):
+                    break
+                exposure = other
         return exposure
 
     def _first_to_hold(

@@ -12,6 +12,8 @@ from mutweb_contract.probe_messages import Observation, Script
 from mutweb_engine.suggestions.scripts import Parsed
 
 _MOST_PARENTS, _AFFORDABLE_SECONDS = 300, 0.002
+#: Under this, a measured time is mostly noise, which would send each run of a search another way.
+_MEASURABLE_SECONDS, _SECONDS_PER_EVENT = 0.03, 1.5e-6
 _ODD = re.compile(r"[(,=\[] ?(?:-\d|''|\[\]|\{\}|None)")
 
 
@@ -78,7 +80,9 @@ class Pools:
     def keep(self, parent: Parent, original: Observation, mutant: Observation, is_infected: bool) -> None:
         parent.classes, parent.met, parent.is_infected = original.classes, original.met, is_infected
         parent.sight = original.sight
-        parent.seconds, self._quickest = original.seconds, min(self._quickest, original.seconds)
+        is_measurable = original.seconds > _MEASURABLE_SECONDS
+        parent.seconds = original.seconds if is_measurable else original.events * _SECONDS_PER_EVENT
+        self._quickest = min(self._quickest, parent.seconds)
         route = original.route, is_infected, parent.way
         known = self._by_route.get(route)
         if not known or (parent.is_start and parent.oddness < known.oddness):

@@ -61,7 +61,7 @@ class Search:
         others = recording.sample
         own = [each for each, origin in [*self._seeds, *others] if origin != "inner"]
         self._tests_use = set[str]().union(*(each.private_names for each in own))
-        spellings = Spellings([each for each, origin in [*self._seeds, *others] if origin == "test"])
+        spellings = Spellings([each for each, origin in [*self._seeds, *others] if origin == "test"], hints)
         known = [each for each, _ in self._seeds]
         self._variation = Variation(self._chance, target, hints, recording, known, [one for one, _ in others])
         self._examples = list(self._variation.inventor.examples())

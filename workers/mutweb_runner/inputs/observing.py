@@ -12,7 +12,7 @@ import warnings
 import zlib
 from collections.abc import AsyncIterable, Awaitable, Iterator
 from itertools import islice
-from time import perf_counter, tzset
+from time import tzset
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -27,11 +27,14 @@ from mutweb_contract.probe_messages import (
 )
 from mutweb_runner.inputs import awaiting, bulk, guard, views
 from mutweb_runner.inputs.naming import path_of
+from mutweb_runner.inputs.stopwatch import Stopwatch
 from mutweb_runner.inputs.watching import Watcher
 from mutweb_runner.startup import COPY
 
 _FACTS_PER_VALUE, _FACTS_PER_VARIABLE, _LONGEST_OUTPUT = 100, 50, 600
 _FACTS_IN_BRIEF = 3
+#: Even on an idle machine, an input has the processor for a little less than all of its time.
+_NEARLY = 0.8
 
 
 class _Printed(io.StringIO):
@@ -47,15 +50,16 @@ class Observer:
         self._warned: str | None = None
         self._printed = _Printed()
         self._awaits = False
+        self._stopwatch = Stopwatch()
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
         bulk.is_sent_whole = batch.whole
         warnings.simplefilter("always")
         warnings.showwarning = self._on_warning  # type: ignore[assignment]
-        signal.signal(signal.SIGALRM, lambda *_: self._guard.stop("slow"))
+        signal.signal(signal.SIGALRM, self._on_alarm)
 
     def observe(self, script: Script) -> Observation:
-        seen, started, careful = Observation(), perf_counter(), self._batch.careful
-        self._guard.trouble = None
+        seen, careful = Observation(), self._batch.careful
+        self._guard.trouble, self._stopwatch = None, Stopwatch()
         before = guard.generators() if careful else None
         try:
             try:
@@ -71,8 +75,12 @@ class Observer:
         except BaseException:
             self._guard.trouble = self._guard.trouble or "crash"
         seen.trouble = self._guard.trouble or ("random" if careful and before != guard.generators() else None)
-        seen.seconds = perf_counter() - started
+        seen.seconds, seen.events = self._stopwatch.seconds(), self._watcher.events
         return seen
+
+    def _on_alarm(self, *_: Any) -> None:
+        if self._stopwatch.seconds() > _NEARLY * self._batch.seconds_each:
+            self._guard.stop("slow")
 
     def _run(self, script: Script, seen: Observation) -> None:
         imported, watcher = self._namespace(tuple(script.imports)), self._watcher

@@ -35,6 +35,7 @@ class Watcher:
         self.met: dict[str, None] = {}
         self.shapes: set[int] = set()
         self.later_calls: set[int] = set()
+        self.events = 0
         self.has_been_reached = self._is_reached = self._has_just_run = False
         self._looks = self._returns = self._calls = 0
 
@@ -45,6 +46,7 @@ class Watcher:
 
     def on_call(self, frame: FrameType, _event: str, _arg: Any) -> Any:
         """Tracing lines is slow, so only functions that hold a watched one are followed."""
+        self.events += 1
         code, caller = frame.f_code, frame.f_back if self._has_just_run else None
         if caller and caller.f_trace and caller.f_lineno in self._watched:
             self._note_arguments(frame)
@@ -58,6 +60,7 @@ class Watcher:
         return self._on_event if self._followed[key] else None
 
     def _on_event(self, frame: FrameType, event: str, result: Any) -> Any:
+        self.events += 1
         self.route.add(frame.f_lineno)
         if frame.f_lineno in self._watched:
             self.has_been_reached = self._is_reached = self._has_just_run = True
