@@ -43,6 +43,10 @@ _TEST_REQUIREMENTS = [
 ]
 
 
+def python_for_tests() -> Path:
+    return environment_with(_TEST_REQUIREMENTS, FOLDER / "venv")
+
+
 @dataclass(frozen=True)
 class Change:
     package: str
@@ -102,7 +106,7 @@ class Change:
             print(f"Searching for inputs in {self}", file=sys.stderr)
             findings, plain = self.with_rules(), [each for each in self.with_rules() if each.commented]
             if plain:
-                python = str(environment_with(_TEST_REQUIREMENTS, FOLDER / "venv"))
+                python = str(python_for_tests())
                 search(
                     RunRequest(self.repository, "HEAD~1", python=python, suggest_all=False), findings, plain
                 )
@@ -115,7 +119,7 @@ class Change:
 
     def _run(self, report: Path) -> None:
         print(f"Running mutweb for {report.name}", file=sys.stderr)
-        python = environment_with(_TEST_REQUIREMENTS, FOLDER / "venv")
+        python = python_for_tests()
         turn_rules_off(self.repository, keep=["pragma"])
         command = [
             MUTWEB,

@@ -40,9 +40,13 @@ class Subject:
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
 
+    @property
+    def archive(self) -> Path:
+        return WORK / f"{self.name}-{self.version}.tar.gz"
+
     def unpack(self, destination: Path) -> Path:
         """A new copy of the source distribution, with no cache of any kind."""
-        if not (archive := WORK / f"{self.name}-{self.version}.tar.gz").exists():
+        if not (archive := self.archive).exists():
             self._download(archive)
         destination.mkdir(parents=True, exist_ok=True)
         # Before Python 3.11.4, as in Debian 12, tarfile cannot keep an archive inside its destination.
@@ -57,7 +61,7 @@ class Subject:
     def _download(self, archive: Path) -> None:
         """`pip download` would build the release, which fails for many old ones."""
         name = canonicalize_name(archive.name)
-        with PyPISimple(os.environ.get("PIP_INDEX_URL", PYPI_SIMPLE_ENDPOINT)) as index:
+        with package_index() as index:
             files = {
                 canonicalize_name(file.filename): file for file in index.get_project_page(self.name).packages
             }
@@ -118,6 +122,16 @@ def turn_rules_off(folder: Path, keep: Sequence[str] = ("pragma", "logging", "me
     """Most rules spare costly survivors, which would flatter mutweb beside a tool that has none."""
     with (folder / "pyproject.toml").open("a") as settings:
         settings.write(f"\n[tool.mutweb]\nrules_off = {[name for name in RULES if name not in keep]}\n")
+
+
+def package_index() -> PyPISimple:
+    return PyPISimple(os.environ.get("PIP_INDEX_URL", PYPI_SIMPLE_ENDPOINT))
+
+
+def confined(writable: Path) -> list[str]:
+    """The start of a command that has no network, and writes nowhere else."""
+    system = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    return ["bwrap", *system, "--unshare-all", "--die-with-parent", "--bind", str(writable), str(writable)]
 
 
 def project_python() -> Path:

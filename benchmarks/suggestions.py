@@ -8,7 +8,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.changes import FOLDER, HELD_OUT, Change
+from benchmarks.changes import HELD_OUT, Change, python_for_tests
+from benchmarks.subjects import confined
 from mutweb_contract.findings import Finding
 from mutweb_engine.mutants import mutants_of
 from mutweb_engine.source import Source
@@ -17,7 +18,6 @@ from mutweb_engine.suggestions.patch import files_of
 REPEATS = 5
 #: A test whose import the mutant breaks then exits as any other that fails.
 _OPTIONS = ["-q", "--no-cov", "--continue-on-collection-errors"]
-_CONFINED = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-all"]
 
 
 def faults(change: Change, findings: list[Finding]) -> list[str]:
@@ -30,9 +30,9 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
             for path, text in files.items():
                 (copy / path).write_text(text)
             variables = {"PYTHONHASHSEED": str(seed), "PYTHONPATH": f"{copy}/src:{copy}", "TMPDIR": scratch}
-            command = [str(FOLDER / "venv/bin/python"), "-B", "-m", "pytest", *_OPTIONS, *files]
+            command = [str(python_for_tests()), "-B", "-m", "pytest", *_OPTIONS, *files]
             return subprocess.run(
-                [*_CONFINED, "--bind", scratch, scratch, *command],
+                [*confined(Path(scratch)), *command],
                 cwd=copy,
                 env=os.environ | variables,
                 capture_output=True,
