@@ -22,7 +22,9 @@ from mutweb_engine.project import Project
 from mutweb_engine.request import RunRequest
 from mutweb_engine.settings import Settings
 
-_LEFT_OUT = re.compile(r"pytest|^types-|-stubs$|^(mypy-boto3|azure|google|aws|alibabacloud|tencentcloud|pyobjc)-")
+_LEFT_OUT = re.compile(
+    r"pytest|^types-|-stubs$|^(mypy-boto3|azure|google|aws|alibabacloud|tencentcloud|pyobjc)-"
+)
 _MOST_BYTES, _RELEASES, _CHANGES = 500_000, 12, 3
 _FEWEST_LINES, _MOST_LINES = 40, 600
 _SECONDS, _CPU_SECONDS = 5, 3

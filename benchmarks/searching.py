@@ -17,7 +17,7 @@ from mutweb_worker import confinement
 
 
 def search(request: RunRequest, findings: Sequence[Finding], also: Sequence[Finding] = ()) -> None:
-    """As the request says, in the sandbox. Then those in `also` that it passed over are searched as well."""
+    """As the request says, in the sandbox. Then those in `also` that have no test get a full search."""
     paths = sorted({finding.path or "" for finding in findings})
     sources = (Source(path, (request.directory / path).read_bytes()) for path in paths)
     mutants = {mutant.id: mutant for source in sources for mutant in mutants_of(source)}
@@ -29,9 +29,9 @@ def search(request: RunRequest, findings: Sequence[Finding], also: Sequence[Find
             profile = Baseline(job, paths).measure()
             job.close()
             suggest(job.suite, profile, {mutants[finding.id]: finding for finding in findings})
-            passed_over = {each.id for each in findings if not (each.suggested_test or each.unsuggested)}
+            untested = {each.id for each in findings if not each.suggested_test}
             lab.request = replace(lab.request, suggest_all=True)
-            suggest(job.suite, profile, {mutants[each.id]: each for each in also if each.id in passed_over})
+            suggest(job.suite, profile, {mutants[each.id]: each for each in also if each.id in untested})
         finally:
             lab.stop()
             lab.close(patiently=False)

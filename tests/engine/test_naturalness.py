@@ -122,3 +122,10 @@ def test_a_string_that_only_comes_back_out_is_an_echo(contrivances):
 )
 def test_an_input_should_use_nothing_deprecated(warning, against, contrivances):
     assert contrivances("fee()", facts=[Fact(0, "{}", "warns", f"builtins:{warning}")]) == set(against)
+
+
+@pytest.mark.parametrize(
+    ("given", "is_odd"), [("[1, [0], 0]", True), ("[[1], [0]]", False), ("[1, 0]", False)]
+)
+def test_a_list_among_numbers_is_odd(given, is_odd, contrivances):
+    assert ("odd" in contrivances(f"fee({given})")) == is_odd

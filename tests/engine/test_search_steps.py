@@ -21,6 +21,7 @@ from mutweb_engine.suggestions.patterns import sample
 from mutweb_engine.suggestions.scripts import parsed
 from mutweb_engine.suggestions.shrinking import simpler
 from mutweb_engine.suggestions.spellings import Spellings
+from mutweb_engine.suggestions.usual import Usual
 from mutweb_engine.suggestions.values import Values
 from mutweb_engine.suggestions.writing import Draft, Style
 
@@ -286,6 +287,12 @@ def test_a_required_argument_has_a_keyword_only_where_a_test_gives_it_one(tested
 )
 def test_a_float_that_text_holds_in_full_may_differ_by_rounding(one, other, is_same):
     assert are_close(one, other) == is_same
+
+
+def test_shrinking_goes_back_to_the_tests_values_and_leaves_those():
+    usual = Usual([script("fee(1234, 'ada')")])
+    offered = [each.body for each in simpler(script("fee(1234, '%adaz')"), usual)]
+    assert offered == ["fee(1234)", "fee(1234, 'ada')"]
 
 
 def test_shrinking_drops_the_space_around_short_text():

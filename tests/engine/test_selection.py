@@ -6,7 +6,14 @@ from mutweb_contract.findings import Finding, Status
 from mutweb_contract.report import scores
 from mutweb_engine.selection import select_comments
 from mutweb_engine.steering import Mute, Steering
-from mutweb_engine.survivors.searched import CONTRIVED, RESISTED, UNPROVEN, doubt_after, doubt_without_proof
+from mutweb_engine.survivors.searched import (
+    CONTRIVED,
+    RARE,
+    RESISTED,
+    UNPROVEN,
+    doubt_after,
+    doubt_without_proof,
+)
 
 
 def findings_of(rows):
@@ -104,7 +111,11 @@ def test_mutes_doubts_and_low_weights_hide_comments_and_leave_the_line_to_anothe
         ({"inputs_reaching": 199}, [], None),
         ({"inputs_reaching": 200}, [], RESISTED),
         ({"inputs_reaching": 200}, ["resisted"], None),
-        ({"inputs_reaching": 900, "exposed": 1}, [], None),
+        ({"inputs_reaching": 99, "exposed": 1}, [], None),
+        ({"inputs_reaching": 100, "exposed": 1}, [], RARE),
+        ({"inputs_reaching": 100, "exposed": 1}, ["rare"], None),
+        ({"inputs_reaching": 100, "exposed": 1, "exposed_as_tests_do": 1, "input_edits": 0}, [], None),
+        ({"inputs_reaching": 100, "exposed": 1, "exposed_as_tests_do": 1, "input_edits": 1}, [], RARE),
         ({"inputs_reaching": 900, "exposed": 0}, ["resisted"], CONTRIVED),
         ({"inputs_reaching": 900, "exposed": 0}, ["contrived"], None),
     ],
@@ -113,7 +124,7 @@ def test_a_search_casts_doubt_only_when_it_was_long_or_its_find_contrived(measur
     assert doubt_after(measures, turned_off) is doubt
 
 
-@pytest.mark.parametrize("doubt", [RESISTED, CONTRIVED])
+@pytest.mark.parametrize("doubt", [RESISTED, CONTRIVED, RARE])
 def test_a_survivor_that_the_search_doubts_leaves_its_line_to_another_and_says_why(doubt):
     doubted, other = findings_of([("relational", Status.SURVIVED, 1), ("constant", Status.SURVIVED, 1)])
     doubted.rule = doubt.name
@@ -146,6 +157,18 @@ def test_unproven_survivors_only_bring_the_comments_up_to_two(proven, filled):
     assert all(finding.commented for finding in findings[:proven])
     assert sum(finding.commented for finding in findings[proven:]) == filled
     assert all(each.commented or UNPROVEN.explanation in each.passed_over for each in findings)
+
+
+@pytest.mark.parametrize(("resisting", "is_shown"), [(1, True), (2, False)])
+def test_unproven_survivors_fill_in_only_where_the_search_settled_no_more_others(resisting, is_shown):
+    unproven, *others = findings = findings_of(
+        [("logical", Status.SURVIVED, line) for line in range(1 + resisting)]
+    )
+    unproven.rule = UNPROVEN.name
+    for finding in others:
+        finding.rule, finding.measures = RESISTED.name, {"inputs_reaching": 200}
+    select_comments(findings, {}, 7)
+    assert unproven.commented == is_shown
 
 
 def test_an_unproven_survivor_needs_some_appeal_and_yields_its_line():

@@ -28,8 +28,8 @@ def shop(tmp_path_factory):
             "return amount <= 500",
             "from shop import fee\n\n\ndef test_fee_of_500():\n    assert fee(500) == 0\n",
         ),
-        ("return 5", "speed=Speed.COURIER)) == 2\n"),
-        ("return name", 'shout=True) == "'),
+        ("return 5", "days(Parcel(100, speed=Speed.COURIER)) == 2\n"),
+        ("return name", 'label("ada", shout=True) == "ADA"'),
         ("return values * values.sum()", ".tolist() == "),
     ],
 )
@@ -105,6 +105,27 @@ def test_an_endless_or_equivalent_mutant_stays_a_survivor(tmp_path, monkeypatch)
         assert reason in finding.unsuggested
     resisting, endless = sample.find("return abs(n)"), sample.find("while n and n:")
     assert (resisting.rule, resisting.commented, endless.rule) == ("resisted", False, "unproven")
+
+
+@pytest.mark.parametrize(("rules_off", "is_cut_short"), [([], True), (["rare"], False)])
+def test_a_search_for_comments_ends_once_no_find_would_be_shown(
+    rules_off, is_cut_short, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("mutweb_engine.survivors.searched.LONG_SEARCH", 1)
+    sample = Sample(tmp_path / "shop", None).write("acts.py", "def act(n):\n    return -n\n")
+    sample.write("test_acts.py", "from acts import act\ndef test(): assert act(0) == 0\n")
+    settings = Settings(suggest_seconds=120, rules_off=rules_off)
+    finding = sample.run(suggest=True, suggest_all=False, settings=settings).find("return n")
+    assert (finding.rule == "resisted", finding.suggested_test is None) == (is_cut_short, is_cut_short)
+
+
+def test_a_mutant_that_is_only_slower_is_not_called_endless(tmp_path):
+    code = "def act(n):\n    if not n:\n        return 0  # pragma: no mutate\n"
+    code += "    if n is None:\n        sum(range(10**7))\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "from acts import act\ndef test(): assert act(0) == 0 and act(1) is None\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=2)).find("if n is not None:")
+    assert "without end" not in finding.unsuggested
 
 
 def test_a_mutant_that_only_changes_whether_a_file_is_written_has_not_resisted(tmp_path):
@@ -260,6 +281,26 @@ def test_text_that_names_a_project_stays_text(tmp_path):
     code = "def size(text):\n    return -len(text)\n"
     test = "from acts import size\ndef test():\n    assert size('<project>')\n"
     assert "size('<project>') == -9" in suggested(tmp_path, code, test, "return len(text)")
+
+
+def test_a_time_gets_the_field_that_the_code_reads(tmp_path):
+    code = "def fraction(moment):\n    return -moment.microsecond\n"
+    test = "import datetime, acts\ndef test(): assert acts.fraction(datetime.datetime(2024, 5, 6)) == 0\n"
+    assert "microsecond=" in suggested(tmp_path, code, test, "return moment.microsecond")
+
+
+def test_a_type_that_a_callee_tells_apart_is_tried(tmp_path):
+    code = "def _kind(value):  # pragma: no mutate\n    return 'f' if isinstance(value, bytes) else 's'\n"
+    code += "def is_raw(value):\n    return _kind(value) == 'f'\n"
+    test = "from acts import is_raw\ndef test(): assert not is_raw('a')\n"
+    assert "is_raw(b'a') is True" in suggested(tmp_path, code, test, "return _kind(value) == 'XXf'")
+
+
+def test_a_function_that_a_decorator_attaches_is_called(tmp_path):
+    code = "def counted(function):\n    def wrapper(): return function()  # pragma: no mutate\n"
+    code += "    size = -3\n    wrapper.size = lambda: size  # pragma: no mutate\n    return wrapper\n"
+    test = "from acts import counted\ndef test():\n    @counted\n    def one(): return 1\n    assert one()\n"
+    assert "one.size() == -3" in suggested(tmp_path, code, test, "size = 3")
 
 
 def test_a_subclass_shows_that_the_class_is_kept(tmp_path):

@@ -8,7 +8,14 @@ from mutweb_contract.findings import GAPS, Finding, Status
 from mutweb_engine.operators import CODE_OPERATORS
 from mutweb_engine.steering import Steering, weight_of
 from mutweb_engine.survivors import PATTERNS
-from mutweb_engine.survivors.searched import EXPOSED, INPUTS_DIFFERING, SEARCH_DOUBTS, UNPROVEN, has_resisted
+from mutweb_engine.survivors.searched import (
+    EXPOSED,
+    INPUTS_DIFFERING,
+    SEARCH_DOUBTS,
+    UNPROVEN,
+    has_resisted,
+    is_settled,
+)
 
 #: Under this weight, votes have said that such a comment is worse than none.
 LOWEST_WEIGHT = 0.4
@@ -73,7 +80,7 @@ def select_comments(
     unproven = [each for each in candidates if each.rule == UNPROVEN.name]
     others = [each for each in candidates if each.rule != UNPROVEN.name]
     room = FEWEST_COMMENTS - sum(each.analysis == "code" for each in [*earlier, *others])
-    others += _varied(unproven, weights, room)
+    others += _varied(unproven, weights, room) if _is_mostly_unproven(findings) else []
     for finding in unproven:
         finding.passed_over = f"It is doubtful, by the pattern {UNPROVEN}"
     for finding in others:
@@ -127,6 +134,12 @@ def _unpromising(finding: Finding, weights: Mapping[str, float]) -> str | None:
     if weight_of(weights, finding.operator, finding.context) < LOWEST_WEIGHT:
         return f"Most comments on {finding.operator} mutants were voted Not useful."
     return None
+
+
+def _is_mostly_unproven(findings: Sequence[Finding]) -> bool:
+    """Where the search could judge most survivors, its silence about a change means something."""
+    unproven = sum(each.rule == UNPROVEN.name for each in findings)
+    return unproven >= sum(is_settled(each.measures) for each in findings)
 
 
 def _may_fill_in(finding: Finding) -> bool:

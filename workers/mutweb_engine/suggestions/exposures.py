@@ -14,6 +14,7 @@ from mutweb_engine.suggestions.probes import Pair, Probes
 from mutweb_engine.suggestions.scripts import Parsed, imports_for, parsed
 from mutweb_engine.suggestions.shrinking import simpler
 from mutweb_engine.suggestions.spellings import Spellings
+from mutweb_engine.suggestions.usual import Usual
 
 #: One input may take this long.
 SLOW_SECONDS = 1.0
@@ -39,11 +40,16 @@ class Exposure:
 
 class Examiner:
     def __init__(
-        self, probes: Probes, naturalness: Naturalness, spellings: Spellings, troubles: Counter[str]
+        self,
+        probes: Probes,
+        naturalness: Naturalness,
+        spellings: Spellings,
+        usual: Usual,
+        troubles: Counter[str],
     ) -> None:
         """What spoils an input is counted in `troubles`."""
         self._probes, self._naturalness, self._spellings = probes, naturalness, spellings
-        self._troubles = troubles
+        self._usual, self._troubles = usual, troubles
 
     def alone(self, script: Parsed, parent: Parent) -> Exposure | None:
         """In processes that ran nothing before it."""
@@ -76,7 +82,8 @@ class Examiner:
         """Shrunk, spelt as the tests would, and seen to do the same a second time."""
         stop = time.monotonic() + _SHRINKING_SECONDS
         for _ in range(_SHRINKING_ROUNDS):
-            steps = [*filter(None, map(parsed, islice(simpler(exposure.parsed), _STEPS_A_ROUND)))]
+            offered = islice(simpler(exposure.parsed, self._usual), _STEPS_A_ROUND)
+            steps = [*filter(None, map(parsed, offered))]
             if not steps or (left := stop - time.monotonic()) < 0:
                 break
             pairs = self._probes.run(Batch([each.script for each in steps], seconds_each, left))

@@ -4,13 +4,19 @@ from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.naturalness import echoes
 from mutweb_engine.suggestions.parents import Way, edge_values
 from mutweb_engine.suggestions.search import Search
-from mutweb_engine.survivors.searched import EXPOSED, INPUTS_DIFFERING, INPUTS_REACHING
+from mutweb_engine.survivors.searched import (
+    AS_TESTS_DO,
+    EXPOSED,
+    INPUT_EDITS,
+    INPUTS_DIFFERING,
+    INPUTS_REACHING,
+)
 
 
-def of_search(search: Search, runs_on_import: bool) -> dict[str, float]:
+def of_search(search: Search) -> dict[str, float]:
     return {
         "inputs_tried": search.tried,
-        INPUTS_REACHING: search.tried if runs_on_import else search.reached,
+        INPUTS_REACHING: search.reaching,
         "inputs_infected": search.infected,
         INPUTS_DIFFERING: search.differing,
     }
@@ -20,8 +26,8 @@ def of_exposure(exposure: Exposure) -> dict[str, float]:
     found = {
         EXPOSED: exposure.is_natural,
         "exposed_publicly": not exposure.is_private and "helper" not in exposure.contrivances,
-        "exposed_as_tests_do": exposure.way is Way.AS_TESTS_DO,
-        "input_edits": exposure.edits,
+        AS_TESTS_DO: exposure.way is Way.AS_TESTS_DO,
+        INPUT_EDITS: exposure.edits,
         "input_statements": len(exposure.parsed.statements),
         "input_edge_values": edge_values(exposure.parsed.script),
         "input_is_odd": "odd" in exposure.contrivances,

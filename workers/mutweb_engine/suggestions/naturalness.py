@@ -72,6 +72,8 @@ def echoes(found: Difference) -> bool:
 def _oddities(value: object) -> set[str]:
     if isinstance(value, int | float):
         return {"large"} if abs(value) > _LARGE else set()
+    if isinstance(value, list | tuple):
+        return {"ragged"} if {isinstance(each, list | tuple) for each in value} == {True, False} else set()
     text = value.decode("latin-1") if isinstance(value, bytes) else value if isinstance(value, str) else ""
     found = {"marked": MARK in text, "long": len(text) > _LONG, "unprintable": _UNPRINTABLE.search(text)}
     return {name for name, holds in found.items() if holds}

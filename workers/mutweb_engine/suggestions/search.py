@@ -1,5 +1,6 @@
 """The search for an input on which one mutant differs from the original."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -23,6 +24,7 @@ from mutweb_engine.suggestions.seeds import Recording
 from mutweb_engine.suggestions.spellings import Spellings
 from mutweb_engine.suggestions.strategies import Strategy
 from mutweb_engine.suggestions.target import Target
+from mutweb_engine.suggestions.usual import Usual
 from mutweb_engine.suggestions.variation import Variation
 
 _MADE_UP_SEEDS, _MOST_MADE_UP, _BATCH, _SAMPLE = 30, 600, 100, 12
@@ -74,18 +76,26 @@ class Search:
         self._ready: list[Parent] = []
         self._awkward: list[_Kept] = []
         self._reaching_starts: list[Parent] = []
+        #: The quickest input that only the mutant did not finish.
+        self._cut_short: Script | None = None
+        self._cut_short_seconds = math.inf
         self.tried = self.reached = self._unsteady = 0
         #: Of those that reach it: the ones that change its route or private state, and its behaviour.
         self.infected = self.differing = 0
         #: What spoilt inputs, with "endless" for those that only the mutant did not finish.
         self.troubles: Counter[str] = Counter()
-        self._examiner = Examiner(probes, self._naturalness, spellings, self.troubles)
+        self._examiner = Examiner(probes, self._naturalness, spellings, Usual(own), self.troubles)
 
-    def exposures(self, seconds: float) -> Iterator[Exposure]:
+    @property
+    def reaching(self) -> int:
+        """Any input may meet what ran on import."""
+        return self.tried if self._target.is_anywhere else self.reached
+
+    def exposures(self, seconds: float, most_reaching: int | None = None) -> Iterator[Exposure]:
         """Natural ones as they are found, and at the end the best of the others."""
         self._deadline, given = time.monotonic() + seconds, set[str]()
         waiting = self._starting_points(seconds * _SURVEY_SHARE)
-        while (left := self._deadline - time.monotonic()) > 0:
+        while (left := self._deadline - time.monotonic()) > 0 and self.reaching < (most_reaching or math.inf):
             way = self._way
             inputs = [each for each in waiting if each.way <= way] or self._ready or self._next_inputs()
             waiting = [each for each in waiting if each.way > way]
@@ -106,6 +116,7 @@ class Search:
             elif self._awkward:
                 break
         self._settle_chance()
+        self._settle_endlessness()
         if 2 * self._unsteady > self.reached:
             self.troubles["unsteady"] += self._unsteady
         # All that is left of a random function is how it refuses bad input.
@@ -148,6 +159,13 @@ class Search:
             pairs = self._probes.run(Batch(scripts, SLOW_SECONDS, SLOW_SECONDS, careful=True))
             if 2 * sum(one.trouble in ("random", "clock") for one, _ in pairs) < len(pairs):
                 del self.troubles["random"], self.troubles["clock"]
+
+    def _settle_endlessness(self) -> None:
+        """Most inputs get far less than the full time, so a mutant that ran out of it may only be slower."""
+        if self._cut_short:
+            pair = self._probes.alone(self._cut_short, SLOW_SECONDS)
+            if pair and (pair[0].trouble or pair[1].trouble != "slow"):
+                del self.troubles["endless"]
 
     def _starting_points(self, seconds: float) -> list[Parent]:
         """A whole test is cut into its statements that reach the mutant, each with what it needs."""
@@ -245,6 +263,9 @@ class Search:
             for one, other in pairs
             if one.trouble or other.trouble in _OF_THE_MUTANT
         )
+        for script, (one, other) in zip(scripts, pairs, strict=False):
+            if not one.trouble and other.trouble == "slow" and one.seconds < self._cut_short_seconds:
+                self._cut_short, self._cut_short_seconds = script, one.seconds
         return pairs
 
     def _try(self, inputs: Sequence[Parent]) -> list[tuple[Parent, Difference]]:

@@ -11,15 +11,14 @@ from mutweb_engine.suggestions.hints import Function
 from mutweb_engine.suggestions.literals import is_a_path
 from mutweb_engine.suggestions.patching import is_a_patch
 from mutweb_engine.suggestions.scripts import Parsed
+from mutweb_engine.suggestions.usual import READABLE, Usual
 
-#: A shorter string is left alone: a realistic one reads better than a minimal one.
-_READABLE = 16
-_WORD_OR_MARK = re.compile(rf"\w{{1,{_READABLE}}}|.", re.DOTALL)
+_WORD_OR_MARK = re.compile(rf"\w{{1,{READABLE}}}|.", re.DOTALL)
 
 
-def simpler(parsed: Parsed) -> Iterator[Script]:
+def simpler(parsed: Parsed, usual: Usual | None = None) -> Iterator[Script]:
     """The largest steps first."""
-    texts = parsed.texts
+    texts, usual = parsed.texts, usual or Usual()
     for size in dict.fromkeys([len(texts) // 2, 1]):
         for start in range(len(texts) - size, -1, -size) if 0 < size < len(texts) else ():
             yield parsed.of(texts[:start] + texts[start + size :])
@@ -32,8 +31,9 @@ def simpler(parsed: Parsed) -> Iterator[Script]:
         given = parsed.arguments(call)
         for at in range(max(len(call.args) - 1, 0), len(given)):
             yield parsed.calling(call, given[:at] + given[at + 1 :])
+    yield from usual.restored(parsed)
     for node, value in parsed.literals:
-        for other in _smaller(value):
+        for other in () if value in usual else _smaller(value):
             yield parsed.replacing(node, repr(other))
 
 
@@ -107,11 +107,11 @@ def _smaller(value: Any) -> Iterator[Any]:
         yield from (
             {key: each for key, each in value.items() if key != gone} for gone in value if len(value) > 1
         )
-    elif isinstance(value, str) and len(value) > _READABLE:
+    elif isinstance(value, str) and len(value) > READABLE:
         lines = value.splitlines(keepends=True)
         for parts in (lines, _WORD_OR_MARK.findall(value)):
             yield from map("".join, _with_a_gap(parts))
-    elif isinstance(value, list | tuple) or (isinstance(value, bytes) and len(value) > _READABLE):
+    elif isinstance(value, list | tuple) or (isinstance(value, bytes) and len(value) > READABLE):
         yield from _with_a_gap(value)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -27,9 +28,15 @@ from mutweb_engine.suggestions.seeds import record
 from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.together import Together
 from mutweb_engine.suggestions.writing import Draft, Style
-from mutweb_engine.survivors.searched import INPUTS_REACHING, doubt_after, doubt_without_proof
+from mutweb_engine.survivors.searched import (
+    INPUTS_REACHING,
+    doubt_after,
+    doubt_without_proof,
+    inputs_for_a_comment,
+)
 
-_SEARCHES_PER_COMMENT = 4
+#: Most searches end early, so more are made while the time of a few full ones lasts.
+_SEARCHES_PER_COMMENT, _FULL_SEARCHES_PER_COMMENT = 10, 4
 _DRAFTS_PER_MUTANT = 4
 #: A test must not depend on the order of a set or on the time zone. These never share a date.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
@@ -80,12 +87,16 @@ class _Suggester:
         self._check_seconds = 20 + 5 * profile.collection_seconds
 
     def work(self) -> None:
-        waiting, request = dict(self._survivors), self._lab.request
-        most = len(waiting)
-        if not request.suggest_all:
-            most = min(most, _SEARCHES_PER_COMMENT * self._lab.project.settings.max_comments)
+        waiting, settings, started = dict(self._survivors), self._lab.project.settings, time.monotonic()
+        most = in_any_time = len(waiting)
+        if not self._lab.request.suggest_all:
+            most = min(most, _SEARCHES_PER_COMMENT * settings.max_comments)
+            in_any_time = _FULL_SEARCHES_PER_COMMENT * settings.max_comments
         for done in range(most):
-            if not (mutant := self._next(waiting)):
+            is_late = (
+                done >= in_any_time and time.monotonic() - started > in_any_time * settings.suggest_seconds
+            )
+            if is_late or not (mutant := self._next(waiting)):
                 break
             self._lab.progress = Progress("Searching for inputs that expose survivors", done, most)
             finding = waiting.pop(mutant)
@@ -132,13 +143,14 @@ class _Suggester:
         search = Search(target, self._hints, self._recording, self.probes, made, lab.request.seed)
         style, reason = Style.beside(lab.snapshot, mutant.path, self._test_files(target)), None
         with self.probes.holding(mutant):
-            exposures = search.exposures(settings.suggest_seconds)
+            enough = None if lab.request.suggest_all else inputs_for_a_comment(settings.rules_off)
+            exposures = search.exposures(settings.suggest_seconds, enough)
             for _ in range(_DRAFTS_PER_MUTANT):
                 with self.probes.imported(search.imports):
                     exposure = next(exposures, None)
                 if not exposure or not (reason := self._offer(exposure, mutant, style)):
                     break
-        finding.measures |= measures.of_search(search, target.is_anywhere)
+        finding.measures |= measures.of_search(search)
         if finding.suggested_test or reason:
             return reason
         if reason := _trouble(search):

@@ -109,12 +109,20 @@ class Target:
 
     @cached_property
     def types(self) -> set[str]:
-        """Those that its functions name, and those that read what it stores."""
-        functions = [*self.functions, *self._readers]
+        """Named by its functions, by callees that check types, and by those that read what it stores."""
+        functions = [*self.functions, *self._readers, *self._type_checkers]
         words = {word for each in functions for word in re.findall(r"\w+", ast.unparse(each))}
         # Code that expects a value of the wrong type need not name that type.
         words |= {"list", "dict", "int", "str"} if "TypeError" in words else set()
         return {_KINDS_OF_TYPE.get(word, word) for word in words}
+
+    @cached_property
+    def _type_checkers(self) -> list[Function]:
+        """Of the functions that its own call."""
+        calls = (node for each in self.functions for node in ast.walk(each) if isinstance(node, ast.Call))
+        names = dict.fromkeys(map(last_name, calls))
+        called = (each for name in names for each in self._hints.functions.get(name, ())[:1])
+        return [each for each in called if _uses(each, {"isinstance"})]
 
     @cached_property
     def _readers(self) -> list[Function]:

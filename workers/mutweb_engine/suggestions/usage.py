@@ -7,7 +7,7 @@ from random import Random
 
 from mutweb_contract.probe_messages import Script
 from mutweb_engine.suggestions.arguments import Arguments
-from mutweb_engine.suggestions.hints import Hints, Signature
+from mutweb_engine.suggestions.hints import Function, Hints, Signature, signature_of
 from mutweb_engine.suggestions.literals import Literals
 from mutweb_engine.suggestions.parents import Parent
 from mutweb_engine.suggestions.scripts import MOST_STATEMENTS, Parsed
@@ -71,7 +71,10 @@ class Usage:
             step, name = int(holder), f"result{len(texts) if 'result' in ''.join(texts) else ''}"
             texts[step] = f"{name} = {texts[step]}"
             holder, variable = name, name + variable.removeprefix(holder)
-        call = self._call(variable) if "function" in classes else self._method(variable, classes, variables)
+        is_function = "function" in classes
+        call = (
+            self._call(variable, parent.parsed) if is_function else self._method(variable, classes, variables)
+        )
         makers = [text.partition(" = ")[2] for text in texts if text.startswith(f"{variable} = ")]
         if makers and chance.random() < 0.08:
             # Dataclasses and the like compare with no method in the source.
@@ -104,8 +107,14 @@ class Usage:
             return _SPECIAL_CALLS[method.name].format(variable, *[*given, "0", "0"][:2], ", ".join(given))
         return None if method.name.startswith("__") else f"{variable}.{method.name}({', '.join(given)})"
 
-    def _call(self, variable: str) -> str:
-        given = (self._arguments.untyped() for _ in range(self._chance.choice([0, 1, 1, 2, 3])))
+    def _call(self, variable: str, script: Parsed) -> str:
+        """A decorated function most likely takes what its definition does."""
+        own = [each for each in script.definitions if each.name == variable and isinstance(each, Function)]
+        if own and self._chance.random() < 0.8:
+            given = self._arguments.required_by(signature_of(own[-1], is_method=False))
+        else:
+            counts = [0, 0, 0, 1] if "." in variable else [0, 1, 1, 2, 3]
+            given = [self._arguments.untyped() for _ in range(self._chance.choice(counts))]
         return f"{variable}({', '.join(given)})"
 
     def _method(self, variable: str, classes: Sequence[str], variables: Sequence[str]) -> str | None:

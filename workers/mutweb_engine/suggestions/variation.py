@@ -25,6 +25,7 @@ _NOT_APPLICABLE = (LookupError, TypeError, ValueError, OverflowError, SyntaxErro
 
 #: As `Target.near_words` spells them.
 _ASKS_FOR_THE_CLASS = {"class__", "cls", "type"}
+_TIME_FIELDS = ("hour", "minute", "second", "microsecond")
 
 
 class Variation:
@@ -60,6 +61,7 @@ class Variation:
         self.inventor = Inventor(chance, target, hints, literals, self._arguments, usage, [*seeds, *others])
         splicing = Splicing(chance, [*seeds, *others])
         self._definitions = Definitions(chance, target, literals, splicing, [*seeds, *others])
+        self._time_fields = [each for each in _TIME_FIELDS if each in target.near_words]
         steps: dict[Callable[[Parent], Script | None], float] = {
             values.other: 10,
             values.aimed: 3,
@@ -84,6 +86,7 @@ class Variation:
             self._other_function: 1.5,
             self._other_statements: 0.7,
             self._by_keyword: 0.4,
+            self._finer_time: 2 * bool(self._time_fields),
             splicing.other_expression: 2,
             splicing.one_more_statement: 1,
         }
@@ -186,6 +189,13 @@ class Variation:
         given, at = parsed.arguments(call), len(call.args) - 1
         given[at] = f"{signature.parameters[at].name}={parsed.text(call.args[at])}"
         return parsed.calling(call, given)
+
+    def _finer_time(self, parent: Parent) -> Script:
+        """Tests tend to use whole days or hours. It gets a field that the mutant's function reads."""
+        parsed, field = parent.parsed, self._chance.choice(self._time_fields)
+        call = self._chance.choice([each for each in parsed.calls if last_name(each) in ("datetime", "time")])
+        value = 500_000 if field == "microsecond" else self._chance.choice([1, 12, 23])
+        return parsed.calling(call, [*parsed.arguments(call), f"{field}={value}"])
 
     def _one_more_argument(self, parent: Parent) -> Script:
         call = self._chance.choice(parent.parsed.calls)

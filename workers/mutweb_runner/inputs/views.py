@@ -91,6 +91,10 @@ def receivers(value: Any, name: str) -> Iterator[tuple[str, list[str]]]:
         with contextlib.suppress(Exception):
             held = (each for each in vars(value).items() if _is_public(each[0]) and is_own(type(each[1])))
             parts.update((f"{name}.{key}", each) for key, each in islice(held, _MOST_PARTS))
+    elif type(value) is FunctionType:
+        # As a cache's `cache_info`.
+        attached = (each for each in vars(value).items() if _is_public(each[0]))
+        parts.update((f"{name}.{key}", each) for key, each in islice(attached, _MOST_PARTS))
     for about, part in parts.items():
         if type(part) is partial or (type(part) is FunctionType and part.__code__.co_filename != SCRIPT_FILE):
             yield about, ["function"]
