@@ -295,5 +295,17 @@ def test_shrinking_goes_back_to_the_tests_values_and_leaves_those():
     assert offered == ["fee(1234)", "fee(1234, 'ada')"]
 
 
+@pytest.mark.parametrize("form", ["{{'apple': 3, {}: 3}}", "{{'apple', {}}}"])
+def test_shrinking_writes_no_key_twice(form):
+    usual = Usual([script("fee(" + form.format("'pear'") + ")")])
+    offered = [each.body for each in usual.restored(script("fee(" + form.format("'x'") + ")"))]
+    assert offered == ["fee(" + form.format("'pear'") + ")"]
+
+
+def test_a_long_list_is_cut_before_its_items_are_restored():
+    offered = simpler(script(f"fee({list(range(100, 140))})"), Usual([script("fee([1, 2, 3])")]))
+    assert f"fee({list(range(120, 140))})" in [next(offered).body for _ in range(3)]
+
+
 def test_shrinking_drops_the_space_around_short_text():
     assert "fee('-12')" in [each.body for each in simpler(script(r"fee('\r\n-12')"))]

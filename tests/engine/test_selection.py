@@ -113,7 +113,10 @@ def test_mutes_doubts_and_low_weights_hide_comments_and_leave_the_line_to_anothe
         ({"inputs_reaching": 200}, ["resisted"], None),
         ({"inputs_reaching": 99, "exposed": 1}, [], None),
         ({"inputs_reaching": 100, "exposed": 1}, [], RARE),
+        ({"inputs_reaching": 100, "exposed": 1, "inputs_differing": 4}, [], RARE),
+        ({"inputs_reaching": 100, "exposed": 1, "inputs_differing": 5}, [], None),
         ({"inputs_reaching": 100, "exposed": 1}, ["rare"], None),
+        ({"inputs_reaching": 100, "exposed": 1}, ["resisted"], None),
         ({"inputs_reaching": 100, "exposed": 1, "exposed_as_tests_do": 1, "input_edits": 0}, [], None),
         ({"inputs_reaching": 100, "exposed": 1, "exposed_as_tests_do": 1, "input_edits": 1}, [], RARE),
         ({"inputs_reaching": 900, "exposed": 0}, ["resisted"], CONTRIVED),
@@ -168,7 +171,10 @@ def test_unproven_survivors_fill_in_only_where_the_search_settled_no_more_others
     for finding in others:
         finding.rule, finding.measures = RESISTED.name, {"inputs_reaching": 200}
     select_comments(findings, {}, 7)
-    assert unproven.commented == is_shown
+    assert (unproven.commented, "could judge most" in (unproven.passed_over or "")) == (
+        is_shown,
+        not is_shown,
+    )
 
 
 def test_an_unproven_survivor_needs_some_appeal_and_yields_its_line():

@@ -112,20 +112,20 @@ def test_a_search_for_comments_ends_once_no_find_would_be_shown(
     rules_off, is_cut_short, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("mutweb_engine.survivors.searched.LONG_SEARCH", 1)
-    sample = Sample(tmp_path / "shop", None).write("acts.py", "def act(n):\n    return -n\n")
-    sample.write("test_acts.py", "from acts import act\ndef test(): assert act(0) == 0\n")
-    settings = Settings(suggest_seconds=120, rules_off=rules_off)
-    finding = sample.run(suggest=True, suggest_all=False, settings=settings).find("return n")
-    assert (finding.rule == "resisted", finding.suggested_test is None) == (is_cut_short, is_cut_short)
+    sample = Sample(tmp_path / "shop", None).write("acts.py", "def act(n):\n    return abs(-n)\n")
+    sample.write("test_acts.py", "from acts import act\ndef test(): assert act(3) == 3\n")
+    settings = Settings(suggest_seconds=120 if is_cut_short else 5, rules_off=rules_off)
+    finding = sample.run(suggest=True, suggest_all=False, settings=settings).find("return abs(n)")
+    assert (finding.rule, finding.measures["inputs_tried"] <= 150) == ("resisted", is_cut_short)
 
 
-def test_a_mutant_that_is_only_slower_is_not_called_endless(tmp_path):
-    code = "def act(n):\n    if not n:\n        return 0  # pragma: no mutate\n"
-    code += "    if n is None:\n        sum(range(10**7))\n"
+def test_a_mutant_that_is_only_slower_gets_its_test(tmp_path):
+    code = "import time\ndef act(n, limit=0):\n    if limit and not limit:\n"
+    code += "        return time.sleep(0.2) or 1  # pragma: no mutate\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)
-    sample.write("test_acts.py", "from acts import act\ndef test(): assert act(0) == 0 and act(1) is None\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=2)).find("if n is not None:")
-    assert "without end" not in finding.unsuggested
+    sample.write("test_acts.py", "from acts import act\ndef test(): assert act(1) is None\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=3)).find("if limit and limit:")
+    assert finding.suggested_test.endswith(" is None\n")
 
 
 def test_a_mutant_that_only_changes_whether_a_file_is_written_has_not_resisted(tmp_path):
@@ -293,7 +293,7 @@ def test_a_type_that_a_callee_tells_apart_is_tried(tmp_path):
     code = "def _kind(value):  # pragma: no mutate\n    return 'f' if isinstance(value, bytes) else 's'\n"
     code += "def is_raw(value):\n    return _kind(value) == 'f'\n"
     test = "from acts import is_raw\ndef test(): assert not is_raw('a')\n"
-    assert "is_raw(b'a') is True" in suggested(tmp_path, code, test, "return _kind(value) == 'XXf'")
+    assert "assert is_raw(b'" in suggested(tmp_path, code, test, "return _kind(value) == 'XXf'")
 
 
 def test_a_function_that_a_decorator_attaches_is_called(tmp_path):

@@ -41,6 +41,7 @@ _ONE_A_MODEL = ("model", "training", "relations", "differential", "closed-loop")
 _SYMPTOMS = ("base-against-head", "slices")
 
 _KEPT = "Another mutant here got the comment after an earlier push."
+_OTHERS_JUDGED = "The search could not expose it, and could judge most other survivors of this change."
 _SAME_LINE = "A more promising mutant on this line stands for it."
 _SAME_EXPRESSION = "A more promising mutant of this expression stands for it."
 
@@ -80,9 +81,10 @@ def select_comments(
     unproven = [each for each in candidates if each.rule == UNPROVEN.name]
     others = [each for each in candidates if each.rule != UNPROVEN.name]
     room = FEWEST_COMMENTS - sum(each.analysis == "code" for each in [*earlier, *others])
-    others += _varied(unproven, weights, room) if _is_mostly_unproven(findings) else []
+    may_fill = _is_mostly_unproven(findings)
+    others += _varied(unproven, weights, room) if may_fill else []
     for finding in unproven:
-        finding.passed_over = f"It is doubtful, by the pattern {UNPROVEN}"
+        finding.passed_over = f"It is doubtful, by the pattern {UNPROVEN}" if may_fill else _OTHERS_JUDGED
     for finding in others:
         finding.passed_over = f"The limit of {limit} comments was reached by more promising ones."
     for finding in others if limit is None else _varied(others, weights, limit - len(earlier)):

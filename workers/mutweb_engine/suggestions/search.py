@@ -1,6 +1,5 @@
 """The search for an input on which one mutant differs from the original."""
 
-import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -76,9 +75,8 @@ class Search:
         self._ready: list[Parent] = []
         self._awkward: list[_Kept] = []
         self._reaching_starts: list[Parent] = []
-        #: The quickest input that only the mutant did not finish.
-        self._cut_short: Script | None = None
-        self._cut_short_seconds = math.inf
+        #: The first input that only the mutant did not finish. With more time it may.
+        self._cut_short: Parent | None = None
         self.tried = self.reached = self._unsteady = 0
         #: Of those that reach it: the ones that change its route or private state, and its behaviour.
         self.infected = self.differing = 0
@@ -91,11 +89,13 @@ class Search:
         """Any input may meet what ran on import."""
         return self.tried if self._target.is_anywhere else self.reached
 
-    def exposures(self, seconds: float, most_reaching: int | None = None) -> Iterator[Exposure]:
+    def exposures(self, seconds: float, most_varied: int | None = None) -> Iterator[Exposure]:
         """Natural ones as they are found, and at the end the best of the others."""
         self._deadline, given = time.monotonic() + seconds, set[str]()
         waiting = self._starting_points(seconds * _SURVEY_SHARE)
-        while (left := self._deadline - time.monotonic()) > 0 and self.reaching < (most_reaching or math.inf):
+        while (left := self._deadline - time.monotonic()) > 0:
+            if most_varied and self.reaching - len(self._reaching_starts) >= most_varied:
+                break
             way = self._way
             inputs = [each for each in waiting if each.way <= way] or self._ready or self._next_inputs()
             waiting = [each for each in waiting if each.way > way]
@@ -116,9 +116,12 @@ class Search:
             elif self._awkward:
                 break
         self._settle_chance()
-        self._settle_endlessness()
         if 2 * self._unsteady > self.reached:
             self.troubles["unsteady"] += self._unsteady
+        if (slow := self._cut_short) and (late := self._examiner.alone(slow.parsed, slow)):
+            self._awkward.insert(
+                0 if late.is_natural else _MOST_AWKWARD, _Kept((False, False, 0), late, slow)
+            )
         # All that is left of a random function is how it refuses bad input.
         for kept in self._awkward:
             if any(self.troubles[each] for each in ("random", "clock", "unsteady")):
@@ -159,13 +162,6 @@ class Search:
             pairs = self._probes.run(Batch(scripts, SLOW_SECONDS, SLOW_SECONDS, careful=True))
             if 2 * sum(one.trouble in ("random", "clock") for one, _ in pairs) < len(pairs):
                 del self.troubles["random"], self.troubles["clock"]
-
-    def _settle_endlessness(self) -> None:
-        """Most inputs get far less than the full time, so a mutant that ran out of it may only be slower."""
-        if self._cut_short:
-            pair = self._probes.alone(self._cut_short, SLOW_SECONDS)
-            if pair and (pair[0].trouble or pair[1].trouble != "slow"):
-                del self.troubles["endless"]
 
     def _starting_points(self, seconds: float) -> list[Parent]:
         """A whole test is cut into its statements that reach the mutant, each with what it needs."""
@@ -263,9 +259,6 @@ class Search:
             for one, other in pairs
             if one.trouble or other.trouble in _OF_THE_MUTANT
         )
-        for script, (one, other) in zip(scripts, pairs, strict=False):
-            if not one.trouble and other.trouble == "slow" and one.seconds < self._cut_short_seconds:
-                self._cut_short, self._cut_short_seconds = script, one.seconds
         return pairs
 
     def _try(self, inputs: Sequence[Parent]) -> list[tuple[Parent, Difference]]:
@@ -286,6 +279,8 @@ class Search:
                 self._variation.influence.learn(role, had_an_effect)
             if not is_usable:
                 continue
+            if mutant.trouble == "slow":
+                self._cut_short = self._cut_short or parent
             if found := difference(original, mutant):
                 differing.append((parent, found))
             self.troubles["path"] += not found and differs_in_a_path(original, mutant)

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from mutweb_contract.probe_messages import Script
@@ -13,6 +13,7 @@ from mutweb_engine.suggestions.patching import is_a_patch
 from mutweb_engine.suggestions.scripts import Parsed
 from mutweb_engine.suggestions.usual import READABLE, Usual
 
+_CONTAINERS = (list, tuple, dict, set)
 _WORD_OR_MARK = re.compile(rf"\w{{1,{READABLE}}}|.", re.DOTALL)
 
 
@@ -31,9 +32,14 @@ def simpler(parsed: Parsed, usual: Usual | None = None) -> Iterator[Script]:
         given = parsed.arguments(call)
         for at in range(max(len(call.args) - 1, 0), len(given)):
             yield parsed.calling(call, given[:at] + given[at + 1 :])
+    yield from _with_a_smaller(parsed, lambda value: isinstance(value, _CONTAINERS))
     yield from usual.restored(parsed)
+    yield from _with_a_smaller(parsed, lambda value: not (isinstance(value, _CONTAINERS) or value in usual))
+
+
+def _with_a_smaller(parsed: Parsed, may_shrink: Callable[[object], bool]) -> Iterator[Script]:
     for node, value in parsed.literals:
-        for other in () if value in usual else _smaller(value):
+        for other in _smaller(value) if may_shrink(value) else ():
             yield parsed.replacing(node, repr(other))
 
 

@@ -52,7 +52,7 @@ _TROUBLES = {
     "path": "Only text that holds the project's own path differs, and a test of that would fail elsewhere.",
     "slow": f"A call of it takes more than {SLOW_SECONDS:g} s, which is too slow for a search.",
     "crash": "Calling it outside its tests ends the interpreter, or uses too much memory.",
-    "endless": "Some inputs make the mutant run without end, and a test of that would hang.",
+    "endless": "On some inputs the mutant is slower or runs without end, and a test of that could hang.",
 }
 
 

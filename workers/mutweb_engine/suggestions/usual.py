@@ -1,5 +1,6 @@
 """The values that the tests themselves pass. A suggested test keeps them wherever they will do."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -26,11 +27,22 @@ class Usual:
 
     def restored(self, script: Parsed) -> Iterator[Script]:
         """With one value that the search made up put back to one that the tests give in its place."""
+        siblings = _keys_beside(script)
         for node, value in script.literals:
             known = self._by_role.get(script.roles[node], {})
             if type(value) in (int, float, str, bytes) and repr(value) not in known:
                 alike = [text for text, kind in known.items() if _is_text(kind) == _is_text(type(value))]
-                yield from (script.replacing(node, text) for text in alike[:_OFFERED])
+                free = [text for text in alike if text not in siblings.get(node, ())]
+                yield from (script.replacing(node, text) for text in free[:_OFFERED])
+
+
+def _keys_beside(script: Parsed) -> dict[ast.expr | None, frozenset[str]]:
+    """For each key of a dictionary and each member of a set, which must not be written twice."""
+    found: dict[ast.expr | None, frozenset[str]] = {}
+    for node in script.nodes:
+        keys = node.keys if isinstance(node, ast.Dict) else node.elts if isinstance(node, ast.Set) else ()
+        found |= dict.fromkeys(keys, frozenset(ast.unparse(each) for each in keys if each))
+    return found
 
 
 def _is_text(kind: type) -> bool:

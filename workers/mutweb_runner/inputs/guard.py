@@ -94,7 +94,7 @@ class Guard:
     def on_builtin(self, frame: FrameType, event: str, function: Any) -> None:
         """A profile function."""
         if event == "c_call" and not any(
-            part in frame.f_code.co_filename for part in ("/logging/", "/asyncio/")
+            part in frame.f_code.co_filename for part in ("/logging/", "/asyncio/", "/inputs/stopwatch.py")
         ):
             owner = getattr(function, "__self__", None)
             home = getattr(owner, "__name__", "") if isinstance(owner, (type, type(os))) else ""
