@@ -53,6 +53,8 @@ def sample_of(hidden: list[Case]) -> list[Case]:
 
 
 def share(cases: list[Case], labels: dict[str, str]) -> str:
+    if not cases:
+        return "there are none"
     useful = sum(labels[case.key] == "yes" for case in cases)
     low, high = binomtest(useful, len(cases)).proportion_ci(method="wilson")
     return f"{useful} of {len(cases)}, {useful / len(cases):.1%} (95% interval {low:.0%} to {high:.0%})"

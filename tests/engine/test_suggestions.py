@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 
@@ -44,11 +45,13 @@ def test_the_sentence_gives_both_results(shop):
     )
 
 
-def test_the_same_seed_tries_the_same_inputs(shop):
-    again = Sample(shop.folder.with_name("again"), "exposable").commit().run(suggest=True, settings=PATIENT)
+def test_the_same_seed_tries_the_same_inputs_in_another_process(shop):
+    again = Sample(shop.folder.with_name("again"), "exposable")
+    again.write("pyproject.toml", f"[tool.mutweb]\nsuggest_seconds = {PATIENT.suggest_seconds}\n").commit()
+    done = again.mutweb("run", "--all", "--suggest", "--jobs=1", "--json=-", PYTHONHASHSEED="7")
     first, second = (
-        {each.id: (each.measures.get("inputs_tried"), each.suggested_test) for each in run.report.findings}
-        for run in (shop, again)
+        {each.id: (each.measures.get("inputs_tried"), each.suggested_test) for each in findings}
+        for findings in (shop.report.findings, map(Finding.from_json, json.loads(done.stdout)["findings"]))
     )
     assert first == second
 
