@@ -24,7 +24,7 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
     """By plain pytest, with none of mutweb in the process, and under hash seeds that mutweb did not use."""
     found = []
     with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(shutil.copytree(change.repository, Path(scratch, "copy")))
+        copy = Path(shutil.copytree(change.repository, Path(scratch, "copy"), symlinks=True))
 
         def pytest(files: dict[str, str], seed: int) -> int:
             for path, text in files.items():
