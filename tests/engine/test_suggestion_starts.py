@@ -31,6 +31,12 @@ def by_helper(bag):
 def by_table(bag):
     return -bag.rows
 
+def by_patcher():
+    return -round(rate())
+
+def by_started():
+    return -abs(rate())
+
 def by_mocker():
     return -int(rate())
 
@@ -66,6 +72,25 @@ def test_decorator(send):
 class TestWaiting(unittest.IsolatedAsyncioTestCase):
     async def test(self):
         assert await acts.by_waiting(types.SimpleNamespace(size=2))
+
+class TestPatcher(unittest.TestCase):
+    def setUp(self):
+        self.patcher = mock.patch("acts.rate")
+        self.rate = self.patcher.start()
+        self.addCleanup(self.patcher.stop)
+    def test(self):
+        self.rate.return_value = 6
+        assert acts.by_patcher()
+
+def started():
+    patcher = mock.patch("acts.rate")
+    return patcher, patcher.start()
+
+def test_started():
+    patcher, rate = started()
+    rate.return_value = 7
+    assert acts.by_started()
+    patcher.stop()
 
 class TestHelper:
     BAG = types.SimpleNamespace(rows=2)
@@ -118,6 +143,8 @@ def shop(tmp_path_factory):
         ("return len(zone())", ["(monkeypatch):\n    monkeypatch.setenv("]),
         ("return rate()", ["with mock.patch(", ":\n        assert acts.by_block() == -3"]),
         ("send(n)", [" as send:", "assert send.call_args[1] == {"]),
+        ("return round(rate())", [" as rate:\n        rate.return_value = 6\n", "() == -6"]),
+        ("return abs(rate())", ["def test_by_started(", "exit_stack.enter_context(patcher)", "() == -7"]),
         ("return bag.size", ["assert await acts.by_waiting(", "    asyncio.run(scenario())"]),
         ("return bag.count", ["acts.by_helper("]),
         ("return bag.rows", ["acts.by_table("]),
@@ -129,7 +156,7 @@ def shop(tmp_path_factory):
 def test_the_test_is_written_as_its_model_is(mutated, parts, shop):
     finding = shop.find(mutated)
     assert finding.suggested_test, finding.unsuggested
-    assert [part for part in parts if part not in finding.suggested_test] == []
+    assert [part for part in parts if part not in finding.suggested_test] == [], finding.suggested_test
 
 
 def test_the_project_may_not_write_even_in_a_temporary_folder(shop):
@@ -144,4 +171,4 @@ def test_no_patch_outlasts_its_test():
         == "with mock.patch('acts.send') as sent:\n    fee()\n    assert sent.called"
     )
     with pytest.raises(ValueError, match="outlast"):
-        with_patches_ended(["patcher = mock.patch('acts.send')", "patcher.start()", "fee()"])
+        with_patches_ended(["patchers = [mock.patch('acts.send')]", "patchers[0].start()", "fee()"])

@@ -324,6 +324,35 @@ def test_no_test_depends_on_a_command_line_that_was_taken_on_import(taken, flag,
     assert (finding.suggested_test, "command line" in finding.unsuggested) == (None, True)
 
 
+@pytest.mark.parametrize("reading", ["open(path).close()", "path == __file__ or os.close(os.dup2(0, 90))"])
+def test_no_test_uses_a_number_as_a_file(reading, tmp_path):
+    code = f"import os\ndef kind(path):\n    {reading}  # pragma: no mutate\n"
+    code += "    return isinstance(path, int) and 7\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "import acts\ndef test(): assert acts.kind(acts.__file__) is False\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=2)).find(
+        "return isinstance(path, int) and 8"
+    )
+    assert (finding.suggested_test, "interpreter" in finding.unsuggested) == (None, False)
+
+
+@pytest.mark.parametrize("taken", ["random.random()", "sys.argv[-1]"])
+def test_what_is_taken_on_import_is_not_put_down_to_the_mutant(taken, tmp_path):
+    code = f"import random, sys\nTAKEN = {taken}  # pragma: no mutate\n"
+    code += "def tag(word):\n    return len(word) + 0, TAKEN\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "from acts import tag\ndef test(): assert tag('ab')[0] == 2\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find(
+        "return len(word) - 0, TAKEN"
+    )
+    assert (finding.measures["inputs_reaching"] > 0, finding.measures["inputs_differing"]) == (True, 0)
+
+
+def test_an_attribute_or_a_keyword_brings_no_import_of_its_name():
+    imports = ("from shop import Bag", "from shop import fee", "from shop import size")
+    assert parsed(Script(imports, "Bag")).of(["Bag(size=2).fee()"]).imports == imports[:1]
+
+
 def test_a_name_that_the_mutant_takes_away_is_said_to_break_the_import(tmp_path):
     sample = Sample(tmp_path / "shop", None).write("shop/fees.py", "def fee(n):\n    return n\n")
     sample.write("shop/__init__.py", "from . import fees\n__all__ = ['charge']\ncharge = fees.fee\n")

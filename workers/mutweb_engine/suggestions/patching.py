@@ -7,10 +7,23 @@ from textwrap import indent
 from mutweb_contract.probe_messages import MONKEYPATCH
 
 _STARTED = re.compile(r"(?:(\w+) = )?((?:\w+\.)*patch(?:\.\w+)?\(.*\))\.start\(\)")
+_PATCHER = re.compile(r"(\w+) = (?:\w+\.)*patch(?:\.\w+)?\(")
 
 
 def is_a_patch(statement: str) -> bool:
     return "monkeypatch" in statement or bool(_STARTED.fullmatch(statement))
+
+
+def which_patch(statements: Sequence[str]) -> list[bool]:
+    """Also those that start a patch which was made earlier, or call a helper that starts one."""
+    starts = [rf"{name}\.start\(" for name in _PATCHER.findall("\n".join(statements))]
+    found = []
+    for statement in statements:
+        is_starting = any(re.search(rf"(?<![\w.]){each}", statement) for each in starts)
+        if helper := re.match(r"def (\w+)", statement):
+            starts += [rf"{helper[1]}\("] * is_starting
+        found.append(is_a_patch(statement) or (is_starting and not helper))
+    return found
 
 
 def with_patches_ended(statements: Sequence[str]) -> str:
@@ -21,6 +34,10 @@ def with_patches_ended(statements: Sequence[str]) -> str:
             rest = f"with {started[2]}{f' as {started[1]}' if started[1] else ''}:\n{indent(rest, '    ')}"
         elif statement != MONKEYPATCH:
             rest = f"{statement}\n{rest}"
+    if patchers := "|".join(_PATCHER.findall(rest)):
+        entered = re.sub(rf"(?<![\w.])({patchers})\.start\(\)", r"exit_stack.enter_context(\1)", rest)
+        if entered != rest:
+            rest = f"with contextlib.ExitStack() as exit_stack:\n{indent(entered, '    ')}"
     if re.search(r"patch\b", rest) and ".start()" in rest:
         raise ValueError("A patch would outlast the test.")
     return rest.rstrip("\n")

@@ -13,7 +13,7 @@ import numpy as np
 
 from mutweb_contract.probe_messages import RAISED, Fact, Script
 from mutweb_engine.suggestions.hints import Function
-from mutweb_engine.suggestions.patching import is_a_patch
+from mutweb_engine.suggestions.patching import which_patch
 from mutweb_engine.suggestions.strategies import Points
 
 MOST_CHARACTERS, MOST_STATEMENTS = 20_000, 16
@@ -24,9 +24,12 @@ _TOKEN = re.compile(
 _IMPORT = re.compile(r"(from [\w.]+ )?import [\w.]+( as \w+)?")
 _PRIVATE_USE = re.compile(r"(?:\.|[(,] ?(?=\w+=))(_\w+)")
 _FOLLOWING = 3
+#: A word that is neither an attribute nor an argument's keyword.
+_VARIABLE = re.compile(r"(?<![\w.])\w+\b(?!=[^=])")
 #: What an assertion may use.
 _MODULES = {
-    name: f"import {name}" for name in ("pytest", "itertools", "asyncio", "pathlib", "inspect", "ast")
+    name: f"import {name}"
+    for name in ("pytest", "itertools", "asyncio", "pathlib", "inspect", "ast", "contextlib")
 }
 _MODULES["ElementTree"] = "from xml.etree import ElementTree"
 
@@ -186,7 +189,7 @@ class Parsed:
     def of(self, texts: Sequence[str], imports: Iterable[str] = ()) -> Script:
         """Other statements, with the imports that they need."""
         body = "\n".join(texts)
-        words = set(re.findall(r"\w+", body))
+        words = set(_VARIABLE.findall(body))
         # Of two imports of one name the first stays.
         known = {each.rpartition(" ")[2]: each for each in [*self.script.imports, *imports][::-1]}
         return Script(tuple(known[name] for name in sorted(words & known.keys())), body)
@@ -208,7 +211,7 @@ class Parsed:
         """One statement, with those that make its variables."""
         kept, wanted = [step], set(self._reads[step])
         for index in range(step - 1, -1, -1):
-            if self._binds[index] & wanted or is_a_patch(self.texts[index]):
+            if self._binds[index] & wanted or self._patches[index]:
                 kept.append(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
         return self.of([self.texts[index] for index in reversed(kept)])
@@ -220,12 +223,21 @@ class Parsed:
         kept, wanted, changing = {step, *later}, set[str](), set[str]()
         for index in range(max(kept), -1, -1):
             may_change = state[index] & changing and len(kept) < MOST_STATEMENTS - _FOLLOWING
-            is_needed = self._binds[index] & wanted or is_a_patch(self.texts[index])
+            is_needed = self._binds[index] & wanted or self._patches[index]
             if index in kept or may_change or (is_needed and index not in without):
                 kept.add(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
                 changing = (changing | state[index]) - (self._binds[index] - self._reads[index])
         return self.of([self.texts[index] for index in sorted(kept)])
+
+    @cached_property
+    def _patches(self) -> list[bool]:
+        """The code reads a mock without being given it, so what sets one up counts as a patch."""
+        found, mocks = which_patch(self.texts), set[str]()
+        for index, text in enumerate(self.texts):
+            mocks |= self._binds[index] if found[index] else set()
+            found[index] |= any(re.match(rf"{name}\.[\w.]+ = ", text) for name in mocks)
+        return found
 
     @cached_property
     def _binds(self) -> list[set[str]]:

@@ -203,7 +203,8 @@ class Draft:
     def _name(self, fact: Fact) -> str:
         parsed = self._exposure.parsed
         own = [part for part in self._scope.split(".") if not part.startswith("__")][-1:]
-        called = [last_name(call.func) for call in parsed.calls]
+        helpers = {each.name for each in parsed.statements if isinstance(each, Function)}
+        called = [last_name(call.func) for call in parsed.calls if not _sets_up(parsed.text(call), helpers)]
         subject = next(iter([name for name in own if name in called] or called or own), "it")
         keywords = [keyword.arg for call in parsed.calls for keyword in call.keywords if keyword.arg]
         numbers = [str(value).replace("-", "minus_") for _, value in parsed.literals if type(value) is int]
@@ -217,6 +218,11 @@ class Draft:
         case = f"raises_{fact.value.partition(':')[2]}" if _raises(fact) else case
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", f"{subject}_{case}").lower()
         return "_".join(["test", *(re.findall(r"[a-z0-9]+", words) or ["value"])])[:70]
+
+
+def _sets_up(call: str, helpers: Collection[str]) -> bool:
+    callee = call.partition("(")[0]
+    return callee in helpers or "patch" in re.split(r"[._]|er\b", callee)
 
 
 def _awaits(body: str) -> bool:

@@ -50,6 +50,8 @@ _CLOCKS = {*_TIMERS, *(f"{name}_ns" for name in _TIMERS), "now", "utcnow", "toda
 #: With fewer arguments than this, these read the clock.
 _CLOCKS_BY_DEFAULT = {"gmtime": 1, "localtime": 1, "ctime": 1, "asctime": 1, "strftime": 2}
 _CHANCE = {"urandom", "getpid", "getrandom"}
+#: These take a descriptor, and raise no audit event.
+_BY_DESCRIPTOR = {"close", "closerange", "dup2", "read", "write", "lseek"}
 _MORE_MEMORY = 2**30
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _BENEATH, _NO_NEW_PRIVILEGES = 444, 445, 446, 1, 38
@@ -70,6 +72,7 @@ class Guard:
         sys.dont_write_bytecode = True
         _cut_connections()
         _lock_mapped_files()
+        self._inherited = set(filter(_is_open, map(int, os.listdir("/proc/self/fd"))))
         _deny_in_the_kernel(but=scratch.HOME if has_scratch else None)
         with open("/proc/self/statm") as sizes:
             mapped = int(sizes.read().split()[0]) * resource.getpagesize()
@@ -107,6 +110,8 @@ class Guard:
                 function.__name__ in _CHANCE and home == "posix" and not _names_a_new_object(frame)
             ):
                 self.trouble = self.trouble or "random"
+            elif home == "posix" and function.__name__ in _BY_DESCRIPTOR:
+                self.trouble = self.trouble or "effects"
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         writes = event == "open" and arguments[2] & _WRITING and arguments[0] != os.devnull
@@ -116,11 +121,16 @@ class Guard:
         if (
             writes
             or event.startswith(_EFFECTS)
+            or (event == "open" and self._is_foreign_descriptor(arguments[0]))
             or (event == "sqlite3.connect" and arguments[0] != ":memory:")
             or (event in LISTINGS and "importlib" not in sys._getframe(1).f_code.co_filename)
             or (event in _SETTING_VARIABLES and not _is_a_patch(sys._getframe(1)))
         ):
             self.stop("effects")
+
+    def _is_foreign_descriptor(self, file: object) -> bool:
+        """A number given for a path. Under pytest it would name, and then close, one of pytest's files."""
+        return isinstance(file, int) and (file in self._inherited or not _is_open(file))
 
 
 class _CommandLine(list):  # type: ignore[type-arg]
@@ -149,6 +159,10 @@ class _CommandLine(list):  # type: ignore[type-arg]
 
     def _note(self) -> None:
         self._guard.trouble = self._guard.trouble or "argv"
+
+
+def _is_open(descriptor: int) -> bool:
+    return os.path.lexists(f"/proc/self/fd/{descriptor:d}")
 
 
 def _is_a_patch(frame: FrameType) -> bool:
@@ -206,8 +220,9 @@ def _deny_in_the_kernel(but: str | None) -> None:
         rights = struct.pack("QQ", to_files, _TCP_RIGHTS * (version >= 4))
         ruleset = libc.syscall(_CREATE_RULESET, rights, ctypes.c_size_t(len(rights)), 0)
         if but:
-            libc.syscall(
-                _ADD_RULE, ruleset, _BENEATH, struct.pack("=Qi", to_files, os.open(but, os.O_PATH)), 0
-            )
+            folder = os.open(but, os.O_PATH)
+            libc.syscall(_ADD_RULE, ruleset, _BENEATH, struct.pack("=Qi", to_files, folder), 0)
+            os.close(folder)
         libc.prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
         libc.syscall(_RESTRICT_SELF, ruleset, 0)
+        libc.close(ruleset)

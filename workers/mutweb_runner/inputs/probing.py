@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import random
 import select
 import signal
 import socket
@@ -15,7 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mutweb_contract.messages import encode
-from mutweb_contract.probe_messages import Batch, Check, Checked, Observation, Script
+from mutweb_contract.probe_messages import SCRIPT_MODULE, Batch, Check, Checked, Observation, Script
 from mutweb_runner import processes, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.inputs.naming import path_of_module
@@ -56,6 +57,9 @@ def _fork(work: Callable[[], None]) -> int:
 def _host(engine: Channel, load: dict[str, Any]) -> None:
     """Until it is told to unload. The engine sends nothing ahead, so the parent's buffer is empty."""
     sys.path[:0] = [os.path.join(COPY, folder) for folder in load["import_path"]]
+    # What is drawn or parsed on import must not pass for the mutant's doing.
+    random.seed(0)
+    sys.argv[:] = [SCRIPT_MODULE]
     for statement in load["imports"]:
         with contextlib.suppress(Exception, SystemExit):
             exec(statement, {})
@@ -77,7 +81,8 @@ def _observations(batch: Batch) -> list[bytes]:
     deadline = time.monotonic() + batch.seconds
 
     def observe() -> None:
-        observer, parent = Observer(batch), Channel(writing)
+        parent = Channel(writing)  # Before the guard, which lets no descriptor be opened.
+        observer = Observer(batch)
         for script in batch.scripts:
             parent.send(seen := observer.observe(script))
             # What was cut short may have left anything behind.
