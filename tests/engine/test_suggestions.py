@@ -16,6 +16,15 @@ from tests.engine.harness import Sample
 PATIENT = Settings(suggest_seconds=120)
 
 
+def searched(folder, code, test, mutated, seconds=PATIENT.suggest_seconds):
+    sample = Sample(folder / "shop", None).write("acts.py", code).write("test_acts.py", test)
+    return sample.run(suggest=True, settings=Settings(suggest_seconds=seconds)).find(mutated)
+
+
+def suggested(folder, code, test, mutated):
+    return searched(folder, code, test, mutated).suggested_test
+
+
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     sample = Sample(tmp_path_factory.mktemp("exposable") / "shop", "exposable").commit()
@@ -88,9 +97,8 @@ def test_what_cannot_be_tested_safely_gets_a_reason_and_harms_nothing(statement,
     (outside := tmp_path / "outside").mkdir()
     head = f"import datetime, os, random, sys, time\nFOLDER = {str(outside)!r}  # pragma: no mutate\n"
     code = f"{head}def act(n):\n    {statement}  # pragma: no mutate\n    return -n\n"
-    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
-    sample.write("test_acts.py", "from acts import act\ndef test_act(): assert act(0) == 0\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=2)).find("return n")
+    test = "from acts import act\ndef test_act(): assert act(0) == 0\n"
+    finding = searched(tmp_path, code, test, "return n", seconds=2)
     assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
     assert reason in finding.unsuggested
     assert {file.name for file in outside.iterdir()} <= {"0.txt"}
@@ -125,17 +133,15 @@ def test_a_search_for_comments_ends_once_no_find_would_be_shown(
 def test_a_mutant_that_is_only_slower_gets_its_test(tmp_path):
     code = "import time\ndef act(n, limit=0):\n    if limit and not limit:\n"
     code += "        return time.sleep(0.2) or 1  # pragma: no mutate\n"
-    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
-    sample.write("test_acts.py", "from acts import act\ndef test(): assert act(1) is None\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=3)).find("if limit and limit:")
+    test = "from acts import act\ndef test(): assert act(1) is None\n"
+    finding = searched(tmp_path, code, test, "if limit and limit:", seconds=3)
     assert finding.suggested_test.endswith(" is None\n")
 
 
 def test_a_mutant_that_only_changes_whether_a_file_is_written_has_not_resisted(tmp_path):
     code = "def save(n):\n    if n > 5:\n        open('saved', 'w').close()  # pragma: no mutate\n"
-    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
-    sample.write("test_acts.py", "from acts import *\ndef test(): save(1)\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find("if n <= 5:")
+    test = "from acts import *\ndef test(): save(1)\n"
+    finding = searched(tmp_path, code, test, "if n <= 5:", seconds=1)
     assert (finding.rule, finding.suggested_test, "files" in finding.unsuggested) == ("unproven", None, True)
 
 
@@ -216,11 +222,6 @@ def test_a_file_of_the_project_is_found_from_the_tests_own(tmp_path):
     assert re.search(
         r"size\(str\(pathlib.Path\(__file__\).parent / .data.txt.\)\) == -4", finding.suggested_test
     )
-
-
-def suggested(folder, code, test, mutated):
-    sample = Sample(folder / "shop", None).write("acts.py", code).write("test_acts.py", test)
-    return sample.run(suggest=True, settings=PATIENT).find(mutated).suggested_test
 
 
 def test_an_object_with_a_random_id_is_tested_by_another_part_even_of_a_like_name(tmp_path):
@@ -316,11 +317,8 @@ def test_a_subclass_shows_that_the_class_is_kept(tmp_path):
 def test_no_test_depends_on_a_command_line_that_was_taken_on_import(taken, flag, tmp_path):
     code = f"import sys\nARGUMENTS = {taken}  # pragma: no mutate\n"
     code += f"def is_quiet():\n    return '{flag}' not in ARGUMENTS\n"
-    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
-    sample.write("test_acts.py", "import acts\ndef test(): acts.is_quiet()\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find(
-        f"return '{flag}' in ARGUMENTS"
-    )
+    test = "import acts\ndef test(): acts.is_quiet()\n"
+    finding = searched(tmp_path, code, test, f"return '{flag}' in ARGUMENTS", seconds=1)
     assert (finding.suggested_test, "command line" in finding.unsuggested) == (None, True)
 
 
@@ -328,11 +326,8 @@ def test_no_test_depends_on_a_command_line_that_was_taken_on_import(taken, flag,
 def test_no_test_uses_a_number_as_a_file(reading, tmp_path):
     code = f"import os\ndef kind(path):\n    {reading}  # pragma: no mutate\n"
     code += "    return isinstance(path, int) and 7\n"
-    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
-    sample.write("test_acts.py", "import acts\ndef test(): assert acts.kind(acts.__file__) is False\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=2)).find(
-        "return isinstance(path, int) and 8"
-    )
+    test = "import acts\ndef test(): assert acts.kind(acts.__file__) is False\n"
+    finding = searched(tmp_path, code, test, "return isinstance(path, int) and 8", seconds=2)
     assert (finding.suggested_test, "interpreter" in finding.unsuggested) == (None, False)
 
 
@@ -340,11 +335,8 @@ def test_no_test_uses_a_number_as_a_file(reading, tmp_path):
 def test_what_is_taken_on_import_is_not_put_down_to_the_mutant(taken, tmp_path):
     code = f"import random, sys\nTAKEN = {taken}  # pragma: no mutate\n"
     code += "def tag(word):\n    return len(word) + 0, TAKEN\n"
-    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
-    sample.write("test_acts.py", "from acts import tag\ndef test(): assert tag('ab')[0] == 2\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find(
-        "return len(word) - 0, TAKEN"
-    )
+    test = "from acts import tag\ndef test(): assert tag('ab')[0] == 2\n"
+    finding = searched(tmp_path, code, test, "return len(word) - 0, TAKEN", seconds=1)
     assert (finding.measures["inputs_reaching"] > 0, finding.measures["inputs_differing"]) == (True, 0)
 
 

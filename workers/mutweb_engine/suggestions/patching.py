@@ -6,23 +6,30 @@ from textwrap import indent
 
 from mutweb_contract.probe_messages import MONKEYPATCH
 
-_STARTED = re.compile(r"(?:(\w+) = )?((?:\w+\.)*patch(?:\.\w+)?\(.*\))\.start\(\)")
-_PATCHER = re.compile(r"(\w+) = (?:\w+\.)*patch(?:\.\w+)?\(")
+_PATCH = r"(?:\w+\.)*patch(?:\.\w+)?\("
+_STARTED = re.compile(rf"(?:(\w+) = )?({_PATCH}.*\))\.start\(\)")
+_PATCHER = re.compile(rf"(\w+) = {_PATCH}")
 
 
 def is_a_patch(statement: str) -> bool:
     return "monkeypatch" in statement or bool(_STARTED.fullmatch(statement))
 
 
-def which_patch(statements: Sequence[str]) -> list[bool]:
-    """Also those that start a patch which was made earlier, or call a helper that starts one."""
+def which_patch(statements: Sequence[str], binds: Sequence[set[str]]) -> list[bool]:
+    """Also those that start a patch which was made earlier, or call a helper that starts one.
+
+    The code reads a mock without being given it, so what sets one up counts too.
+    """
     starts = [rf"{name}\.start\(" for name in _PATCHER.findall("\n".join(statements))]
-    found = []
-    for statement in statements:
+    found, mocks = [], set[str]()
+    for statement, bound in zip(statements, binds, strict=True):
         is_starting = any(re.search(rf"(?<![\w.]){each}", statement) for each in starts)
-        if helper := re.match(r"def (\w+)", statement):
-            starts += [rf"{helper[1]}\("] * is_starting
-        found.append(is_a_patch(statement) or (is_starting and not helper))
+        helper = re.match(r"def (\w+)", statement)
+        if helper and is_starting:
+            starts.append(rf"{helper[1]}\(")
+        if patches := is_a_patch(statement) or (is_starting and not helper):
+            mocks |= bound
+        found.append(patches or any(re.match(rf"{name}\.[\w.]+ = ", statement) for name in mocks))
     return found
 
 

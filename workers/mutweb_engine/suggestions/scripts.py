@@ -232,12 +232,7 @@ class Parsed:
 
     @cached_property
     def _patches(self) -> list[bool]:
-        """The code reads a mock without being given it, so what sets one up counts as a patch."""
-        found, mocks = which_patch(self.texts), set[str]()
-        for index, text in enumerate(self.texts):
-            mocks |= self._binds[index] if found[index] else set()
-            found[index] |= any(re.match(rf"{name}\.[\w.]+ = ", text) for name in mocks)
-        return found
+        return which_patch(self.texts, self._binds)
 
     @cached_property
     def _binds(self) -> list[set[str]]:

@@ -70,9 +70,10 @@ class Guard:
         if has_scratch:
             os.makedirs(scratch.HOME, exist_ok=True)
         sys.dont_write_bytecode = True
-        _cut_connections()
-        _lock_mapped_files()
+        nothing = os.open(os.devnull, os.O_RDWR)
         self._inherited = set(filter(_is_open, map(int, os.listdir("/proc/self/fd"))))
+        _cut_connections(self._inherited, nothing)
+        _lock_mapped_files()
         _deny_in_the_kernel(but=scratch.HOME if has_scratch else None)
         with open("/proc/self/statm") as sizes:
             mapped = int(sizes.read().split()[0]) * resource.getpagesize()
@@ -192,10 +193,9 @@ def generators() -> list[Any]:
     return [*states, torch.get_rng_state().tolist() if torch else None]
 
 
-def _cut_connections() -> None:
+def _cut_connections(descriptors: set[int], nothing: int) -> None:
     """What was opened on import, such as a database connection, is out of the other guards' sight."""
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for descriptor in map(int, os.listdir("/proc/self/fd")):
+    for descriptor in descriptors:
         with contextlib.suppress(OSError):
             if descriptor < 3 or stat.S_ISSOCK(os.fstat(descriptor).st_mode):
                 os.dup2(nothing, descriptor)
