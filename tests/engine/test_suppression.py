@@ -18,6 +18,7 @@ from .support import logger
 def f(self, items, p):
     logger.info("%d", len(items) + 1)  #-
     self._log.debug(p + 1)  #-
+    debug_log(p + 1)  #-
     if p > 3:  #-
         for item in items[1:]:  #-
             logging.warning(item)  #-
@@ -149,6 +150,10 @@ __version__: str = "1.0"  #-
 VERSION = "1.0"  #-
 __version_tuple__ = (1, 0)  #-
 __packager__ = "Shop"  #-
+__build__ = 0x0401  #-
+version_info = (2, 0, 0)  #-
+__version = (1, 13, 0)  #-
+api_version = "2.0"
 RELEASE = __VERSION__ = "1.0"  #-
 __backend__ = "fast" if size() > 3 else "slow"
 __separator__ = ", "
@@ -205,6 +210,17 @@ except ImportError:
     HAS_FAST = False  #-
 if user.name == "nt":
     pass
+_on_cygwin = sys.platform.startswith("cyg")  #-
+_on_desktop = os.name == "nt" and not _on_cygwin  #-
+is_slow = _on_cygwin and size() > 3
+def run(legacy=None):
+    legacy = _on_cygwin or _on_desktop
+    if _on_desktop or _on_cygwin:  #-
+        start(1)
+    if not is_slow:
+        start(2)
+    if not legacy:
+        start(3)
 """,
     "main-guard": """
 if __name__ == "__main__":  #-

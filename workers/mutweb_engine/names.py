@@ -15,7 +15,8 @@ class Names:
         self._imported: dict[str, str] = {}
         #: Functions of this file by their own name, with those of the same name in other classes.
         self.functions: dict[str, list[cst.FunctionDef]] = defaultdict(list)
-        assigned: dict[str, list[cst.BaseExpression]] = defaultdict(list)
+        #: In any scope of the file, and in the order in which they are first assigned.
+        self.assigned: dict[str, list[cst.BaseExpression]] = defaultdict(list)
         for node in all_statements(module):
             if isinstance(node, cst.Import | cst.ImportFrom):
                 self._note_import(node)
@@ -24,15 +25,15 @@ class Names:
             elif isinstance(node, cst.With):
                 for item in node.items:
                     if item.asname:
-                        assigned[written(item.asname.name)].append(item.item)
+                        self.assigned[written(item.asname.name)].append(item.item)
             elif (
                 isinstance(node, cst.Assign | cst.AnnAssign) and node.value and written(node.value) != "None"
             ):
                 for target in targets_of(node):
-                    assigned[written(target)].append(node.value)
+                    self.assigned[written(target)].append(node.value)
         self.packages = {name.partition(".")[0] for name in self._imported.values()}
         self._aliases: dict[str, str] = {}
-        for name, values in assigned.items():
+        for name, values in self.assigned.items():
             meanings = {self.resolve(value) for value in values}
             if len(meanings) == 1 and not (meaning := meanings.pop()).startswith(LOCAL):
                 self._aliases[name] = meaning

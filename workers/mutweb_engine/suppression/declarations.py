@@ -2,18 +2,24 @@
 
 import re
 import sys
+from collections.abc import Collection
+from functools import lru_cache
 
 import libcst as cst
 
+from mutweb_engine.names import Names, written
 from mutweb_engine.site import Site
+from mutweb_engine.source import Tree
 from mutweb_engine.suppression.base import ASSIGNMENTS, assigned_name, calls, is_named, rule
-from mutweb_engine.syntax import last_name, targets_of, walk
+from mutweb_engine.syntax import last_name, statements_in, targets_of, walk
 
 _METADATA = re.compile(
     r"__(all|version(_info|_tuple)?|author|author_email|email|license|copyright|credits|maintainer\w*"
-    r"|status|title|summary|description|url|uri|homepage|date|doc|docformat|module|qualname|tracebackhide)__"
+    r"|status|title|summary|description|url|uri|homepage|date|doc|docformat|module|qualname|tracebackhide"
+    r"|build|revision)__"
 )
 _DUNDER = re.compile(r"__\w+__")
+_VERSION = re.compile(r"(?i)_*version(_info|_tuple)?")
 _RELEASE = re.compile(r"""= *(['"]\d+\.\d|\(\d+, *\d+, *\d|.*\b__version__\b)""")
 _FLAGS = re.compile(
     r".*\.(add_argument|add_\w+_group|add_subparsers|add_parser|add_option|addoption)"
@@ -40,7 +46,7 @@ def metadata(site: Site) -> bool:
         return isinstance(site.node.func, cst.Attribute) and last_name(site.node.func.value) == "__all__"
     if _is_a_label(site):
         return True
-    if assigned_name(site) in ("VERSION", "version"):
+    if _VERSION.fullmatch(assigned_name(site)):
         return not site.scope() and bool(_RELEASE.search(site.text()))
     return bool(_METADATA.fullmatch(assigned_name(site)))
 
@@ -87,7 +93,8 @@ def platform_guard(site: Site) -> bool:
     if isinstance(node, cst.ExceptHandler):
         return last_name(node.type or node) in ("ImportError", "ModuleNotFoundError")
     if isinstance(node, cst.Assign):
-        return is_named(site, node.targets[0].target, _PLATFORM)
+        target = node.targets[0].target
+        return is_named(site, target, _PLATFORM) or written(target) in _platform_flags(site.tree)
     if isinstance(node, cst.Call) and last_name(node) == "hasattr" and node.args:
         return is_named(site, node.args[0].value, _SYSTEM_MODULES)
     decides = getattr(site.parent_node, "test", None) is node or isinstance(node, cst.Comparison)
@@ -114,7 +121,33 @@ def _recasts(site: Site, assignment: cst.Assign, cast: cst.Call) -> bool:
 
 
 def asks_the_platform(site: Site, node: cst.CSTNode) -> bool:
+    return _asks(node, site.tree.names, _platform_flags(site.tree))
+
+
+def _asks(node: cst.CSTNode, names: Names, flags: Collection[str]) -> bool:
     if isinstance(node, cst.BooleanOperation):
-        return asks_the_platform(site, node.left) and asks_the_platform(site, node.right)
-    names = (inner for inner in walk(node) if type(inner) in (cst.Name, cst.Attribute))
-    return any(last_name(name) == "TYPE_CHECKING" or is_named(site, name, _PLATFORM) for name in names)
+        return _asks(node.left, names, flags) and _asks(node.right, names, flags)
+    if written(node.expression if isinstance(node, cst.UnaryOperation) else node) in flags:
+        return True
+    return any(
+        last_name(inner) == "TYPE_CHECKING" or any(map(_PLATFORM.fullmatch, names.spellings(inner)))
+        for inner in walk(node)
+        if type(inner) in (cst.Name, cst.Attribute)
+    )
+
+
+@lru_cache(maxsize=1)
+def _platform_flags(tree: Tree) -> set[str]:
+    """The module's names that hold nothing but such an answer, as in `_on_mac = sys.platform == "darwin"`."""
+    found: set[str] = set()
+    for name in dict.fromkeys(
+        written(each) for one in statements_in(tree.module) for each in targets_of(one)
+    ):
+        values = tree.names.assigned.get(name)
+        if values and all(_is_a_question(one) and _asks(one, tree.names, found) for one in values):
+            found.add(name)
+    return found
+
+
+def _is_a_question(node: cst.CSTNode) -> bool:
+    return isinstance(node, cst.Comparison | cst.BooleanOperation) or last_name(node) == "startswith"

@@ -11,7 +11,8 @@ from mutweb_engine.syntax import is_text, last_name, walk
 _LEVEL = "(trace|debug|info|success|warning|warn|error|exception|critical|fatal|log|isEnabledFor|setLevel)"
 _LOGGING = re.compile(
     r"(logging|loguru|structlog|absl\.logging|syslog)\..*|traceback\.print_\w+"
-    rf"|.*\.(?i:_*log|\w*logger(\(\))?|logging)(\.(getChild|bind|opt)\(\))?\.{_LEVEL}|.*\.(get_logger|getLogger|_?log_(debug|info|warning|error))"
+    rf"|.*\.(?i:_*log|\w*logger(\(\))?|logging)(\.(getChild|bind|opt)\(\))?\.{_LEVEL}|.*\.(get_logger|getLogger"
+    r"|_?log_(debug|info|warning|error)|_?debug_log)"
 )
 _WARNINGS = re.compile(r"warnings\.\w+")
 _METRICS = re.compile(
