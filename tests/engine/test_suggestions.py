@@ -123,10 +123,10 @@ def test_a_search_for_comments_ends_once_no_find_would_be_shown(
     rules_off, is_cut_short, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("mutweb_engine.survivors.searched.LONG_SEARCH", 1)
-    sample = Sample(tmp_path / "shop", None).write("acts.py", "def act(n):\n    return abs(-n)\n")
+    sample = Sample(tmp_path / "shop", None).write("acts.py", "def act(n):\n    n = abs(-n)\n    return n\n")
     sample.write("test_acts.py", "from acts import act\ndef test(): assert act(3) == 3\n")
     settings = Settings(suggest_seconds=120 if is_cut_short else 5, rules_off=rules_off)
-    finding = sample.run(suggest=True, suggest_all=False, settings=settings).find("return abs(n)")
+    finding = sample.run(suggest=True, suggest_all=False, settings=settings).find("n = abs(n)")
     assert (finding.rule, finding.measures["inputs_tried"] <= 150) == ("resisted", is_cut_short)
 
 
@@ -143,6 +143,29 @@ def test_a_mutant_that_only_changes_whether_a_file_is_written_has_not_resisted(t
     test = "from acts import *\ndef test(): save(1)\n"
     finding = searched(tmp_path, code, test, "if n <= 5:", seconds=1)
     assert (finding.rule, finding.suggested_test, "files" in finding.unsuggested) == ("unproven", None, True)
+
+
+def test_a_process_id_that_was_noted_on_import_is_no_difference(tmp_path):
+    code = "import os\nME = os.getpid()  # pragma: no mutate\ndef act(n):\n    return ME, abs(-n)\n"
+    test = "from acts import act\ndef test(): assert act(3)[1] == 3\n"
+    finding = searched(tmp_path, code, test, "return ME, abs(n)", seconds=1)
+    assert (finding.measures["inputs_differing"], "does not prove" in finding.unsuggested) == (0, True)
+
+
+def test_an_input_that_reads_standard_input_does_not_count(tmp_path):
+    code = "import sys\ndef act(n):\n    if n: sys.stdin.read()  # pragma: no mutate\n    return -n\n"
+    finding = searched(
+        tmp_path, code, "import acts\ndef test(): assert acts.act(0) == 0\n", "return n", seconds=1
+    )
+    assert (finding.suggested_test, "did not hold" in finding.unsuggested) == (None, False)
+
+
+def test_a_function_that_no_test_calls_is_given_a_stream_and_what_it_writes_is_compared(tmp_path):
+    code = "def dump(fp, end='.'):\n    fp.write(end)  # pragma: no mutate\n"
+    written = suggested(
+        tmp_path, code, "import acts\ndef test(): assert acts.dump\n", "def dump(fp, end='XX.'):"
+    )
+    assert written.endswith('    acts.dump(stream)\n    assert stream.getvalue() == "."\n')
 
 
 def test_a_dataclass_that_a_test_defines_can_be_an_input(tmp_path):

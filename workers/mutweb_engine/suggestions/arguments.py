@@ -14,6 +14,7 @@ from mutweb_engine.suggestions.seeds import Recording
 
 _DEEPEST = 3
 _SEQUENCES = {"list", "sequence", "iterable", "collection", "iterator", "mutablesequence"}
+_TEXT_STREAMS, _BYTE_STREAMS = {"textio", "stringio"}, {"binaryio", "bytesio"}
 _UNTYPED = ("[]", "[1, 2]", "{}", "{'a': 1}", "True", "False", "None", "1.5")
 _FUNCTIONS = (
     "str",
@@ -32,6 +33,9 @@ _TAKES_A_TEXT = re.compile(
 )
 _CLASSES = ("str", "int", "list", "dict")
 _TAKES_A_CLASS = re.compile(r"\w*(cls|klass|class_?|type_?)|tp")
+_TAKES_A_STREAM = re.compile(r"(\w+_)?(file|stream)(_?obj(ect)?)?|f[ph]|f(in|out)|(in|out)file")
+#: One that is to be written to needs a name, so that what it holds afterwards is compared.
+EMPTY_STREAM = re.compile(r"\bio\.(String|Bytes)IO\(\)")
 _LIBRARIES = {
     "ndarray": ("import numpy as np", "np.array({})"),
     "tensor": ("import torch", "torch.tensor({})"),
@@ -119,6 +123,8 @@ class Arguments:
             return chance.choice(_FUNCTIONS)
         if _TAKES_A_CLASS.fullmatch(parameter.name) and chance.random() < 0.4:
             return chance.choice(_CLASSES)
+        if not parameter.annotation and _TAKES_A_STREAM.fullmatch(parameter.name) and chance.random() < 0.5:
+            return self._stream("io")
         if known and chance.random() < 0.5:
             return chance.choice(known)
         if parameter.annotation and (hinted := self._hinted(parameter.annotation, depth)):
@@ -146,6 +152,13 @@ class Arguments:
             return self.member_of(name)
         self.named(found.path, name)
         return f"{name}({', '.join(self.required_by(self._hints.constructor(name), depth + 1))})"
+
+    def _stream(self, kind: str) -> str:
+        is_text = kind in _TEXT_STREAMS or (kind not in _BYTE_STREAMS and self._chance.random() < 0.5)
+        text = self._literals.text() if self._chance.random() < 0.5 else ""
+        content = repr(text if is_text else text.encode(errors="replace")) if text else ""
+        self.imports.append("import io")
+        return f"io.{'String' if is_text else 'Bytes'}IO({content})"
 
     def _hinted(self, hint: ast.expr, depth: int) -> str | None:
         chance, literals = self._chance, self._literals
@@ -175,6 +188,8 @@ class Arguments:
             return repr(scalar())
         if kind in ("bool", "bytes"):
             return repr(chance.random() < 0.5 if kind == "bool" else literals.text().encode(errors="replace"))
+        if kind == "io" or kind in _TEXT_STREAMS or kind in _BYTE_STREAMS:
+            return self._stream(kind)
         if kind == "callable":
             return chance.choice(_FUNCTIONS)
         if kind == "literal" and parts:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from random import Random
 
 from mutweb_contract.probe_messages import Script
-from mutweb_engine.suggestions.arguments import Arguments
+from mutweb_engine.suggestions.arguments import EMPTY_STREAM, Arguments
 from mutweb_engine.suggestions.hints import Function, Hints, Signature, last_name
 from mutweb_engine.suggestions.literals import Literals
 from mutweb_engine.suggestions.scripts import Parsed, names_in, parsed
@@ -59,7 +59,7 @@ class Inventor:
         if name == "__getattr__":
             return self._script(f"getattr({arguments.module(path)}, {self._literals.text()!r})")
         given = arguments.required_by(chance.choice(self._hints.signatures.get(name) or [None]))
-        return self._script(f"{arguments.named(path, name)}({', '.join(given)})")
+        return self._script(_with_its_stream_named(f"{arguments.named(path, name)}({', '.join(given)})"))
 
     def examples(self) -> Iterator[Parsed]:
         """Each is a whole docstring's."""
@@ -105,7 +105,7 @@ class Inventor:
         if not made:
             return None
         call = self._usage.of("subject", method, ["subject"]) if method else None
-        return self._script("\n".join(filter(None, [f"subject = {made}", call])))
+        return self._script(_with_its_stream_named("\n".join(filter(None, [f"subject = {made}", call]))))
 
     def _on_a_tests_object(self, method: Signature, test: Parsed, at: int, variable: str) -> Script | None:
         """One that a test has filled shows more than a new one, even if that test never calls the method."""
@@ -116,3 +116,8 @@ class Inventor:
 
     def _script(self, body: str) -> Script:
         return Script(tuple(dict.fromkeys(self._arguments.imports)), body)
+
+
+def _with_its_stream_named(body: str) -> str:
+    stream = EMPTY_STREAM.search(body)
+    return f"stream = {stream[0]}\n{body.replace(stream[0], 'stream', 1)}" if stream else body

@@ -211,7 +211,7 @@ class Parsed:
         """One statement, with those that make its variables."""
         kept, wanted = [step], set(self._reads[step])
         for index in range(step - 1, -1, -1):
-            if self._binds[index] & wanted or self._patches[index]:
+            if self._binds[index] & wanted or self.patches[index]:
                 kept.append(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
         return self.of([self.texts[index] for index in reversed(kept)])
@@ -223,7 +223,7 @@ class Parsed:
         kept, wanted, changing = {step, *later}, set[str](), set[str]()
         for index in range(max(kept), -1, -1):
             may_change = state[index] & changing and len(kept) < MOST_STATEMENTS - _FOLLOWING
-            is_needed = self._binds[index] & wanted or self._patches[index]
+            is_needed = self._binds[index] & wanted or self.patches[index]
             if index in kept or may_change or (is_needed and index not in without):
                 kept.add(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
@@ -231,7 +231,8 @@ class Parsed:
         return self.of([self.texts[index] for index in sorted(kept)])
 
     @cached_property
-    def _patches(self) -> list[bool]:
+    def patches(self) -> list[bool]:
+        """For each statement, whether it patches something or sets a patch's mock up."""
         return which_patch(self.texts, self._binds)
 
     @cached_property

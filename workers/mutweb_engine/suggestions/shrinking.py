@@ -69,7 +69,7 @@ def _inlined(parsed: Parsed) -> Iterator[Script]:
             continue
         uses = [each for each in parsed.nodes if isinstance(each, ast.Name) and each.id == target.id][1:]
         value, before, after = statement.value, parsed.texts[:index], parsed.texts[index + 1 :]
-        if uses and is_a_patch(parsed.texts[index]):
+        if uses and parsed.patches[index]:
             continue
         if not uses:
             yield parsed.of([*before, ast.unparse(value), *after])

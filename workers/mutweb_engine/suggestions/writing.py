@@ -23,13 +23,17 @@ from mutweb_engine.suggestions.differences import TINY, WORKING
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import Function, last_name
 from mutweb_engine.suggestions.patch import import_block
-from mutweb_engine.suggestions.patching import is_a_patch, with_patches_ended
+from mutweb_engine.suggestions.patching import with_patches_ended
 from mutweb_engine.suggestions.scripts import bound_by, imports_for
 
 MOST_LINES, _WIDEST = 50, 280
 _LONG_STRING, _PIECE = 110, 72
 _QUOTED_CHARACTERS = 160
 _STRING = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\"""")
+#: The project's own `apply_patch` or `client.patch` is what a test is about.
+_PATCHING = re.compile(
+    r"((unittest\.)?mock(er)?\.)?patch(\.\w+)?$|(pytest\.)?[Mm]onkey[Pp]atch\b|\w*patch\w*\.start$"
+)
 _EXCEPTION = re.compile(r"([\w.]+):(\w+)")
 
 
@@ -78,8 +82,8 @@ class Draft:
         outcome = _outcome(found.original, subject, style) if found.original else "runs"
         said = f"{_code(subject, style)} {outcome}"
         if self._step:
-            before = "; ".join(earlier := self._before(self._step))
-            is_plain = "\n" not in before and not any(map(is_a_patch, earlier))
+            before = "; ".join(self._before(self._step))
+            is_plain = "\n" not in before and not any(parsed.patches[: self._step])
             fits = is_plain and len(before) < _QUOTED_CHARACTERS
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         denial = "is not" if outcome.startswith("is ") else "does not"
@@ -222,7 +226,7 @@ class Draft:
 
 def _sets_up(call: str, helpers: Collection[str]) -> bool:
     callee = call.partition("(")[0]
-    return callee in helpers or "patch" in re.split(r"[._]|er\b", callee)
+    return callee in helpers or bool(_PATCHING.match(callee))
 
 
 def _awaits(body: str) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import random
 import select
 import signal
 import socket
@@ -16,9 +15,10 @@ from collections.abc import Callable
 from typing import Any
 
 from mutweb_contract.messages import encode
-from mutweb_contract.probe_messages import SCRIPT_MODULE, Batch, Check, Checked, Observation, Script
+from mutweb_contract.probe_messages import Batch, Check, Checked, Observation, Script
 from mutweb_runner import processes, warm_up
 from mutweb_runner.channel import Channel
+from mutweb_runner.inputs import importing
 from mutweb_runner.inputs.naming import path_of_module
 from mutweb_runner.inputs.observing import Observer
 from mutweb_runner.startup import COPY
@@ -57,12 +57,7 @@ def _fork(work: Callable[[], None]) -> int:
 def _host(engine: Channel, load: dict[str, Any]) -> None:
     """Until it is told to unload. The engine sends nothing ahead, so the parent's buffer is empty."""
     sys.path[:0] = [os.path.join(COPY, folder) for folder in load["import_path"]]
-    # What is drawn or parsed on import must not pass for the mutant's doing.
-    random.seed(0)
-    sys.argv[:] = [SCRIPT_MODULE]
-    for statement in load["imports"]:
-        with contextlib.suppress(Exception, SystemExit):
-            exec(statement, {})
+    importing.alike_on_both_sides(load["imports"])
     # Each answer is kept, and an input may patch what finding one takes.
     for name in list(sys.modules):
         with contextlib.suppress(Exception):
