@@ -155,7 +155,7 @@ def test_a_survivor_is_unproven_when_the_search_could_not_tell(measures, turned_
 def test_unproven_survivors_only_bring_the_comments_up_to_two(proven, filled):
     findings = findings_of([("logical", Status.SURVIVED, line) for line in range(proven + 4)])
     for finding in findings[proven:]:
-        finding.rule = UNPROVEN.name
+        finding.rule, finding.measures = UNPROVEN.name, {"documented": 1}
     select_comments(findings, {}, 7)
     assert all(finding.commented for finding in findings[:proven])
     assert sum(finding.commented for finding in findings[proven:]) == filled
@@ -167,7 +167,7 @@ def test_unproven_survivors_fill_in_only_where_the_search_settled_no_more_others
     unproven, *others = findings = findings_of(
         [("logical", Status.SURVIVED, line) for line in range(1 + resisting)]
     )
-    unproven.rule = UNPROVEN.name
+    unproven.rule, unproven.measures = UNPROVEN.name, {"documented": 1}
     for finding in others:
         finding.rule, finding.measures = RESISTED.name, {"inputs_reaching": 200}
     select_comments(findings, {}, 7)
@@ -185,7 +185,8 @@ def test_an_unproven_survivor_needs_some_appeal_and_yields_its_line():
     ]
     unproven, other, private = findings = findings_of(rows)
     unproven.rule = private.rule = UNPROVEN.name
-    private.measures["appeal"] = 0.75
+    unproven.measures = {"documented": 1}
+    private.measures = {"appeal": 0.75, "documented": 1, "inputs_differing": 1}
     select_comments(findings, {}, 7)
     assert (unproven.commented, other.commented, private.commented) == (False, True, False)
 
@@ -193,14 +194,16 @@ def test_an_unproven_survivor_needs_some_appeal_and_yields_its_line():
 @pytest.mark.parametrize(
     ("operator", "measures", "is_shown"),
     [
-        ("logical", {}, True),
-        ("logical", {"appeal": 0.75}, False),
-        ("constant", {}, False),
-        ("constant", {"appeal": 1.2}, True),
-        ("constant", {"inputs_differing": 2}, True),
+        ("logical", {}, False),
+        ("logical", {"appeal": 1.2}, True),
+        ("logical", {"documented": 1}, True),
+        ("logical", {"inputs_differing": 2}, True),
+        ("logical", {"appeal": 0.75, "documented": 1}, False),
+        ("constant", {"appeal": 1.2}, False),
+        ("constant", {"appeal": 1.2, "inputs_differing": 2}, True),
     ],
 )
-def test_an_unproven_value_needs_more_in_its_favour_than_a_decision(operator, measures, is_shown):
+def test_an_unproven_survivor_needs_two_signs_in_its_favour(operator, measures, is_shown):
     [finding] = findings = findings_of([(operator, Status.SURVIVED, 1)])
     finding.rule, finding.measures = UNPROVEN.name, measures
     select_comments(findings, {}, 7)

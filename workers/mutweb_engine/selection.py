@@ -15,6 +15,7 @@ from mutweb_engine.survivors.searched import (
     UNPROVEN,
     has_resisted,
     is_settled,
+    signs_for,
 )
 
 #: Under this weight, votes have said that such a comment is worse than none.
@@ -25,6 +26,7 @@ _EXPOSED, _RESISTED = 2.0, 0.3
 FEWEST_COMMENTS = 2
 #: Without proof, a changed decision or call is far more often a real gap than a changed or removed value.
 _TELLING = {"relational", "logical", "identity", "membership", "unary", "call-swap", "keyword-argument"}
+_SIGNS_WITHOUT_PROOF = 2
 
 _PRIORS = {operator.name: operator.prior for operator in CODE_OPERATORS}
 DOUBTS = {
@@ -145,9 +147,9 @@ def _is_mostly_unproven(findings: Sequence[Finding]) -> bool:
 
 
 def _may_fill_in(finding: Finding) -> bool:
-    appeal = finding.measures.get("appeal", 1.0)
-    is_telling = finding.operator in _TELLING or finding.measures.get(INPUTS_DIFFERING, 0) > 0
-    return appeal > 1 or (appeal == 1 and is_telling)
+    measures = finding.measures
+    signs = signs_for(measures) + (finding.operator in _TELLING) + (measures.get(INPUTS_DIFFERING, 0) > 0)
+    return measures.get("appeal", 1.0) >= 1 and signs >= _SIGNS_WITHOUT_PROOF
 
 
 def _varied(candidates: Sequence[Finding], weights: Mapping[str, float], room: int) -> list[Finding]:

@@ -1,16 +1,32 @@
 """How natural an exposing input is and how serious its difference, as numbers for choosing comments."""
 
 from mutweb_engine.suggestions.exposures import Exposure
+from mutweb_engine.suggestions.hints import last_name
+from mutweb_engine.suggestions.manual import Manual
 from mutweb_engine.suggestions.naturalness import echoes
 from mutweb_engine.suggestions.parents import Way, edge_values
 from mutweb_engine.suggestions.search import Search
+from mutweb_engine.survivors.appeal import has_a_private_part
 from mutweb_engine.survivors.searched import (
     AS_TESTS_DO,
+    BY_UNDOCUMENTED_NAME,
+    DOCUMENTED,
     EXPOSED,
+    IN_PRIVATE_CODE,
     INPUT_EDITS,
     INPUTS_DIFFERING,
     INPUTS_REACHING,
+    ONLY_MUTANT_RAISES,
+    ONLY_ORIGINAL_RAISES,
 )
+
+
+def of_place(scope: str, manual: Manual) -> dict[str, float]:
+    return {DOCUMENTED: int(manual.describes(scope)), IN_PRIVATE_CODE: int(has_a_private_part(scope))}
+
+
+def of_names(exposure: Exposure, manual: Manual) -> dict[str, float]:
+    return {BY_UNDOCUMENTED_NAME: int(manual.leaves_out(map(last_name, exposure.parsed.nodes)))}
 
 
 def of_search(search: Search) -> dict[str, float]:
@@ -43,9 +59,9 @@ def _kind(exposure: Exposure) -> str:
     if ours == "says" or "wording" in exposure.contrivances:
         return "differs_in_wording"
     if ours in ("raises", "fails"):
-        return "differs_in_error" if theirs in ("raises", "fails") else "only_original_raises"
+        return "differs_in_error" if theirs in ("raises", "fails") else ONLY_ORIGINAL_RAISES
     if theirs in ("raises", "fails"):
-        return "only_mutant_raises"
+        return ONLY_MUTANT_RAISES
     if found.is_weak or "".join(exposure.parsed.texts[found.step : found.step + 1]).startswith("repr("):
         return "differs_in_detail"
     if ours in ("prints", "warns"):

@@ -22,6 +22,7 @@ from mutweb_engine.source import MAX_SOURCE_BYTES
 from mutweb_engine.suggestions import measures, strategies
 from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Exposure
 from mutweb_engine.suggestions.hints import Hints
+from mutweb_engine.suggestions.manual import ENDINGS, Manual
 from mutweb_engine.suggestions.probes import Probes
 from mutweb_engine.suggestions.search import Search
 from mutweb_engine.suggestions.seeds import record
@@ -80,6 +81,9 @@ class _Suggester:
         self._lab.progress = Progress("Recording the tests' inputs")
         sources = [*(mutant.path for mutant in survivors), *self._lab.project.mutable_files()]
         self._hints = Hints(self._lab.snapshot, sources, sorted(profile.test_files))
+        self._manual = Manual(self._lab.snapshot, self._lab.project.files_ending(ENDINGS), self._hints)
+        for mutant, finding in survivors.items():
+            finding.measures |= measures.of_place(mutant.scope, self._manual)
         likeliest = sorted(survivors, key=lambda mutant: -mutant.appeal)
         self._targets = {mutant: Target(mutant, self._hints, profile) for mutant in likeliest}
         self._recording = record(suite, profile, list(self._targets.values()))
@@ -143,8 +147,10 @@ class _Suggester:
         search = Search(target, self._hints, self._recording, self.probes, made, lab.request.seed)
         style, reason = Style.beside(lab.snapshot, mutant.path, self._test_files(target)), None
         with self.probes.holding(mutant):
-            enough = None if lab.request.suggest_all else inputs_for_a_comment(settings.rules_off)
-            exposures = search.exposures(settings.suggest_seconds, enough)
+            enough = inputs_for_a_comment(settings.rules_off, finding.measures)
+            exposures = search.exposures(
+                settings.suggest_seconds, None if lab.request.suggest_all else enough
+            )
             for _ in range(_DRAFTS_PER_MUTANT):
                 with self.probes.imported(search.imports):
                     exposure = next(exposures, None)
@@ -200,7 +206,7 @@ class _Suggester:
             changed = "With this change the test's imports fail."
         finding.suggested_test, finding.suggested_path = test, style.path
         finding.difference = f"{today} {changed}"
-        finding.measures |= measures.of_exposure(exposure)
+        finding.measures |= measures.of_exposure(exposure) | measures.of_names(exposure, self._manual)
         return None
 
     @cached_property

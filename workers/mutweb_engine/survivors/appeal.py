@@ -18,13 +18,17 @@ INERT_EXPRESSION = 0.7
 _PRIVATE = re.compile(r"(^|[./])_(?!_\w+__)")
 
 
+def has_a_private_part(name: str) -> bool:
+    return bool(_PRIVATE.search(name))
+
+
 def _is_private(change: Change) -> bool:
     """Callers may never pass what would tell it from the original."""
-    return bool(_PRIVATE.search(change.site.scope()))
+    return has_a_private_part(change.site.scope())
 
 
 def _is_in_a_private_module(change: Change) -> bool:
-    return bool(_PRIVATE.search(change.site.tree.source.path))
+    return has_a_private_part(change.site.tree.source.path)
 
 
 def _drops_a_callers_argument(change: Change) -> bool:

@@ -7,6 +7,9 @@ from mutweb_engine.described import Rule
 #: Measures of the search. `EXPOSED` is 0 where it took a private name, or only wording differs.
 EXPOSED, INPUTS_REACHING, INPUTS_DIFFERING = "exposed", "inputs_reaching", "inputs_differing"
 AS_TESTS_DO, INPUT_EDITS = "exposed_as_tests_do", "input_edits"
+ONLY_MUTANT_RAISES, ONLY_ORIGINAL_RAISES = "only_mutant_raises", "only_original_raises"
+DOCUMENTED, IN_PRIVATE_CODE = "documented", "in_private_code"
+BY_UNDOCUMENTED_NAME = "exposed_by_undocumented_name"
 #: After this many inputs that reach a survivor and show nothing, it has resisted.
 LONG_SEARCH = 200
 #: A difference that shows on under this share of that many is more often one that nobody would call a bug.
@@ -14,9 +17,15 @@ _RARE_SHARE, _RARE_AMONG = 0.05, 100
 
 RESISTED = Rule("resisted", "A long search found no input that exposes it, though there may be one.")
 CONTRIVED = Rule("contrived", "The search exposed it only by an odd input, a private name or a detail.")
-RARE = Rule("rare", "Of a hundred inputs or more that reach it, under one in twenty exposed it.")
 UNPROVEN = Rule("unproven", "The search could not expose it, so it is shown only where little else is.")
-SEARCH_DOUBTS = [RESISTED, CONTRIVED, RARE, UNPROVEN]
+
+_NOT_OUTWEIGHED = "and too little speaks for it."
+UNDOCUMENTED = Rule("undocumented", f"Its input uses a name that the docs leave out, {_NOT_OUTWEIGHED}")
+MADE_UP = Rule("made-up", f"Only a call unlike those of the tests exposed it, {_NOT_OUTWEIGHED}")
+RARE = Rule("rare", f"Of a hundred inputs or more, under one in twenty exposed it, {_NOT_OUTWEIGHED}")
+PRIVATE = Rule("private", f"It is in a private function or class, {_NOT_OUTWEIGHED}")
+
+SEARCH_DOUBTS = [RESISTED, CONTRIVED, UNDOCUMENTED, MADE_UP, RARE, PRIVATE, UNPROVEN]
 
 
 def has_resisted(measures: Mapping[str, float]) -> bool:
@@ -35,16 +44,39 @@ def is_settled(measures: Mapping[str, float]) -> bool:
     return EXPOSED in measures or has_resisted(measures)
 
 
-def inputs_for_a_comment(turned_off: Collection[str]) -> int | None:
-    """What a search finds after this many varied ones is nearly always rare, and so not shown."""
-    return None if {RESISTED.name, CONTRIVED.name, RARE.name} & set(turned_off) else LONG_SEARCH
+def signs_for(measures: Mapping[str, float]) -> int:
+    """How many things suggest that someone relies on what the mutant changes."""
+    raises = measures.get(ONLY_MUTANT_RAISES) or measures.get(ONLY_ORIGINAL_RAISES)
+    return sum(map(bool, [measures.get(DOCUMENTED), raises, measures.get("appeal", 1) > 1]))
+
+
+def signs_against(measures: Mapping[str, float], turned_off: Collection[str]) -> list[Rule]:
+    """The most telling first. Whoever wants to see what resisted wants to see all that did not."""
+    holds = {
+        UNDOCUMENTED: measures.get(BY_UNDOCUMENTED_NAME),
+        MADE_UP: measures.get(AS_TESTS_DO) == 0,
+        RARE: is_rare(measures),
+        PRIVATE: measures.get(IN_PRIVATE_CODE),
+    }
+    signs = [sign for sign in holds if holds[sign] and sign.name not in turned_off]
+    return [] if RESISTED.name in turned_off else signs
+
+
+def inputs_for_a_comment(
+    turned_off: Collection[str], measures: Mapping[str, float] | None = None
+) -> int | None:
+    """What a search finds after this many varied ones is nearly always rare. None if it may yet be shown."""
+    outweighs_rarity = measures and signs_for(measures) > len(signs_against(measures, turned_off))
+    is_wanted = {RESISTED.name, CONTRIVED.name, RARE.name} & set(turned_off)
+    return None if outweighs_rarity or is_wanted else LONG_SEARCH
 
 
 def doubt_after(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:
-    holds = {RESISTED: has_resisted(measures), CONTRIVED: measures.get(EXPOSED) == 0, RARE: is_rare(measures)}
-    # Whoever wants to see what resisted wants to see what nearly did.
-    holds[RARE] &= RESISTED.name not in turned_off
-    return next((doubt for doubt in holds if holds[doubt] and doubt.name not in turned_off), None)
+    if measures.get(EXPOSED):
+        against = signs_against(measures, turned_off)
+        return against[0] if len(against) > signs_for(measures) else None
+    doubt = CONTRIVED if EXPOSED in measures else RESISTED if has_resisted(measures) else None
+    return doubt if doubt and doubt.name not in turned_off else None
 
 
 def doubt_without_proof(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:

@@ -1,0 +1,94 @@
+"""What speaks for and against an exposed survivor, and whether it then gets a comment."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mutweb_engine.settings import Settings
+from mutweb_engine.suggestions.hints import Hints
+from mutweb_engine.suggestions.manual import Manual
+from mutweb_engine.survivors import searched
+from tests.engine.harness import Sample
+
+AGAINST = {
+    "undocumented": {"exposed_by_undocumented_name": 1},
+    "made-up": {"exposed_as_tests_do": 0},
+    "rare": {"inputs_reaching": 100, "inputs_differing": 4},
+    "private": {"in_private_code": 1},
+}
+FOR = {
+    "documented": {"documented": 1},
+    "raises": {"only_mutant_raises": 1},
+    "appealing": {"appeal": 1.2},
+}
+
+
+def measures_with(*signs):
+    return {"exposed": 1} | {name: value for sign in signs for name, value in (FOR | AGAINST)[sign].items()}
+
+
+@settings(derandomize=True)
+@given(st.sets(st.sampled_from(list(FOR))), *[st.sets(st.sampled_from(list(AGAINST)))] * 2)
+def test_an_exposure_is_doubted_when_more_speaks_against_it_than_for_it(favouring, against, turned_off):
+    doubt = searched.doubt_after(measures_with(*favouring, *against), turned_off)
+    counted = [name for name in AGAINST if name in against - turned_off]
+    assert (doubt and doubt.name) == (counted[0] if len(counted) > len(favouring) else None)
+
+
+def test_with_resisted_off_no_exposure_is_doubted():
+    assert searched.doubt_after(measures_with(*AGAINST), ["resisted"]) is None
+
+
+@pytest.mark.parametrize(
+    ("measures", "most"),
+    [({}, 200), ({"documented": 1}, None), ({"documented": 1, "in_private_code": 1}, 200)],
+)
+def test_a_search_goes_on_only_while_a_rare_find_would_be_shown(measures, most):
+    assert searched.inputs_for_a_comment([], measures) == most
+
+
+SOURCE = "class Cart:\n    def total(self): ...\n    def tax(self): ...\n"
+SOURCE += "".join(f"def {name}(): ...\n" for name in ("fee", "ship", "pack", "wrap", "weigh"))
+
+
+def manual_of(folder, docs):
+    (folder / "shop.py").write_text(SOURCE)
+    for path, text in docs.items():
+        (folder / path).parent.mkdir(exist_ok=True)
+        (folder / path).write_bytes(text)
+    return Manual(folder, list(docs), Hints(folder, ["shop.py"], []))
+
+
+@pytest.mark.parametrize(
+    ("scope", "is_described"),
+    [
+        *(("fee", True), ("fee.rounded", True), ("fees", False), ("", False)),
+        *(("Cart.total", True), ("Cart.__init__", True), ("Cart.tax", False), ("ship", False)),
+    ],
+)
+def test_the_docs_describe_what_they_name_outside_a_changelog(scope, is_described, tmp_path):
+    docs = {
+        "README.md": b"\xef\xbb\xbffee\r\n\xe9",
+        "docs/cart.rst": b":meth:`Cart.total`",
+        "CHANGELOG.md": b"ship, tax",
+    }
+    assert manual_of(tmp_path, docs).describes(scope) == is_described
+
+
+@pytest.mark.parametrize(("readme", "is_left_out"), [(b"Cart and fee", True), (b"fee", False), (b"", False)])
+def test_only_thorough_docs_say_something_by_leaving_a_name_out(readme, is_left_out, tmp_path):
+    manual = manual_of(tmp_path, {"README.md": readme})
+    assert (manual.leaves_out(["fee", "ship"]), manual.leaves_out(["fee", "len"])) == (is_left_out, False)
+
+
+@pytest.mark.parametrize(
+    ("readme", "signs", "rule"),
+    [("`cost` gives the price.", (0, 1), "undocumented"), ("`cost` adds `fee`.", (1, 0), None)],
+)
+def test_the_projects_docs_decide_whether_an_exposure_is_shown(readme, signs, rule, tmp_path):
+    code = "def fee(n):\n    total = -n\n    return total\n\ndef cost(): ...\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("README.md", readme)
+    sample.write("test_acts.py", "from acts import fee\ndef test(): assert fee(0) == 0\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=120)).find("total = n")
+    assert (finding.measures["documented"], finding.measures["exposed_by_undocumented_name"]) == signs
+    assert (finding.rule, finding.commented, bool(finding.suggested_test)) == (rule, rule is None, True)

@@ -1,0 +1,37 @@
+"""Which of a project's functions and classes its own docs name. What they name, users rely on."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from mutweb_engine.sandbox import files
+from mutweb_engine.suggestions.hints import Hints
+
+ENDINGS = (".md", ".rst")
+#: These name whatever was worked on, and promise nothing.
+_NO_MANUAL = re.compile(r"(?i)(^|/)(changes|change_?logs?|history|news|release\w*|licen[cs]e|contributing)\b")
+_MOST_FILES, _MOST_BYTES = 400, 300_000
+#: Docs that name less of the public code, as an application's do, say nothing by leaving a name out.
+_THOROUGH = 0.2
+
+
+class Manual:
+    def __init__(self, root: Path, paths: Iterable[str], hints: Hints) -> None:
+        top_level = {owner or name for _, owner, name in hints.places} | hints.classes.keys()
+        self._classes = hints.classes.keys()
+        self._words: set[str] = set()
+        for path in [each for each in paths if not _NO_MANUAL.search(each)][:_MOST_FILES]:
+            text = files.read(root, path, _MOST_BYTES).decode(errors="replace")
+            self._words.update(re.findall(r"\w+", text))
+        public = {name for name in top_level if name[0] != "_"}
+        is_thorough = len(public & self._words) >= _THOROUGH * len(public)
+        self._left_out = top_level - self._words if is_thorough else set()
+
+    def describes(self, scope: str) -> bool:
+        """A special method is described with its class, and an inner function with the one around it."""
+        outer, _, inner = scope.partition(".")
+        method = inner.partition(".")[0] if outer in self._classes else ""
+        return (method if method and not method.startswith("__") else outer) in self._words
+
+    def leaves_out(self, names: Iterable[str]) -> bool:
+        return not self._left_out.isdisjoint(names)
