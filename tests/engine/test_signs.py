@@ -1,12 +1,16 @@
 """What speaks for and against an exposed survivor, and whether it then gets a comment."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mutweb_contract.probe_messages import Script
 from mutweb_engine.settings import Settings
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.manual import Manual
+from mutweb_engine.suggestions.scripts import parsed
 from mutweb_engine.survivors import searched
 from tests.engine.harness import Sample
 
@@ -51,12 +55,12 @@ SOURCE = "class Cart:\n    def total(self): ...\n    def tax(self): ...\n"
 SOURCE += "".join(f"def {name}(): ...\n" for name in ("fee", "ship", "pack", "wrap", "weigh"))
 
 
-def manual_of(folder, docs):
+def manual_of(folder, docs, *subfolder):
     (folder / "shop.py").write_text(SOURCE)
     for path, text in docs.items():
         (folder / path).parent.mkdir(exist_ok=True)
         (folder / path).write_bytes(text)
-    return Manual(folder, list(docs), Hints(folder, ["shop.py"], []))
+    return Manual(folder, list(docs), Hints(folder, ["shop.py"], []), *subfolder)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +75,7 @@ def test_the_docs_describe_what_they_name_outside_a_changelog(scope, is_describe
         "README.md": b"\xef\xbb\xbffee\r\n\xe9",
         "docs/cart.rst": b":meth:`Cart.total`",
         "CHANGELOG.md": b"ship, tax",
+        "docs/whatsnew.rst": b"ship",
     }
     assert manual_of(tmp_path, docs).describes(scope) == is_described
 
@@ -78,7 +83,31 @@ def test_the_docs_describe_what_they_name_outside_a_changelog(scope, is_describe
 @pytest.mark.parametrize(("readme", "is_left_out"), [(b"Cart and fee", True), (b"fee", False), (b"", False)])
 def test_only_thorough_docs_say_something_by_leaving_a_name_out(readme, is_left_out, tmp_path):
     manual = manual_of(tmp_path, {"README.md": readme})
-    assert (manual.leaves_out(["fee", "ship"]), manual.leaves_out(["fee", "len"])) == (is_left_out, False)
+    assert manual.leaves_out_a_name_of(parsed(Script(("from shop import ship",), "ship()"))) == is_left_out
+
+
+@pytest.mark.parametrize(
+    ("body", "is_left_out"),
+    [
+        *(("shop.ship()", True), ("shop.fee(shop.ship)", True), ("ship = shop.fee()", False)),
+        *(
+            ("cart = shop.Cart()\ncart.ship()", False),
+            ("shop.Cart().ship()", False),
+            ("shop.Cart.ship", False),
+        ),
+    ],
+)
+def test_a_variable_or_method_is_not_the_function_of_that_name(body, is_left_out, tmp_path):
+    manual = manual_of(tmp_path, {"README.md": b"Cart and fee"})
+    assert manual.leaves_out_a_name_of(parsed(Script(("import shop",), body))) == is_left_out
+
+
+def test_a_project_in_a_folder_called_news_has_docs(tmp_path):
+    assert manual_of(tmp_path, {"news/README.md": b"fee"}, Path("news")).describes("fee")
+
+
+def test_with_contrived_off_its_exposures_are_weighed_like_the_others():
+    assert searched.doubt_after({"exposed": 0, "in_private_code": 1}, ["contrived"]) is searched.PRIVATE
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,9 @@
 """Suggested tests that start from tests which patch, await, or lean on helpers."""
 
+import contextlib
+from types import SimpleNamespace
+from unittest import mock
+
 import pytest
 
 from mutweb_engine.settings import Settings
@@ -162,6 +166,16 @@ def test_the_test_is_written_as_its_model_is(mutated, parts, shop):
 def test_the_project_may_not_write_even_in_a_temporary_folder(shop):
     finding = shop.find("return path.write_text(path.name)")
     assert (finding.suggested_test, "files" in finding.unsuggested) == (None, True)
+
+
+def test_patches_of_one_name_end_in_the_opposite_order():
+    started = ["mock.patch.object(shop, 'fee', 2).start()", "later = mock.patch.object(shop, 'fee', 3)"]
+    shop = SimpleNamespace(fee=1)
+    scope = {"shop": shop, "mock": mock, "contextlib": contextlib}
+    exec(with_patches_ended([*started, "later.start()", "during = shop.fee"]), scope)
+    assert (scope["during"], shop.fee) == (3, 1)
+    with pytest.raises(ValueError, match="stack"):
+        with_patches_ended([*started, "later.start()", "later.stop()", "shop.fee"])
 
 
 def test_no_patch_outlasts_its_test():

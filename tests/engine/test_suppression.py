@@ -221,6 +221,16 @@ def run(legacy=None):
         start(2)
     if not legacy:
         start(3)
+SETTINGS["old"] = _on_cygwin or _on_desktop
+colour = _on_cygwin or _on_desktop
+verbose = _on_cygwin or _on_desktop
+verbose |= size() > 3
+def paint(text, colour):
+    if not colour:
+        start(4)
+    if not verbose:
+        start(5)
+    return text > colour
 """,
     "main-guard": """
 if __name__ == "__main__":  #-

@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -120,4 +121,5 @@ class Inventor:
 
 def _with_its_stream_named(body: str) -> str:
     stream = EMPTY_STREAM.search(body)
-    return f"stream = {stream[0]}\n{body.replace(stream[0], 'stream', 1)}" if stream else body
+    name = "buffer" if re.search(r"\bstream\b", body) else "stream"
+    return f"{name} = {stream[0]}\n{body.replace(stream[0], name, 1)}" if stream else body

@@ -1,7 +1,6 @@
 """How natural an exposing input is and how serious its difference, as numbers for choosing comments."""
 
 from mutweb_engine.suggestions.exposures import Exposure
-from mutweb_engine.suggestions.hints import last_name
 from mutweb_engine.suggestions.manual import Manual
 from mutweb_engine.suggestions.naturalness import echoes
 from mutweb_engine.suggestions.parents import Way, edge_values
@@ -26,7 +25,7 @@ def of_place(scope: str, manual: Manual) -> dict[str, float]:
 
 
 def of_names(exposure: Exposure, manual: Manual) -> dict[str, float]:
-    return {BY_UNDOCUMENTED_NAME: int(manual.leaves_out(map(last_name, exposure.parsed.nodes)))}
+    return {BY_UNDOCUMENTED_NAME: int(manual.leaves_out_a_name_of(exposure.parsed))}
 
 
 def of_search(search: Search) -> dict[str, float]:

@@ -8,7 +8,7 @@ from mutweb_contract.probe_messages import MONKEYPATCH
 
 _PATCH = r"(?:\w+\.)*patch(?:\.\w+)?\("
 _STARTED = re.compile(rf"(?:(\w+) = )?({_PATCH}.*\))\.start\(\)")
-_PATCHER = re.compile(rf"(\w+) = {_PATCH}")
+_PATCHER = re.compile(rf"\b(\w+) = {_PATCH}")
 
 
 def is_a_patch(statement: str) -> bool:
@@ -35,16 +35,22 @@ def which_patch(statements: Sequence[str], binds: Sequence[set[str]]) -> list[bo
 
 def with_patches_ended(statements: Sequence[str]) -> str:
     """The fixture takes the place of `MONKEYPATCH`, and a `with` that of each `start()`."""
-    rest = ""
+    unstarted = _PATCHER.findall("\n".join(each for each in statements if not _STARTED.fullmatch(each)))
+    patcher = rf"(?<![\w.])({'|'.join(unstarted) or '(?!)'})"
+    # They must end in the opposite order, so one that needs the stack puts all on it.
+    has_a_stack, rest = any(re.search(rf"{patcher}\.start\(\)", each) for each in statements), ""
     for statement in reversed(statements):
-        if started := _STARTED.fullmatch(statement):
+        if (started := _STARTED.fullmatch(statement)) and has_a_stack:
+            rest = f"{statement[: started.start(2)]}exit_stack.enter_context({started[2]})\n{rest}"
+        elif started:
             rest = f"with {started[2]}{f' as {started[1]}' if started[1] else ''}:\n{indent(rest, '    ')}"
         elif statement != MONKEYPATCH:
             rest = f"{statement}\n{rest}"
-    if patchers := "|".join(_PATCHER.findall(rest)):
-        entered = re.sub(rf"(?<![\w.])({patchers})\.start\(\)", r"exit_stack.enter_context(\1)", rest)
-        if entered != rest:
-            rest = f"with contextlib.ExitStack() as exit_stack:\n{indent(entered, '    ')}"
+    if has_a_stack:
+        if re.search(rf"{patcher}\.stop\(\)", rest):
+            raise ValueError("Only the stack can end its patch.")
+        entered = re.sub(rf"{patcher}\.start\(\)", r"exit_stack.enter_context(\1)", rest)
+        rest = f"with contextlib.ExitStack() as exit_stack:\n{indent(entered, '    ')}"
     if re.search(r"patch\b", rest) and ".start()" in rest:
         raise ValueError("A patch would outlast the test.")
     return rest.rstrip("\n")

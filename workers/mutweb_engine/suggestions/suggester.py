@@ -81,7 +81,8 @@ class _Suggester:
         self._lab.progress = Progress("Recording the tests' inputs")
         sources = [*(mutant.path for mutant in survivors), *self._lab.project.mutable_files()]
         self._hints = Hints(self._lab.snapshot, sources, sorted(profile.test_files))
-        self._manual = Manual(self._lab.snapshot, self._lab.project.files_ending(ENDINGS), self._hints)
+        docs = self._lab.project.files_ending(ENDINGS)
+        self._manual = Manual(self._lab.snapshot, docs, self._hints, self._lab.project.subfolder)
         for mutant, finding in survivors.items():
             finding.measures |= measures.of_place(mutant.scope, self._manual)
         likeliest = sorted(survivors, key=lambda mutant: -mutant.appeal)

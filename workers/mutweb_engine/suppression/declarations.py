@@ -140,13 +140,26 @@ def _asks(node: cst.CSTNode, names: Names, flags: Collection[str]) -> bool:
 def _platform_flags(tree: Tree) -> set[str]:
     """The module's names that hold nothing but such an answer, as in `_on_mac = sys.platform == "darwin"`."""
     found: set[str] = set()
-    for name in dict.fromkeys(
-        written(each) for one in statements_in(tree.module) for each in targets_of(one)
-    ):
+    targets = (each for one in statements_in(tree.module) for each in targets_of(one))
+    for name in dict.fromkeys(each.value for each in targets if isinstance(each, cst.Name)):
         values = tree.names.assigned.get(name)
         if values and all(_is_a_question(one) and _asks(one, tree.names, found) for one in values):
-            found.add(name)
+            found |= {name} - _bound_in_other_ways(tree)
     return found
+
+
+@lru_cache(maxsize=1)
+def _bound_in_other_ways(tree: Tree) -> set[str]:
+    """Than by a plain assignment."""
+    targets: list[cst.CSTNode] = []
+    for node in walk(tree.module):
+        if isinstance(node, cst.Param | cst.AsName):
+            targets.append(node.name)
+        elif isinstance(node, cst.AugAssign | cst.For | cst.CompFor | cst.NamedExpr) or (
+            isinstance(node, cst.AssignTarget) and isinstance(node.target, cst.Tuple | cst.List)
+        ):
+            targets.append(node.target)
+    return {each.value for target in targets for each in walk(target) if isinstance(each, cst.Name)}
 
 
 def _is_a_question(node: cst.CSTNode) -> bool:

@@ -65,18 +65,19 @@ def signs_against(measures: Mapping[str, float], turned_off: Collection[str]) ->
 def inputs_for_a_comment(
     turned_off: Collection[str], measures: Mapping[str, float] | None = None
 ) -> int | None:
-    """What a search finds after this many varied ones is nearly always rare. None if it may yet be shown."""
+    """What a search finds after this many varied ones is nearly always rare. None if signs outweigh that."""
     outweighs_rarity = measures and signs_for(measures) > len(signs_against(measures, turned_off))
     is_wanted = {RESISTED.name, CONTRIVED.name, RARE.name} & set(turned_off)
     return None if outweighs_rarity or is_wanted else LONG_SEARCH
 
 
 def doubt_after(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:
-    if measures.get(EXPOSED):
-        against = signs_against(measures, turned_off)
-        return against[0] if len(against) > signs_for(measures) else None
-    doubt = CONTRIVED if EXPOSED in measures else RESISTED if has_resisted(measures) else None
-    return doubt if doubt and doubt.name not in turned_off else None
+    if EXPOSED not in measures:
+        return RESISTED if has_resisted(measures) and RESISTED.name not in turned_off else None
+    if not measures[EXPOSED] and CONTRIVED.name not in turned_off:
+        return CONTRIVED
+    against = signs_against(measures, turned_off)
+    return against[0] if len(against) > signs_for(measures) else None
 
 
 def doubt_without_proof(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import io
 import os
 import random
@@ -31,17 +30,28 @@ def alike_on_both_sides(statements: Iterable[str]) -> None:
     random.seed(0)
     sys.argv[:] = [SCRIPT_MODULE]
     sys.stdin = io.TextIOWrapper(io.BufferedReader(_NoInput()))
-    real_getpid = os.getpid
+    real_getpid, noted_by = os.getpid, set()
 
     def getpid() -> int:
         """The project may keep this function, which must then give the real one."""
-        is_noted = os.getpid is getpid and path_of(sys._getframe(1).f_code.co_filename)
-        return _NO_PROCESS if is_noted else real_getpid()
+        if os.getpid is getpid and (path := path_of(sys._getframe(1).f_code.co_filename)):
+            noted_by.add(path)
+            return _NO_PROCESS
+        return real_getpid()
 
     os.getpid = getpid
     try:
-        for statement in statements:
-            with contextlib.suppress(Exception, SystemExit):
-                exec(statement, {})
+        failed = [each for each in statements if not _runs(each)]
     finally:
         os.getpid = real_getpid
+    # A module that looks its process up needs the real one.
+    for statement in failed if noted_by else ():
+        _runs(statement)
+
+
+def _runs(statement: str) -> bool:
+    try:
+        exec(statement, {})
+    except (Exception, SystemExit):
+        return False
+    return True
