@@ -67,7 +67,7 @@ def _why_no_mutant(run: Run, path: str, line: int, file: RunFile | None, row: Ro
         return "The change does not touch this file. Check the path, which starts at the repository's root."
     if not path.endswith(".py"):
         return "This is not a Python file, and only those are mutated."
-    if note := next((note for note in notes_of(run) if note["subject"] == path), None):
+    if note := next((note for note in notes_of(run) if note["subject"] in (path, f"{path}:{line}")), None):
         return note["message"]
     lines = file.source.removesuffix("\n").split("\n") if file and file.source else None
     if file and file.change == RunFile.Change.DELETED:

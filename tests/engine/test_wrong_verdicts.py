@@ -357,6 +357,13 @@ def test_newer_syntax_is_mutated_and_a_file_that_does_not_parse_is_listed(sample
     assert project.notes() == {"broken.py": "Not analysed: it does not parse near line 1."}
 
 
+def test_a_table_on_one_line_is_left_out_and_the_rest_of_its_file_is_judged(sample):
+    project = sample().write("acts.py", f"TABLE = {[*range(1001)]}\nSIZE = 3\n")
+    project.write("test_acts.py", "import acts\ndef test(): assert acts.SIZE == 3\n").run()
+    assert project.notes() == {"acts.py:1": "Not analysed: the line has more than 1,000 mutants."}
+    assert {(each.line, each.status) for each in project.report.findings} == {(2, "killed")}
+
+
 def test_a_file_too_new_for_the_projects_python_is_listed(sample):
     project = sample("pytest_pythonpath").write(
         "lib/future.py", "def f(x): return t'{x + 1}' if x else [*a for a in x]\n"

@@ -29,7 +29,8 @@ def run(project):
         RunFile(path="gone.py", change="D"),
     ]
     note = {"kind": "not-analysed", "subject": "broken.py", "message": "Not analysed: it does not parse."}
-    return finished_run(project, found, files, notes=[note])
+    crowded = {"subject": "shop.py:10", "message": "Not analysed: the line has more than 1,000 mutants."}
+    return finished_run(project, found, files, notes=[note, note | crowded])
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,7 @@ def run(project):
         ("shop.py", 7, ["under line 6"]),
         ("shop.py", 8, ["no verdict in time", "42%"]),
         ("shop.py", 9, ["No operator makes", "value_9"]),
+        ("shop.py", 10, ["more than 1,000 mutants"]),
         ("shop.py", 11, ["ends at line 10"]),
         ("old.py", 1, ["does not touch this line"]),
         ("old.py", 2, ["holds no code"]),

@@ -1,5 +1,6 @@
 """Makes the mutants, measures the suite, has the mutants judged, and writes the findings."""
 
+from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
@@ -25,6 +26,8 @@ from mutweb_engine.share import units_of
 from mutweb_engine.source import Source, Unreadable
 
 MAX_MUTANTS = 200_000
+#: Each finding holds its whole line, so a table on one line would cost the square of its length.
+MAX_MUTANTS_ON_A_LINE = 1_000
 
 
 def applies(project: Project) -> bool:
@@ -119,11 +122,15 @@ def _make_mutants(lab: Lab, changed: Mapping[str, set[int] | None]) -> tuple[lis
     mutants, unreadable = [], {}
     for path, lines in changed.items():
         try:
-            mutants += mutants_of(
-                Source(path, (lab.snapshot / path).read_bytes()), lines, lab.project.settings
-            )
+            made = mutants_of(Source(path, (lab.snapshot / path).read_bytes()), lines, lab.project.settings)
         except Unreadable as error:
             unreadable[path] = str(error)
+            continue
+        counts = Counter(mutant.lines[0] for mutant in made)
+        crowded = {line for line, count in counts.items() if count > MAX_MUTANTS_ON_A_LINE}
+        for line in sorted(crowded):
+            unreadable[f"{path}:{line}"] = f"the line has more than {MAX_MUTANTS_ON_A_LINE:,} mutants"
+        mutants += [mutant for mutant in made if mutant.lines[0] not in crowded]
         if len(mutants) > MAX_MUTANTS:
             raise UsageError(
                 f"There are more than {MAX_MUTANTS:,} mutants, which is the limit of one run.",
