@@ -1,5 +1,6 @@
 """What the names in a file stand for, by its imports and assignments."""
 
+import re
 from collections import defaultdict
 
 import libcst as cst
@@ -15,7 +16,7 @@ class Names:
         self._imported: dict[str, str] = {}
         #: Functions of this file by their own name, with those of the same name in other classes.
         self.functions: dict[str, list[cst.FunctionDef]] = defaultdict(list)
-        #: In any scope of the file, and in the order in which they are first assigned.
+        #: In any scope of the file.
         self.assigned: dict[str, list[cst.BaseExpression]] = defaultdict(list)
         for node in all_statements(module):
             if isinstance(node, cst.Import | cst.ImportFrom):
@@ -55,6 +56,9 @@ class Names:
         """What it resolves to, and what it is called unless that is the name of an import."""
         name = written(node)
         return {self.resolve(node), *([] if name.partition(".")[0] in self._imported else [LOCAL + name])}
+
+    def match(self, node: cst.CSTNode, pattern: re.Pattern[str]) -> bool:
+        return any(map(pattern.fullmatch, self.spellings(node)))
 
     def _note_import(self, node: cst.Import | cst.ImportFrom) -> None:
         if isinstance(node.names, cst.ImportStar):

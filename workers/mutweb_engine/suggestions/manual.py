@@ -23,21 +23,21 @@ class Manual:
     def __init__(self, root: Path, paths: Iterable[str], hints: Hints, subfolder: Path = Path()) -> None:
         top_level = {owner or name for _, owner, name in hints.places} | hints.classes.keys()
         self._classes = set(hints.classes)
-        self._words: set[str] = set()
+        self._named: set[str] = set()
         known = top_level | hints.signatures.keys()
         manual = [each for each in paths if not _NO_MANUAL.search(str(Path(each).relative_to(subfolder)))]
         for path in manual[:_MOST_FILES]:
             text = files.read(root, path, _MOST_BYTES).decode(errors="replace")
-            self._words |= known.intersection(re.findall(r"\w+", text))
+            self._named |= known.intersection(re.findall(r"\w+", text))
         public = {name for name in top_level if name[0] != "_"}
-        is_thorough = len(public & self._words) >= _THOROUGH * len(public)
-        self._left_out = top_level - self._words if is_thorough else set()
+        is_thorough = len(public & self._named) >= _THOROUGH * len(public)
+        self._left_out = top_level - self._named if is_thorough else set()
 
     def describes(self, scope: str) -> bool:
         """A special method is described with its class, and an inner function with the one around it."""
         outer, _, inner = scope.partition(".")
         method = inner.partition(".")[0] if outer in self._classes else ""
-        return (method if method and not method.startswith("__") else outer) in self._words
+        return (method if method and not method.startswith("__") else outer) in self._named
 
     def leaves_out_a_name_of(self, script: Parsed) -> bool:
         """One that it imports, or takes from a module. Its own variables and their methods are not meant."""

@@ -147,11 +147,11 @@ class _Suggester:
         made = strategy(self._counts[mutant.path, mutant.scope])
         search = Search(target, self._hints, self._recording, self.probes, made, lab.request.seed)
         style, reason = Style.beside(lab.snapshot, mutant.path, self._test_files(target)), None
+        enough = (
+            None if lab.request.suggest_all else inputs_for_a_comment(settings.rules_off, finding.measures)
+        )
         with self.probes.holding(mutant):
-            enough = inputs_for_a_comment(settings.rules_off, finding.measures)
-            exposures = search.exposures(
-                settings.suggest_seconds, None if lab.request.suggest_all else enough
-            )
+            exposures = search.exposures(settings.suggest_seconds, enough)
             for _ in range(_DRAFTS_PER_MUTANT):
                 with self.probes.imported(search.imports):
                     exposure = next(exposures, None)

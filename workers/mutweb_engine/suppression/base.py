@@ -28,7 +28,7 @@ def rule(name: str, explanation: str, *kinds: type[cst.CSTNode]) -> Callable[[Co
 
 
 def is_named(site: Site, node: cst.CSTNode, pattern: re.Pattern[str]) -> bool:
-    return any(map(pattern.fullmatch, site.tree.names.spellings(node)))
+    return site.tree.names.match(node, pattern)
 
 
 def calls(site: Site | None, pattern: re.Pattern[str]) -> bool:

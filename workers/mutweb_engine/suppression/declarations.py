@@ -130,7 +130,7 @@ def _asks(node: cst.CSTNode, names: Names, flags: Collection[str]) -> bool:
     if written(node.expression if isinstance(node, cst.UnaryOperation) else node) in flags:
         return True
     return any(
-        last_name(inner) == "TYPE_CHECKING" or any(map(_PLATFORM.fullmatch, names.spellings(inner)))
+        last_name(inner) == "TYPE_CHECKING" or names.match(inner, _PLATFORM)
         for inner in walk(node)
         if type(inner) in (cst.Name, cst.Attribute)
     )

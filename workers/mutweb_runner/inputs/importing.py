@@ -30,12 +30,13 @@ def alike_on_both_sides(statements: Iterable[str]) -> None:
     random.seed(0)
     sys.argv[:] = [SCRIPT_MODULE]
     sys.stdin = io.TextIOWrapper(io.BufferedReader(_NoInput()))
-    real_getpid, noted_by = os.getpid, set()
+    real_getpid, was_asked = os.getpid, False
 
     def getpid() -> int:
         """The project may keep this function, which must then give the real one."""
-        if os.getpid is getpid and (path := path_of(sys._getframe(1).f_code.co_filename)):
-            noted_by.add(path)
+        nonlocal was_asked
+        if os.getpid is getpid and path_of(sys._getframe(1).f_code.co_filename):
+            was_asked = True
             return _NO_PROCESS
         return real_getpid()
 
@@ -45,7 +46,7 @@ def alike_on_both_sides(statements: Iterable[str]) -> None:
     finally:
         os.getpid = real_getpid
     # A module that looks its process up needs the real one.
-    for statement in failed if noted_by else ():
+    for statement in failed if was_asked else ():
         _runs(statement)
 
 
