@@ -10,6 +10,7 @@ from mutweb_engine.survivors.searched import (
     CONTRIVED,
     RARE,
     RESISTED,
+    TUNABLE,
     UNPROVEN,
     doubt_after,
     doubt_without_proof,
@@ -119,6 +120,11 @@ def test_mutes_doubts_and_low_weights_hide_comments_and_leave_the_line_to_anothe
         ({"inputs_reaching": 100, "exposed": 1}, ["resisted"], None),
         ({"inputs_reaching": 100, "exposed": 1, "exposed_as_tests_do": 1, "input_edits": 0}, [], None),
         ({"inputs_reaching": 100, "exposed": 1, "exposed_as_tests_do": 1, "input_edits": 1}, [], RARE),
+        ({"exposed": 1, "tunes_a_value": 1}, [], TUNABLE),
+        ({"exposed": 1, "tunes_a_value": 1, "appeal": 1.2}, [], None),
+        ({"exposed": 1, "tunes_a_value": 1}, ["tunable"], None),
+        ({"exposed": 1, "tunes_a_value": 1}, ["resisted"], None),
+        ({"inputs_reaching": 100, "exposed": 1, "tunes_a_value": 1}, [], RARE),
         ({"inputs_reaching": 900, "exposed": 0}, ["resisted"], CONTRIVED),
         ({"inputs_reaching": 900, "exposed": 0}, ["contrived"], None),
     ],
@@ -151,15 +157,27 @@ def test_a_survivor_is_unproven_when_the_search_could_not_tell(measures, turned_
     assert doubt_without_proof(measures, turned_off) is doubt
 
 
-@pytest.mark.parametrize(("proven", "filled"), [(0, 2), (1, 1), (2, 0), (3, 0)])
-def test_unproven_survivors_only_bring_the_comments_up_to_two(proven, filled):
+@pytest.mark.parametrize("doubt", [TUNABLE, UNPROVEN])
+@pytest.mark.parametrize(("proven", "filled"), [(0, 1), (1, 0), (2, 0)])
+def test_a_doubtful_survivor_fills_in_only_where_nothing_else_is_shown(proven, filled, doubt):
     findings = findings_of([("logical", Status.SURVIVED, line) for line in range(proven + 4)])
     for finding in findings[proven:]:
-        finding.rule, finding.measures = UNPROVEN.name, {"documented": 1}
+        finding.rule, finding.measures = doubt.name, {"documented": 1}
     select_comments(findings, {}, 7)
     assert all(finding.commented for finding in findings[:proven])
     assert sum(finding.commented for finding in findings[proven:]) == filled
-    assert all(each.commented or UNPROVEN.explanation in each.passed_over for each in findings)
+    assert all(each.commented or doubt.explanation in each.passed_over for each in findings)
+
+
+@pytest.mark.parametrize("line", [1, 2])
+def test_a_tunable_survivor_has_a_test_and_so_fills_in_before_an_unproven_one(line):
+    unproven, tunable = findings = findings_of(
+        [("logical", Status.SURVIVED, 1), ("string", Status.SURVIVED, line)]
+    )
+    unproven.rule, unproven.measures = UNPROVEN.name, {"appeal": 3}
+    tunable.rule, tunable.measures = TUNABLE.name, {"appeal": 0.5, "exposed": 1}
+    select_comments(findings, {}, 7)
+    assert (unproven.commented, tunable.commented) == (False, True)
 
 
 @pytest.mark.parametrize(("resisting", "is_shown"), [(1, True), (2, False)])
@@ -199,11 +217,12 @@ def test_an_unproven_survivor_needs_some_appeal_and_yields_its_line():
         ("logical", {"documented": 1}, True),
         ("logical", {"inputs_differing": 2}, True),
         ("logical", {"appeal": 0.75, "documented": 1}, False),
-        ("constant", {"appeal": 1.2}, False),
-        ("constant", {"appeal": 1.2, "inputs_differing": 2}, True),
+        ("arithmetic", {"appeal": 1.2}, False),
+        ("arithmetic", {"appeal": 1.2, "inputs_differing": 2}, True),
+        ("string", {"appeal": 1.2, "inputs_differing": 2, "documented": 1}, False),
     ],
 )
-def test_an_unproven_survivor_needs_two_signs_in_its_favour(operator, measures, is_shown):
+def test_an_unproven_survivor_needs_a_change_of_logic_and_two_signs(operator, measures, is_shown):
     [finding] = findings = findings_of([(operator, Status.SURVIVED, 1)])
     finding.rule, finding.measures = UNPROVEN.name, measures
     select_comments(findings, {}, 7)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 
 from mutweb_contract.findings import GAPS, Finding, Status
+from mutweb_engine.described import Rule
 from mutweb_engine.operators import CODE_OPERATORS
 from mutweb_engine.steering import Steering, weight_of
 from mutweb_engine.survivors import PATTERNS
@@ -12,7 +13,9 @@ from mutweb_engine.survivors.searched import (
     EXPOSED,
     INPUTS_DIFFERING,
     SEARCH_DOUBTS,
+    TUNABLE,
     UNPROVEN,
+    VALUE_OPERATORS,
     has_resisted,
     is_settled,
     signs_for,
@@ -22,9 +25,10 @@ from mutweb_engine.survivors.searched import (
 LOWEST_WEIGHT = 0.4
 
 _EXPOSED, _RESISTED = 2.0, 0.3
-#: Code that cannot be searched needs review too, so unproven survivors bring its comments up to this.
-FEWEST_COMMENTS = 2
-#: Without proof, a changed decision or call is far more often a real gap than a changed or removed value.
+#: Silence would say that a change has no gaps, so these doubtful survivors bring its comments up to this.
+FEWEST_COMMENTS = 1
+_FILL_INS = (TUNABLE.name, UNPROVEN.name)
+#: Without proof, a changed decision or call is far more often a real gap than any other change.
 _TELLING = {"relational", "logical", "identity", "membership", "unary", "call-swap", "keyword-argument"}
 _SIGNS_WITHOUT_PROOF = 2
 
@@ -64,9 +68,7 @@ def select_comments(
     # A comment keeps its line and its share of the limit once it is fixed, lest fixing bring a new one.
     taken = {place: _KEPT for finding in earlier for place in _places(finding)}
     candidates = []
-    for finding in sorted(
-        findings, key=lambda each: (each.rule == UNPROVEN.name, -_appeal(each, weights), each.id)
-    ):
+    for finding in sorted(findings, key=lambda each: (_tier(each), -_appeal(each, weights), each.id)):
         finding.commented, finding.passed_over = False, None
         if finding.status not in GAPS and not _is_advice(finding):
             continue
@@ -80,17 +82,26 @@ def select_comments(
         if not finding.passed_over:
             taken |= places
             candidates.append(finding)
-    unproven = [each for each in candidates if each.rule == UNPROVEN.name]
-    others = [each for each in candidates if each.rule != UNPROVEN.name]
-    room = FEWEST_COMMENTS - sum(each.analysis == "code" for each in [*earlier, *others])
-    may_fill = _is_mostly_unproven(findings)
-    others += _varied(unproven, weights, room) if may_fill else []
-    for finding in unproven:
-        finding.passed_over = f"It is doubtful, by the pattern {UNPROVEN}" if may_fill else _OTHERS_JUDGED
+    others = [each for each in candidates if each.rule not in _FILL_INS]
+    for name in _FILL_INS:
+        fill_ins = [each for each in candidates if each.rule == name]
+        room = FEWEST_COMMENTS - sum(each.analysis == "code" for each in [*earlier, *others])
+        may_fill = name != UNPROVEN.name or _is_mostly_unproven(findings)
+        others += _varied(fill_ins, weights, room) if may_fill else []
+        for finding in fill_ins:
+            finding.passed_over = _doubted(DOUBTS[name]) if may_fill else _OTHERS_JUDGED
     for finding in others:
         finding.passed_over = f"The limit of {limit} comments was reached by more promising ones."
     for finding in others if limit is None else _varied(others, weights, limit - len(earlier)):
         finding.commented, finding.passed_over = True, None
+
+
+def _tier(finding: Finding) -> int:
+    return _FILL_INS.index(finding.rule) if finding.rule in _FILL_INS else -1
+
+
+def _doubted(doubt: Rule) -> str:
+    return f"It is doubtful, by the pattern {doubt}"
 
 
 def _places(finding: Finding) -> dict[Hashable, str]:
@@ -133,8 +144,8 @@ def _unwanted(finding: Finding, steering: Steering) -> str | None:
 
 
 def _unpromising(finding: Finding, weights: Mapping[str, float]) -> str | None:
-    if (doubt := DOUBTS.get(finding.rule or "")) and not (doubt is UNPROVEN and _may_fill_in(finding)):
-        return f"It is doubtful, by the pattern {doubt}"
+    if (doubt := DOUBTS.get(finding.rule or "")) and not _may_fill_in(finding):
+        return _doubted(doubt)
     if weight_of(weights, finding.operator, finding.context) < LOWEST_WEIGHT:
         return f"Most comments on {finding.operator} mutants were voted Not useful."
     return None
@@ -147,6 +158,8 @@ def _is_mostly_unproven(findings: Sequence[Finding]) -> bool:
 
 
 def _may_fill_in(finding: Finding) -> bool:
+    if finding.rule != UNPROVEN.name or finding.operator in VALUE_OPERATORS:
+        return finding.rule == TUNABLE.name
     measures = finding.measures
     signs = signs_for(measures) + (finding.operator in _TELLING) + (measures.get(INPUTS_DIFFERING, 0) > 0)
     return measures.get("appeal", 1.0) >= 1 and signs >= _SIGNS_WITHOUT_PROOF

@@ -1,5 +1,6 @@
 """How natural an exposing input is and how serious its difference, as numbers for choosing comments."""
 
+from mutweb_engine.mutants import Mutant
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.manual import Manual
 from mutweb_engine.suggestions.naturalness import echoes
@@ -17,11 +18,17 @@ from mutweb_engine.survivors.searched import (
     INPUTS_REACHING,
     ONLY_MUTANT_RAISES,
     ONLY_ORIGINAL_RAISES,
+    TUNES_A_VALUE,
+    tunes_a_value,
 )
 
 
 def of_place(scope: str, manual: Manual) -> dict[str, float]:
     return {DOCUMENTED: int(manual.describes(scope)), IN_PRIVATE_CODE: int(has_a_private_part(scope))}
+
+
+def of_edit(mutant: Mutant) -> dict[str, float]:
+    return {TUNES_A_VALUE: int(tunes_a_value(mutant.operator, mutant.context))}
 
 
 def of_names(exposure: Exposure, manual: Manual) -> dict[str, float]:

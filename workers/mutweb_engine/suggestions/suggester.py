@@ -84,7 +84,7 @@ class _Suggester:
         docs = self._lab.project.files_ending(ENDINGS)
         self._manual = Manual(self._lab.snapshot, docs, self._hints, self._lab.project.subfolder)
         for mutant, finding in survivors.items():
-            finding.measures |= measures.of_place(mutant.scope, self._manual)
+            finding.measures |= measures.of_place(mutant.scope, self._manual) | measures.of_edit(mutant)
         likeliest = sorted(survivors, key=lambda mutant: -mutant.appeal)
         self._targets = {mutant: Target(mutant, self._hints, profile) for mutant in likeliest}
         self._recording = record(suite, profile, list(self._targets.values()))

@@ -9,15 +9,19 @@ EXPOSED, INPUTS_REACHING, INPUTS_DIFFERING = "exposed", "inputs_reaching", "inpu
 AS_TESTS_DO, INPUT_EDITS = "exposed_as_tests_do", "input_edits"
 ONLY_MUTANT_RAISES, ONLY_ORIGINAL_RAISES = "only_mutant_raises", "only_original_raises"
 DOCUMENTED, IN_PRIVATE_CODE = "documented", "in_private_code"
-BY_UNDOCUMENTED_NAME = "exposed_by_undocumented_name"
+BY_UNDOCUMENTED_NAME, TUNES_A_VALUE = "exposed_by_undocumented_name", "tunes_a_value"
 #: After this many inputs that reach a survivor and show nothing, it has resisted.
 LONG_SEARCH = 200
 #: A difference that shows on under this share of that many is more often one that nobody would call a bug.
 _RARE_SHARE, _RARE_AMONG = 0.05, 100
+#: These change a value and no logic. Where it is an input and no outcome, another would often do as well.
+VALUE_OPERATORS = {"constant", "string", "slice"}
+_INPUT_CONTEXTS = {"default", "argument", "condition", "index"}
 
 RESISTED = Rule("resisted", "A long search found no input that exposes it, though there may be one.")
 CONTRIVED = Rule("contrived", "The search exposed it only by an odd input, a private name or a detail.")
-UNPROVEN = Rule("unproven", "The search could not expose it, so it is shown only where little else is.")
+UNPROVEN = Rule("unproven", "The search could not expose it, so it is shown only where nothing else is.")
+TUNABLE = Rule("tunable", "Another value may do as well here, so it is shown only where nothing else is.")
 
 _NOT_OUTWEIGHED = "and too little speaks for it."
 UNDOCUMENTED = Rule("undocumented", f"Its input uses a name that the docs leave out, {_NOT_OUTWEIGHED}")
@@ -25,7 +29,11 @@ MADE_UP = Rule("made-up", f"Only a call unlike those of the tests exposed it, {_
 RARE = Rule("rare", f"Of a hundred inputs or more, under one in twenty exposed it, {_NOT_OUTWEIGHED}")
 PRIVATE = Rule("private", f"It is in a private function or class, {_NOT_OUTWEIGHED}")
 
-SEARCH_DOUBTS = [RESISTED, CONTRIVED, UNDOCUMENTED, MADE_UP, RARE, PRIVATE, UNPROVEN]
+SEARCH_DOUBTS = [RESISTED, CONTRIVED, UNDOCUMENTED, MADE_UP, RARE, PRIVATE, TUNABLE, UNPROVEN]
+
+
+def tunes_a_value(operator: str, context: str | None) -> bool:
+    return operator in VALUE_OPERATORS and context in _INPUT_CONTEXTS
 
 
 def has_resisted(measures: Mapping[str, float]) -> bool:
@@ -77,7 +85,10 @@ def doubt_after(measures: Mapping[str, float], turned_off: Collection[str]) -> R
     if not measures[EXPOSED] and CONTRIVED.name not in turned_off:
         return CONTRIVED
     against = signs_against(measures, turned_off)
-    return against[0] if len(against) > signs_for(measures) else None
+    if len(against) > signs_for(measures):
+        return against[0]
+    is_tunable = measures.get(TUNES_A_VALUE) and measures.get("appeal", 1) <= 1
+    return TUNABLE if is_tunable and {TUNABLE.name, RESISTED.name}.isdisjoint(turned_off) else None
 
 
 def doubt_without_proof(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:
