@@ -125,9 +125,9 @@ def test_the_projects_docs_decide_whether_an_exposure_is_shown(readme, signs, ru
 
 @pytest.mark.parametrize(("logic", "is_shown"), [("x", True), ("-x", False)])
 def test_a_changed_default_gets_a_comment_only_where_there_is_no_other_gap(logic, is_shown, tmp_path):
-    code = f"def pad(x, width=4):\n    y = {logic}\n    return str(y).rjust(width)\n"
+    code = f"def pad(x, width=4):\n    y = {logic}\n    return [y] * width\n"
     sample = Sample(tmp_path / "shop", None).write("pads.py", code)
-    sample.write("test_pads.py", "from pads import pad\ndef test(): assert pad(0).strip() == '0'\n")
+    sample.write("test_pads.py", "from pads import pad\ndef test(): assert pad(0)[0] == 0\n")
     run = sample.run(suggest=True, settings=Settings(suggest_seconds=120))
     finding = run.find("def pad(x, width=5):")
     assert (finding.rule, finding.commented, bool(finding.suggested_test)) == ("tunable", is_shown, True)

@@ -1,6 +1,7 @@
 """Suggested tests that start from tests which patch, await, or lean on helpers."""
 
 import contextlib
+import csv
 from types import SimpleNamespace
 from unittest import mock
 
@@ -8,6 +9,7 @@ import pytest
 
 from mutweb_engine.settings import Settings
 from mutweb_engine.suggestions.patching import with_patches_ended
+from mutweb_runner.inputs.views import importable_name
 from tests.engine.harness import Sample
 
 CODE = """import os
@@ -46,6 +48,15 @@ def by_mocker():
 
 def by_file(path):
     return -len(path.read_text())
+
+def by_old_folder(path):
+    return -path.size()
+
+def by_made_folder(path):
+    return -len(path.read_bytes())
+
+def by_old_made_folder(stream):
+    return -len(stream.read())
 
 def save(path):
     return -path.write_text(path.name)
@@ -126,6 +137,23 @@ def order(tmp_path):
 def test_file(order):
     assert acts.by_file(order)
 
+def test_old_folder(tmpdir):
+    file = tmpdir.mkdir("orders").join("first")
+    file.write("four")
+    assert acts.by_old_folder(file)
+
+def test_made_folder(tmp_path_factory):
+    file = tmp_path_factory.mktemp("orders") / "first"
+    file.write_bytes(b"eleven")
+    assert acts.by_made_folder(file)
+
+def test_old_made_folder(tmpdir_factory):
+    file = tmpdir_factory.mktemp("orders").join("first")
+    with file.open("w") as stream:
+        stream.write("two")
+    with file.open() as stream:
+        assert acts.by_old_made_folder(stream)
+
 def test_save(tmp_path):
     assert acts.save(tmp_path / "saved")
 
@@ -154,6 +182,9 @@ def shop(tmp_path_factory):
         ("return bag.rows", ["acts.by_table("]),
         ("return int(rate())", ["from unittest import mock", "with mock.patch(", "acts.by_mocker() == -4"]),
         ("return len(path.read_text())", ["(tmp_path):", ".write_text(", ") == -5"]),
+        ("return path.size()", ["(tmpdir):", ".write(", ") == -4"]),
+        ("return len(path.read_bytes())", ["(tmp_path):", ".write_bytes(", ") == -6"]),
+        ("return len(stream.read())", ["(tmpdir):", ".open("]),
         ("return bag.weight()", ["from test_acts import Heavy"]),
     ],
 )
@@ -186,3 +217,8 @@ def test_no_patch_outlasts_its_test():
     )
     with pytest.raises(ValueError, match="outlast"):
         with_patches_ended(["patchers = [mock.patch('acts.send')]", "patchers[0].start()", "fee()"])
+
+
+@pytest.mark.parametrize(("error", "name"), [(csv.Error, "csv:Error"), (KeyError, "builtins:KeyError")])
+def test_an_error_is_imported_from_its_public_module(error, name):
+    assert importable_name(error) == name

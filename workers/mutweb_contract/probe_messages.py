@@ -19,6 +19,8 @@ SCRIPT_MODULE = "mutweb_script"
 PROJECT = "<mutweb_project>"
 #: How a script gets pytest's fixture of this name. What it patches is put back after the script.
 MONKEYPATCH = "monkeypatch = pytest.MonkeyPatch()"
+#: Fixtures that a script may use without making them. Both are the same empty folder.
+FOLDERS = ("tmp_path", "tmpdir")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from mutweb_contract.probe_messages import RAISED, Fact, Script
+from mutweb_contract.probe_messages import FOLDERS, RAISED, Fact, Script
 from mutweb_engine.suggestions.hints import Function
 from mutweb_engine.suggestions.patching import which_patch
 from mutweb_engine.suggestions.strategies import Points
@@ -251,7 +251,7 @@ class Parsed:
     @cached_property
     def _touches(self) -> list[set[str]]:
         """The variables whose state each statement may use. A helper or a constant has none of its own."""
-        stands_for: dict[str, set[str]] = {"tmp_path": {"tmp_path"}}
+        stands_for: dict[str, set[str]] = {name: {FOLDERS[0]} for name in FOLDERS}
         found = []
         for statement, binds, reads in zip(self.statements, self._binds, self._reads, strict=True):
             names = {each for name in reads for each in stands_for.get(name, ())}

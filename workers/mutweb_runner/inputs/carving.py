@@ -17,7 +17,7 @@ from unittest import TestCase, mock
 
 import pytest
 
-from mutweb_contract.probe_messages import MONKEYPATCH, Script
+from mutweb_contract.probe_messages import FOLDERS, MONKEYPATCH, Script
 from mutweb_runner.inputs.flattening import DEFINITIONS, Bare, flattened, is_a_patch
 from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
 from mutweb_runner.inputs.origins import Function, additions_to, assignment_of, definitions_of, parameter_of
@@ -133,7 +133,7 @@ class _Carver:
         elif name == "mocker":
             self.speller.named(mock)
             self._bound.add("mock")
-        elif name != "tmp_path":
+        elif name.removesuffix("_factory") not in FOLDERS:
             self._made_argument(name, taker, scope)
 
     def _made_argument(self, name: str, taker: Function, scope: Mapping[str, Any]) -> None:

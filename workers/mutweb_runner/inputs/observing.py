@@ -17,6 +17,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from mutweb_contract.probe_messages import (
+    FOLDERS,
     PROJECT,
     SCRIPT_FILE,
     SCRIPT_MODULE,
@@ -25,7 +26,7 @@ from mutweb_contract.probe_messages import (
     Observation,
     Script,
 )
-from mutweb_runner.inputs import awaiting, bulk, guard, views
+from mutweb_runner.inputs import awaiting, bulk, guard, scratch, views
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.inputs.stopwatch import Stopwatch
 from mutweb_runner.inputs.watching import Watcher
@@ -41,10 +42,14 @@ class _Printed(io.StringIO):
     """An object may keep `sys.stdout`, and under pytest that has no value to assert."""
 
 
+def _uses_a_folder(script: Script) -> bool:
+    return any(name in script.body for name in FOLDERS)
+
+
 class Observer:
     def __init__(self, batch: Batch) -> None:
         self._batch, self._watcher = batch, Watcher(batch)
-        self._guard = guard.Guard(has_scratch=any("tmp_path" in each.body for each in batch.scripts))
+        self._guard = guard.Guard(has_scratch=any(map(_uses_a_folder, batch.scripts)))
         #: Of the latest statement.
         self._result: Any = None
         self._warned: str | None = None
@@ -84,8 +89,8 @@ class Observer:
 
     def _run(self, script: Script, seen: Observation) -> None:
         imported, watcher = self._namespace(tuple(script.imports)), self._watcher
-        if "tmp_path" in script.body:
-            imported = {**imported, "tmp_path": self._guard.new_scratch_folder()}
+        if _uses_a_folder(script):
+            imported = {**imported, **scratch.fixtures(self._guard.new_scratch_folder(), script.body)}
         # `dataclasses` and `typing` look up the module of a class that the script defines.
         sys.modules[SCRIPT_MODULE] = module = ModuleType(SCRIPT_MODULE)
         scope, statements = vars(module), ast.parse(script.body.replace(PROJECT, COPY)).body

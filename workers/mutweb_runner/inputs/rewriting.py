@@ -7,11 +7,14 @@ import sys
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from mutweb_contract.probe_messages import FOLDERS
 from mutweb_runner.inputs.flattening import is_a_patch
+
+_FOLDER_MADE_BY = {f"{name}_factory.mktemp": name for name in FOLDERS}
 
 
 class AsPlainStatements(ast.NodeTransformer):
-    """With no `self`, no annotation and no `mocker`."""
+    """With no `self`, no annotation, no `mocker` and no factory of folders."""
 
     def __init__(self, owner: type | None) -> None:
         self._selves = {"self", getattr(owner, "__name__", "")}
@@ -19,6 +22,8 @@ class AsPlainStatements(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         starts_a_patch = is_a_patch(node) and ast.unparse(node).startswith("mocker.")
         self.generic_visit(node)
+        if folder := _FOLDER_MADE_BY.get(ast.unparse(node.func)):
+            return ast.Name(folder, ast.Load())
         return ast.Call(ast.Attribute(node, "start", ast.Load()), [], []) if starts_a_patch else node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:

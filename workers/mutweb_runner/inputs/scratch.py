@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from importlib import import_module
 from pathlib import Path
 from traceback import walk_stack
 from types import FrameType
@@ -23,7 +24,14 @@ def emptied() -> Path:
     return Path(_FOLDER)
 
 
+def fixtures(folder: Path, body: str) -> dict[str, object]:
+    """pytest brings `py`, but a project may have a module of that name, so it is imported only when needed."""
+    return {"tmp_path": folder} | (
+        {"tmpdir": import_module("py").path.local(folder)} if "tmpdir" in body else {}
+    )
+
+
 def is_filled_by_the_input(path: object, frame: FrameType) -> bool:
     """Whether this write goes there, with none of the project's code on the way to it."""
-    is_there = isinstance(path, (str, Path)) and inside(os.path.realpath(path), _FOLDER)
+    is_there = isinstance(path, (str, os.PathLike)) and inside(os.path.realpath(path), _FOLDER)
     return is_there and not any(path_of(each.f_code.co_filename) for each, _ in walk_stack(frame))

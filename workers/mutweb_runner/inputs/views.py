@@ -72,7 +72,10 @@ def carried(error: BaseException) -> Iterator[View]:
 
 def importable_name(kind: type) -> str:
     found = next(each for each in kind.__mro__ if _can_be_imported(each))
-    return f"{found.__module__}:{found.__name__}"
+    # `csv.Error` says that its module is `_csv`.
+    public = found.__module__.lstrip("_")
+    is_offered = getattr(sys.modules.get(public), found.__name__, None) is found
+    return f"{public if is_offered else found.__module__}:{found.__name__}"
 
 
 def is_plain(value: Any) -> bool:
