@@ -1,7 +1,6 @@
 """Suggested tests that start from tests which patch, await, or lean on helpers."""
 
 import contextlib
-import csv
 from types import SimpleNamespace
 from unittest import mock
 
@@ -9,7 +8,6 @@ import pytest
 
 from mutweb_engine.settings import Settings
 from mutweb_engine.suggestions.patching import with_patches_ended
-from mutweb_runner.inputs.views import importable_name
 from tests.engine.harness import Sample
 
 CODE = """import os
@@ -57,6 +55,11 @@ def by_made_folder(path):
 
 def by_old_made_folder(stream):
     return -len(stream.read())
+
+def by_dialect(name):
+    import csv
+    if name != "excel":
+        csv.get_dialect(name)
 
 def save(path):
     return -path.write_text(path.name)
@@ -154,6 +157,9 @@ def test_old_made_folder(tmpdir_factory):
     with file.open() as stream:
         assert acts.by_old_made_folder(stream)
 
+def test_dialect():
+    acts.by_dialect("excel")
+
 def test_save(tmp_path):
     assert acts.save(tmp_path / "saved")
 
@@ -185,6 +191,7 @@ def shop(tmp_path_factory):
         ("return path.size()", ["(tmpdir):", ".write(", ") == -4"]),
         ("return len(path.read_bytes())", ["(tmp_path):", ".write_bytes(", ") == -6"]),
         ("return len(stream.read())", ["(tmpdir):", ".open("]),
+        ('if name == "excel":', ["from csv import Error", "pytest.raises(Error)"]),
         ("return bag.weight()", ["from test_acts import Heavy"]),
     ],
 )
@@ -217,8 +224,3 @@ def test_no_patch_outlasts_its_test():
     )
     with pytest.raises(ValueError, match="outlast"):
         with_patches_ended(["patchers = [mock.patch('acts.send')]", "patchers[0].start()", "fee()"])
-
-
-@pytest.mark.parametrize(("error", "name"), [(csv.Error, "csv:Error"), (KeyError, "builtins:KeyError")])
-def test_an_error_is_imported_from_its_public_module(error, name):
-    assert importable_name(error) == name

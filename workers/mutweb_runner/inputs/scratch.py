@@ -25,10 +25,9 @@ def emptied() -> Path:
 
 
 def fixtures(folder: Path, body: str) -> dict[str, object]:
-    """pytest brings `py`, but a project may have a module of that name, so it is imported only when needed."""
-    return {"tmp_path": folder} | (
-        {"tmpdir": import_module("py").path.local(folder)} if "tmpdir" in body else {}
-    )
+    """pytest brings `py`. A project may have its own, so it is imported only when needed."""
+    legacy = {"tmpdir": import_module("py").path.local(folder)} if "tmpdir" in body else {}
+    return {"tmp_path": folder, **legacy}
 
 
 def is_filled_by_the_input(path: object, frame: FrameType) -> bool:
