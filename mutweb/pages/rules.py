@@ -18,7 +18,7 @@ from mutweb_engine.survivors import PATTERNS
 _EFFECTS = {
     Status.SUPPRESSED: ("Suppressed", "Nobody would test it. It gets no comment, and is in no score."),
     Status.EQUIVALENT: ("Equivalent", "It is run. If it survives, it is left out of the score."),
-    Status.SURVIVED: ("Doubtful", "If it survives, it counts in the score, but gets no comment."),
+    Status.SURVIVED: ("Doubtful", "If it survives, it counts in the score, but seldom gets a comment."),
 }
 
 

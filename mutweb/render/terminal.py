@@ -188,7 +188,7 @@ def _show_gap(console: Console, finding: Finding) -> None:
     console.print(heading + plain(f"  {finding.id}" if finding.analysis == "code" else "", "dim"))
     if finding.reason:
         console.print(plain(f"  {finding.reason}"))
-    elif finding.rule:
+    elif finding.rule and finding.passed_over:
         console.print(plain(f"  {finding.passed_over}", "dim"))
     for block in finding.evidence:
         for part in _block(block):

@@ -121,7 +121,6 @@ def test_mutes_doubts_and_low_weights_hide_comments_and_leave_the_line_to_anothe
         ({"inputs_reaching": 100, "exposed": 1, "exposed_as_tests_do": 1, "input_edits": 0}, [], None),
         ({"inputs_reaching": 100, "exposed": 1, "exposed_as_tests_do": 1, "input_edits": 1}, [], RARE),
         ({"exposed": 1, "tunes_a_value": 1}, [], TUNABLE),
-        ({"exposed": 1, "tunes_a_value": 1, "appeal": 1.2}, [], None),
         ({"exposed": 1, "tunes_a_value": 1}, ["tunable"], None),
         ({"exposed": 1, "tunes_a_value": 1}, ["resisted"], None),
         ({"inputs_reaching": 100, "exposed": 1, "tunes_a_value": 1}, [], RARE),
@@ -162,11 +161,19 @@ def test_a_survivor_is_unproven_when_the_search_could_not_tell(measures, turned_
 def test_a_doubtful_survivor_fills_in_only_where_nothing_else_is_shown(proven, filled, doubt):
     findings = findings_of([("logical", Status.SURVIVED, line) for line in range(proven + 4)])
     for finding in findings[proven:]:
-        finding.rule, finding.measures = doubt.name, {"documented": 1}
+        finding.rule = doubt.name
+        finding.measures = {"exposed": 1} if doubt is TUNABLE else {"documented": 1}
     select_comments(findings, {}, 7)
     assert all(finding.commented for finding in findings[:proven])
     assert sum(finding.commented for finding in findings[proven:]) == filled
     assert all(each.commented or doubt.explanation in each.passed_over for each in findings)
+
+
+def test_a_tunable_survivor_that_was_not_searched_does_not_fill_in():
+    [finding] = findings = findings_of([("constant", Status.SURVIVED, 1)])
+    finding.rule = TUNABLE.name
+    select_comments(findings, {}, 7)
+    assert (finding.commented, TUNABLE.explanation in finding.passed_over) == (False, True)
 
 
 @pytest.mark.parametrize("line", [1, 2])

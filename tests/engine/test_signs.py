@@ -123,11 +123,31 @@ def test_the_projects_docs_decide_whether_an_exposure_is_shown(readme, signs, ru
     assert (finding.rule, finding.commented, bool(finding.suggested_test)) == (rule, rule is None, True)
 
 
-@pytest.mark.parametrize(("logic", "is_shown"), [("x", True), ("-x", False)])
-def test_a_changed_default_gets_a_comment_only_where_there_is_no_other_gap(logic, is_shown, tmp_path):
+@pytest.mark.parametrize(
+    ("logic", "weight", "outcome"),
+    [
+        ("x", 1, ("tunable", True, True)),
+        ("-x", 1, ("tunable", False, False)),
+        ("-x", 1.2, (None, True, True)),
+    ],
+)
+def test_a_changed_default_is_searched_and_shown_only_if_alone_or_voted_for(logic, weight, outcome, tmp_path):
     code = f"def pad(x, width=4):\n    y = {logic}\n    return [y] * width\n"
     sample = Sample(tmp_path / "shop", None).write("pads.py", code)
     sample.write("test_pads.py", "from pads import pad\ndef test(): assert pad(0)[0] == 0\n")
-    run = sample.run(suggest=True, settings=Settings(suggest_seconds=120))
+    options = {"suggest_all": False, "weights": {"constant/default": weight}}
+    run = sample.run(suggest=True, settings=Settings(suggest_seconds=120), **options)
     finding = run.find("def pad(x, width=5):")
-    assert (finding.rule, finding.commented, bool(finding.suggested_test)) == ("tunable", is_shown, True)
+    assert (finding.rule, finding.commented, bool(finding.suggested_test)) == outcome
+
+
+@pytest.mark.parametrize(
+    ("operator", "context", "appeal", "tunes"),
+    [
+        *(("constant", "default", 1, True), ("slice", "index", 0.75, True)),
+        *(("constant", "definition", 1, False), ("string", "argument", 1.2, False)),
+        ("relational", "condition", 1, False),
+    ],
+)
+def test_only_a_plain_value_that_goes_in_is_tuned(operator, context, appeal, tunes):
+    assert searched.tunes_a_value(operator, context, appeal) == tunes

@@ -61,6 +61,9 @@ def by_dialect(name):
     if name != "excel":
         csv.get_dialect(name)
 
+def by_own_name(tmpdir):
+    return -tmpdir.count("/")
+
 def save(path):
     return -path.write_text(path.name)
 
@@ -160,6 +163,10 @@ def test_old_made_folder(tmpdir_factory):
 def test_dialect():
     acts.by_dialect("excel")
 
+@pytest.mark.parametrize("tmpdir", ["/var/tmp"])
+def test_own_name(tmpdir):
+    assert acts.by_own_name(tmpdir)
+
 def test_save(tmp_path):
     assert acts.save(tmp_path / "saved")
 
@@ -192,6 +199,7 @@ def shop(tmp_path_factory):
         ("return len(path.read_bytes())", ["(tmp_path):", ".write_bytes(", ") == -6"]),
         ("return len(stream.read())", ["(tmpdir):", ".open("]),
         ('if name == "excel":', ["from csv import Error", "pytest.raises(Error)"]),
+        ('return tmpdir.count("/")', ["():", "acts.by_own_name("]),
         ("return bag.weight()", ["from test_acts import Heavy"]),
     ],
 )

@@ -42,6 +42,16 @@ def test_the_cap_holds_over_all_shards_and_the_rest_say_why(project):
     assert run.findings.get(commented=False).detail["passed_over"]
 
 
+def test_of_the_shards_fill_ins_one_is_shown_and_it_stays_after_a_push(project):
+    def tunable(line, appeal):
+        return mutant(line, rule="tunable", measures={"exposed": 1, "appeal": appeal})
+
+    run = push(project, "a", [tunable(1, 0.7), tunable(2, 1)])
+    assert commented(run) == [2]
+    assert "Another value may do" in run.findings.get(line=1).detail["passed_over"]
+    assert commented(push(project, "b", [tunable(1, 0.7), tunable(2, 1), mutant(3)])) == [2, 3]
+
+
 def test_a_whole_project_has_no_cap_and_votes_choose_none_of_its_work(project, member):
     reject(project, member, [mutant(1)])
     run = finished_run(project, list(map(mutant, range(1, 11))), base="", settings=Settings())

@@ -28,7 +28,7 @@ def of_place(scope: str, manual: Manual) -> dict[str, float]:
 
 
 def of_edit(mutant: Mutant) -> dict[str, float]:
-    return {TUNES_A_VALUE: int(tunes_a_value(mutant.operator, mutant.context))}
+    return {TUNES_A_VALUE: int(tunes_a_value(mutant.operator, mutant.context, mutant.appeal))}
 
 
 def of_names(exposure: Exposure, manual: Manual) -> dict[str, float]:

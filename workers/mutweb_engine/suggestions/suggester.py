@@ -19,6 +19,7 @@ from mutweb_engine.runner import RunnerLost
 from mutweb_engine.sandbox import files
 from mutweb_engine.selection import select_comments
 from mutweb_engine.source import MAX_SOURCE_BYTES
+from mutweb_engine.steering import weight_of
 from mutweb_engine.suggestions import measures, strategies
 from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Exposure
 from mutweb_engine.suggestions.hints import Hints
@@ -30,15 +31,20 @@ from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.together import Together
 from mutweb_engine.suggestions.writing import Draft, Style
 from mutweb_engine.survivors.searched import (
+    EXPOSED,
     INPUTS_REACHING,
+    TUNABLE,
     doubt_after,
     doubt_without_proof,
     inputs_for_a_comment,
+    is_tunable,
 )
 
 #: Most searches end early, so more are made while the time of a few full ones lasts.
 _SEARCHES_PER_COMMENT, _FULL_SEARCHES_PER_COMMENT = 10, 4
 _DRAFTS_PER_MUTANT = 4
+#: From this weight, votes have said that a team wants such comments, tunable or not.
+_WANTED_WEIGHT = 1.2
 #: A test must not depend on the order of a set or on the time zone. These never share a date.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
 #: The search cannot watch a `sys.argv` that was read or bound on import, so the second check has another.
@@ -121,9 +127,18 @@ class _Suggester:
         # What the limit on searches left out has no better claim than what was searched in vain.
         for finding in waiting.values() if self._next(waiting) else ():
             self._cast_doubt(finding)
+        for finding in filter(self._is_tunable_at_best, waiting.values()):
+            finding.rule = TUNABLE.name
+
+    def _rules_off(self, finding: Finding) -> list[str]:
+        is_wanted = weight_of(self._lab.request.weights, finding.operator, finding.context) >= _WANTED_WEIGHT
+        return [*self._lab.project.settings.rules_off, *[TUNABLE.name] * is_wanted]
+
+    def _is_tunable_at_best(self, unsearched: Finding) -> bool:
+        return not unsearched.rule and is_tunable(unsearched.measures, self._rules_off(unsearched))
 
     def _cast_doubt(self, finding: Finding) -> None:
-        turned_off = self._lab.project.settings.rules_off
+        turned_off = self._rules_off(finding)
         if doubt := doubt_after(finding.measures, turned_off) or doubt_without_proof(
             finding.measures, turned_off
         ):
@@ -133,7 +148,12 @@ class _Suggester:
         """One that would be a comment as things stand. Each search changes who would."""
         request, project = self._lab.request, self._lab.project
         if not request.suggest_all:
-            drafts = [replace(finding) for finding in self._survivors.values()]
+            drafts = [
+                replace(finding, rule=TUNABLE.name, measures=finding.measures | {EXPOSED: 1})
+                if mutant in waiting and self._is_tunable_at_best(finding)
+                else replace(finding)
+                for mutant, finding in self._survivors.items()
+            ]
             select_comments(drafts, request.weights, project.settings.max_comments, request.steering)
             shown = {draft.id for draft in drafts if draft.commented}
             return next((mutant for mutant in waiting if mutant.id in shown), None)

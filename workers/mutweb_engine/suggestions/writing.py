@@ -118,7 +118,7 @@ class Draft:
         name = self._name(fact)
         name += "_gap" * bool(re.search(rf"\b{name}\b", body))
         fixtures = {"capsys": fact.kind == "prints", "monkeypatch": MONKEYPATCH in parsed.texts}
-        fixtures |= {each: bool(re.search(rf"\b{each}\b", body)) for each in FOLDERS}
+        fixtures |= {each: bool(re.search(rf"(?<![\w.]){each}\b(?! ?=[^=])", body)) for each in FOLDERS}
         header = f"{marks}def {name}({', '.join(each for each in fixtures if fixtures[each])}):"
         # A string that spans lines is escaped, so indenting changes none but a docstring.
         text = "\n\n\n".join(filter(None, [import_block(imports), f"{header}\n{indent(body, '    ')}\n"]))

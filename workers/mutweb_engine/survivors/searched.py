@@ -20,8 +20,8 @@ _INPUT_CONTEXTS = {"default", "argument", "condition", "index"}
 
 RESISTED = Rule("resisted", "A long search found no input that exposes it, though there may be one.")
 CONTRIVED = Rule("contrived", "The search exposed it only by an odd input, a private name or a detail.")
-UNPROVEN = Rule("unproven", "The search could not expose it, so it is shown only where nothing else is.")
-TUNABLE = Rule("tunable", "Another value may do as well here, so it is shown only where nothing else is.")
+UNPROVEN = Rule("unproven", "The search could not expose it, so it is seldom shown.")
+TUNABLE = Rule("tunable", "Another value may do as well here, so it is seldom shown.")
 
 _NOT_OUTWEIGHED = "and too little speaks for it."
 UNDOCUMENTED = Rule("undocumented", f"Its input uses a name that the docs leave out, {_NOT_OUTWEIGHED}")
@@ -32,8 +32,12 @@ PRIVATE = Rule("private", f"It is in a private function or class, {_NOT_OUTWEIGH
 SEARCH_DOUBTS = [RESISTED, CONTRIVED, UNDOCUMENTED, MADE_UP, RARE, PRIVATE, TUNABLE, UNPROVEN]
 
 
-def tunes_a_value(operator: str, context: str | None) -> bool:
-    return operator in VALUE_OPERATORS and context in _INPUT_CONTEXTS
+def tunes_a_value(operator: str, context: str | None, appeal: float) -> bool:
+    return operator in VALUE_OPERATORS and context in _INPUT_CONTEXTS and appeal <= 1
+
+
+def is_tunable(measures: Mapping[str, float], turned_off: Collection[str]) -> bool:
+    return bool(measures.get(TUNES_A_VALUE)) and {TUNABLE.name, RESISTED.name}.isdisjoint(turned_off)
 
 
 def has_resisted(measures: Mapping[str, float]) -> bool:
@@ -87,8 +91,7 @@ def doubt_after(measures: Mapping[str, float], turned_off: Collection[str]) -> R
     against = signs_against(measures, turned_off)
     if len(against) > signs_for(measures):
         return against[0]
-    is_tunable = measures.get(TUNES_A_VALUE) and measures.get("appeal", 1) <= 1
-    return TUNABLE if is_tunable and {TUNABLE.name, RESISTED.name}.isdisjoint(turned_off) else None
+    return TUNABLE if is_tunable(measures, turned_off) else None
 
 
 def doubt_without_proof(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:

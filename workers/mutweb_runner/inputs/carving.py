@@ -17,7 +17,7 @@ from unittest import TestCase, mock
 
 import pytest
 
-from mutweb_contract.probe_messages import FOLDERS, MONKEYPATCH, Script
+from mutweb_contract.probe_messages import MONKEYPATCH, Script
 from mutweb_runner.inputs.flattening import DEFINITIONS, Bare, flattened, is_a_patch
 from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
 from mutweb_runner.inputs.origins import Function, additions_to, assignment_of, definitions_of, parameter_of
@@ -133,8 +133,13 @@ class _Carver:
         elif name == "mocker":
             self.speller.named(mock)
             self._bound.add("mock")
-        elif name.removesuffix("_factory") not in FOLDERS:
+        elif name != "tmp_path" and not self._is_pytests_folder(name):
             self._made_argument(name, taker, scope)
+
+    def _is_pytests_folder(self, name: str) -> bool:
+        """A project may have a fixture or a parameter of the same name."""
+        fixtures = self._item._fixtureinfo.name2fixturedefs.get(name, ())
+        return bool(fixtures) and fixtures[-1].func.__module__ in ("_pytest.tmpdir", "_pytest.legacypath")
 
     def _made_argument(self, name: str, taker: Function, scope: Mapping[str, Any]) -> None:
         fixture = self._item._fixtureinfo.name2fixturedefs.get(name, [None])[-1]
