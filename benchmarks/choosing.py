@@ -112,10 +112,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ranking", type=Path, help="top-pypi-packages.json")
     parser.add_argument("packages", type=int, help="how many to choose")
+    parser.add_argument("--from-top", action="store_true", help="and not after the last that is held out")
     arguments = parser.parse_args()
     names = [canonicalize_name(row["project"]) for row in json.loads(arguments.ranking.read_text())["rows"]]
     used = {canonicalize_name(change.package) for change in [*DEVELOPMENT, *HELD_OUT]}
-    start = names.index(canonicalize_name(HELD_OUT[-1].package))
+    start = 0 if arguments.from_top else names.index(canonicalize_name(HELD_OUT[-1].package))
     python_for_tests()
     with ThreadPoolExecutor((os.cpu_count() or 1) + 1) as threads:
         waiting = [name for name in names[start:] if name not in used and not _LEFT_OUT.search(name)]

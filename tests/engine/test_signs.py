@@ -151,3 +151,12 @@ def test_a_changed_default_is_searched_and_shown_only_if_alone_or_voted_for(logi
 )
 def test_only_a_plain_value_that_goes_in_is_tuned(operator, context, appeal, tunes):
     assert searched.tunes_a_value(operator, context, appeal) == tunes
+
+
+def test_the_terminal_gives_no_empty_reason_for_a_comment_that_fills_in(tmp_path):
+    sample = Sample(tmp_path / "shop", None).write(
+        "pads.py", "def pad(x, width=4):\n    return [x] * width\n"
+    )
+    sample.write("test_pads.py", "from pads import pad\ndef test(): assert pad(0)[0] == 0\n")
+    lines = [line.strip() for line in sample.command("--all", "--suggest").stdout.splitlines()]
+    assert any("width=5" in line for line in lines) and "None" not in lines

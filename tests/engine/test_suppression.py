@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from mutweb_engine.code.job import Job
 from mutweb_engine.errors import UsageError
 from mutweb_engine.mutants import mutants_of
 from mutweb_engine.settings import Settings
 from mutweb_engine.source import Source
 from mutweb_engine.suppression import SUPPRESSORS
+from tests.engine.harness import Sample
 
 SAMPLES = {
     "logging": """
@@ -356,3 +358,21 @@ def test_real_logic_is_not_suppressed(code):
 def test_a_gap_outlasts_reformatting():
     layouts = ["g(a,\n 1)", "g(a,  # why\n  1,\n)"]
     assert len({mutant.gap for code in layouts for mutant in mutants_of(Source("a.py", code.encode()))}) == 1
+
+
+def test_a_long_generated_table_is_reported_without_compiling_each_mutant(tmp_path, monkeypatch):
+    examined, examine = [], Job.examine
+
+    def noting(job, road, edits):
+        examined.extend(edit.path for edit in edits)
+        return examine(job, road, edits)
+
+    monkeypatch.setattr(Job, "examine", noting)
+    rows = "".join(f"    {row},\n" for row in range(150))
+    sample = Sample(tmp_path / "shop", None).write(
+        "table.py", f"# Generated. DO NOT EDIT.\nROWS = [\n{rows}]\n"
+    )
+    sample.write("fees.py", "def fee(n):\n    return -n\n")
+    sample.write("test_fees.py", "import fees, table\ndef test(): assert fees.fee(1) == -1\n")
+    assert sample.run().find("150,").rule == "generated"
+    assert set(examined) == {"fees.py"}

@@ -23,6 +23,8 @@ from mutweb_engine.share import JUDGING
 
 #: Timeouts and a busy machine can make a run this much longer than the whole suite for each mutant.
 _SURPRISE = 2
+#: Suppressed mutants in more lines are not compiled: a table would take the square of its length.
+_LONG_STATEMENT = 100
 
 _Chances = Callable[[Sequence[Mutant]], Mapping[Mutant, float]]
 
@@ -44,6 +46,9 @@ class Bench:
         self._has_begun = False
 
     def judge(self, mutants: Sequence[Mutant], survival_chances: _Chances | None = None) -> None:
+        for mutant in mutants:
+            if mutant.suppressed and len(mutant.reach) > _LONG_STATEMENT:
+                self.verdicts[mutant] = Verdict(Status.SUPPRESSED, mutant.suppressed)
         mutants = [mutant for mutant in mutants if mutant not in self.verdicts]
         while mutants:
             self._share(JUDGING, self._batches(mutants, survival_chances), self._judge_batch)
