@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -129,3 +129,7 @@ def running(command, **options):
             yield process
         finally:
             process.send_signal(signal.SIGINT)
+            # Gitea can hang on its way out.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(30)
+            process.kill()
