@@ -158,9 +158,11 @@ def _is_mostly_unproven(findings: Sequence[Finding]) -> bool:
 
 
 def _may_fill_in(finding: Finding) -> bool:
-    if finding.rule != UNPROVEN.name or finding.operator in VALUE_OPERATORS:
-        return finding.rule == TUNABLE.name and EXPOSED in finding.measures
     measures = finding.measures
+    if finding.rule == TUNABLE.name:
+        return EXPOSED in measures
+    if finding.rule != UNPROVEN.name or finding.operator in VALUE_OPERATORS:
+        return False
     signs = signs_for(measures) + (finding.operator in _TELLING) + (measures.get(INPUTS_DIFFERING, 0) > 0)
     return measures.get("appeal", 1.0) >= 1 and signs >= _SIGNS_WITHOUT_PROOF
 

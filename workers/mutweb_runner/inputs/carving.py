@@ -26,6 +26,7 @@ from mutweb_runner.inputs.spelling import Speller
 
 _MOST_STATEMENTS, _MOST_ADDITIONS, _DEEPEST = 150, 6, 2
 _HELPER_LINES, _CLASS_LINES = 16, 120
+_MAKE_FOLDERS = ("_pytest.tmpdir", "_pytest.legacypath")
 # A test of chance is no test to suggest, even with a seed.
 _SEEDS = re.compile(r"[\w.]*(manual_)?seed\(")
 
@@ -133,16 +134,14 @@ class _Carver:
         elif name == "mocker":
             self.speller.named(mock)
             self._bound.add("mock")
-        elif name != "tmp_path" and not self._is_pytests_folder(name):
+        elif name != "tmp_path":
             self._made_argument(name, taker, scope)
-
-    def _is_pytests_folder(self, name: str) -> bool:
-        """A project may have a fixture or a parameter of the same name."""
-        fixtures = self._item._fixtureinfo.name2fixturedefs.get(name, ())
-        return bool(fixtures) and fixtures[-1].func.__module__ in ("_pytest.tmpdir", "_pytest.legacypath")
 
     def _made_argument(self, name: str, taker: Function, scope: Mapping[str, Any]) -> None:
         fixture = self._item._fixtureinfo.name2fixturedefs.get(name, [None])[-1]
+        # By its module, since a project may have a `tmpdir` of its own.
+        if fixture and fixture.func.__module__ in _MAKE_FOLDERS:
+            return
         try:
             self.statements.append(f"{name} = {self.speller.source(self._item.funcargs[name])}")
         except Unwritable:

@@ -74,8 +74,7 @@ def importable_name(kind: type) -> str:
     found = next(each for each in kind.__mro__ if _can_be_imported(each))
     # `csv.Error` says that its module is `_csv`.
     public = found.__module__.lstrip("_")
-    is_offered = getattr(sys.modules.get(public), found.__name__, None) is found
-    return f"{public if is_offered else found.__module__}:{found.__name__}"
+    return f"{public if _offers(public, found) else found.__module__}:{found.__name__}"
 
 
 def is_plain(value: Any) -> bool:
@@ -188,7 +187,7 @@ def _is_a_wrapper(value: Any) -> bool:
     """A function that the project made at run time, as its decorators do."""
     if type(value) is not FunctionType:
         return is_own(type(value)) and "__wrapped__" in getattr(value, "__dict__", ())
-    is_offered = getattr(sys.modules.get(value.__module__), value.__name__, None) is value
+    is_offered = _offers(value.__module__, value)
     return value.__code__.co_filename != SCRIPT_FILE and (value.__module__ == SCRIPT_MODULE or not is_offered)
 
 
@@ -357,6 +356,9 @@ def _attributes(kind: Any) -> list[str]:
 def _can_be_imported(kind: type) -> bool:
     if kind.__module__ == SCRIPT_MODULE:
         return kind.__qualname__ == kind.__name__
-    return getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind and not is_private(
-        kind.__name__
-    )
+    return _offers(kind.__module__, kind) and not is_private(kind.__name__)
+
+
+def _offers(module: str, definition: type | FunctionType) -> bool:
+    """Under the definition's own name."""
+    return getattr(sys.modules.get(module), definition.__name__, None) is definition
