@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -99,23 +100,40 @@ class Change:
         select_comments(findings, {}, Settings().max_comments)
         return findings
 
-    def searched(self) -> tuple[list[Finding], list[Finding]]:
-        """All findings as the service leaves them; and, searched, the comments of a run with no search."""
-        file = FOLDER / f"{self}-searched.json"
-        if not file.exists():
-            print(f"Searching for inputs in {self}", file=sys.stderr)
-            findings, plain = self.with_rules(), [each for each in self.with_rules() if each.commented]
-            if plain:
-                python = str(python_for_tests())
-                search(
-                    RunRequest(self.repository, "HEAD~1", python=python, suggest_all=False), findings, plain
-                )
+    def searched(self) -> list[Finding]:
+        """As a server leaves them."""
+
+        def work() -> list[Finding]:
+            findings = self.with_rules()
+            if any(each.commented for each in findings):
+                self._search(findings, suggest_all=False)
             select_comments(findings, {}, Settings().max_comments)
-            done = {each.id: each for each in findings if each.suggested_test}
-            parts = findings, [done.get(each.id, each) for each in plain]
-            file.write_text(json.dumps([[each.to_json() for each in part] for part in parts]))
-        findings, plain = ([*map(Finding.from_json, part)] for part in json.loads(file.read_text()))
-        return findings, plain
+            return findings
+
+        return self._kept("as-served", work)
+
+    def plain_comments(self) -> list[Finding]:
+        """Those that are chosen without a search. One that the server's left with no test gets a full one."""
+
+        def work() -> list[Finding]:
+            tested = {each.id: each for each in self.searched() if each.suggested_test}
+            comments = [tested.get(each.id, each) for each in self.with_rules() if each.commented]
+            if untested := [each for each in comments if not each.suggested_test]:
+                self._search(untested, suggest_all=True)
+            return comments
+
+        return self._kept("plain-comments", work)
+
+    def _search(self, findings: list[Finding], suggest_all: bool) -> None:
+        print(f"Searching for inputs in {self}", file=sys.stderr)
+        python = str(python_for_tests())
+        search(RunRequest(self.repository, "HEAD~1", python=python, suggest_all=suggest_all), findings)
+
+    def _kept(self, name: str, work: Callable[[], list[Finding]]) -> list[Finding]:
+        file = FOLDER / f"{self}-{name}.json"
+        if not file.exists():
+            file.write_text(json.dumps([each.to_json() for each in work()]))
+        return [*map(Finding.from_json, json.loads(file.read_text()))]
 
     def _run(self, report: Path) -> None:
         print(f"Running mutweb for {report.name}", file=sys.stderr)

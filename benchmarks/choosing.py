@@ -108,14 +108,20 @@ def entry_for(name: str) -> str | None:
     return f'"{name.replace("-", "_")}": "{" ".join(chain)}",' if chain else None
 
 
+def names_in(rankings: list[Path]) -> list[str]:
+    rows = (row for ranking in rankings for row in json.loads(ranking.read_text())["rows"])
+    return list(dict.fromkeys(canonicalize_name(row["project"]) for row in rows))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ranking", type=Path, help="top-pypi-packages.json")
+    parser.add_argument("rankings", type=Path, nargs="+", help="top-pypi-packages.json, of one month or more")
     parser.add_argument("packages", type=int, help="how many to choose")
     parser.add_argument("--from-top", action="store_true", help="and not after the last that is held out")
+    parser.add_argument("--not-in", type=Path, action="append", default=[], help="a ranking that is used up")
     arguments = parser.parse_args()
-    names = [canonicalize_name(row["project"]) for row in json.loads(arguments.ranking.read_text())["rows"]]
-    used = {canonicalize_name(change.package) for change in [*DEVELOPMENT, *HELD_OUT]}
+    names, used = names_in(arguments.rankings), set(names_in(arguments.not_in))
+    used |= {canonicalize_name(change.package) for change in [*DEVELOPMENT, *HELD_OUT]}
     start = 0 if arguments.from_top else names.index(canonicalize_name(HELD_OUT[-1].package))
     python_for_tests()
     with ThreadPoolExecutor((os.cpu_count() or 1) + 1) as threads:

@@ -16,8 +16,8 @@ from mutweb_engine.suggestions.suggester import suggest
 from mutweb_worker import confinement
 
 
-def search(request: RunRequest, findings: Sequence[Finding], also: Sequence[Finding] = ()) -> None:
-    """As the request says, in the sandbox. Then those in `also` that have no test get a full search."""
+def search(request: RunRequest, findings: Sequence[Finding]) -> None:
+    """As the request says, in the sandbox."""
     paths = sorted({finding.path or "" for finding in findings})
     sources = (Source(path, (request.directory / path).read_bytes()) for path in paths)
     mutants = {mutant.id: mutant for source in sources for mutant in mutants_of(source)}
@@ -29,9 +29,6 @@ def search(request: RunRequest, findings: Sequence[Finding], also: Sequence[Find
             profile = Baseline(job, paths).measure()
             job.close()
             suggest(job.suite, profile, {mutants[finding.id]: finding for finding in findings})
-            untested = {each.id for each in findings if not each.suggested_test}
-            lab.request = replace(lab.request, suggest_all=True)
-            suggest(job.suite, profile, {mutants[each.id]: each for each in also if each.id in untested})
         finally:
             lab.stop()
             lab.close(patiently=False)

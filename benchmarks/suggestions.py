@@ -51,7 +51,7 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
 
 
 def main() -> None:
-    comments = {change: change.searched()[1] for change in HELD_OUT}
+    comments = {change: change.plain_comments() for change in HELD_OUT}
     tested = {change: [each for each in found if each.suggested_test] for change, found in comments.items()}
     print("| Package | Comments | With a test |\n|---|---|---|")
     for package in dict.fromkeys(change.package for change in HELD_OUT):

@@ -38,7 +38,7 @@ def collect() -> tuple[list[Case], list[Case], int]:
     shown, hidden, survivors = [], [], 0
     for change in HELD_OUT:
         survived = {one.id for one in change.without_rules() if one.status is Status.SURVIVED}
-        findings = change.searched()[0]
+        findings = change.searched()
         shown += [Case(change, one) for one in findings if one.commented]
         hidden += [
             Case(change, one) for one in findings if one.rule and not one.commented and one.id in survived
