@@ -9,6 +9,7 @@ from mutweb.forges import markers, wording
 from mutweb.forges.changes import Change
 from mutweb.forges.models import Comment, PullRequest
 from mutweb.render.markdown import bullets, code, counted, folded, prose, within
+from mutweb.review import suggested
 from mutweb.runs.findings import notes_of
 from mutweb.runs.models import Run
 from mutweb_contract.findings import CHECKING, GAPS, NOT_CHECKED, Status
@@ -102,8 +103,12 @@ def _left_out(run: Run) -> str:
 
 def _passed_over(run: Run, comments: Sequence[Comment]) -> str:
     gaps = run.findings.filter(status__in=[status.value for status in GAPS], commented=False)
-    count = gaps.exclude(fingerprint__in=[one.fingerprint for one in comments if one.posted]).count()
-    return f"The full review has {counted(count, 'more finding')} that got no comment." if count else ""
+    others = gaps.exclude(fingerprint__in=[one.fingerprint for one in comments if one.posted])
+    if not (count := others.count()):
+        return ""
+    tested = (others & suggested.with_tests(run)).count()
+    ending = f", {tested:,} with a suggested test." if tested else "."
+    return f"The full review has {counted(count, 'more finding')} that got no comment{ending}"
 
 
 def _notes(run: Run) -> str:

@@ -283,6 +283,14 @@ def test_the_end_of_a_run_wakes_its_pull_request(github, mutant, django_capture_
     assert Hold.take().pull_id == github.pull.pk
 
 
+@pytest.mark.parametrize(("test", "ending"), [(None, "."), ("def test(): ...", ", 1 with a suggested test.")])
+def test_the_summary_counts_the_tests_of_findings_without_a_comment(github, mutant, test, ending):
+    shown = mutant(1, suggested_test="def test(): ...")
+    publish(github, [shown, mutant(2, commented=False, suggested_test=test), mutant(3, commented=False)])
+    [summary] = github.forge.summaries
+    assert f"has 2 more findings that got no comment{ending}" in summary.body
+
+
 def test_a_large_review_and_summary_stay_within_the_limits(github, mutant):
     long = {"reason": "word " * 2000, "suggested_test": ("x" * 500 + "\n") * 500}
     publish(
