@@ -7,6 +7,7 @@ from mutweb_contract.report import scores
 from mutweb_engine.selection import select_comments
 from mutweb_engine.steering import Mute, Steering
 from mutweb_engine.survivors.searched import (
+    BORDERLINE,
     CONTRIVED,
     RARE,
     RESISTED,
@@ -129,7 +130,7 @@ def test_mutes_doubts_and_low_weights_hide_comments_and_leave_the_line_to_anothe
     ],
 )
 def test_a_search_casts_doubt_only_when_it_was_long_or_its_find_contrived(measures, turned_off, doubt):
-    assert doubt_after(measures, turned_off) is doubt
+    assert doubt_after(measures, [*turned_off, "borderline"]) is doubt
 
 
 @pytest.mark.parametrize("doubt", [RESISTED, CONTRIVED, RARE])
@@ -156,35 +157,48 @@ def test_a_survivor_is_unproven_when_the_search_could_not_tell(measures, turned_
     assert doubt_without_proof(measures, turned_off) is doubt
 
 
-@pytest.mark.parametrize("doubt", [TUNABLE, UNPROVEN])
+@pytest.mark.parametrize("doubt", [BORDERLINE, TUNABLE, UNPROVEN])
 @pytest.mark.parametrize(("proven", "filled"), [(0, 1), (1, 0), (2, 0)])
 def test_a_doubtful_survivor_fills_in_only_where_nothing_else_is_shown(proven, filled, doubt):
     findings = findings_of([("logical", Status.SURVIVED, line) for line in range(proven + 4)])
     for finding in findings[proven:]:
         finding.rule = doubt.name
-        finding.measures = {"exposed": 1} if doubt is TUNABLE else {"documented": 1}
+        finding.measures = {"documented": 1} if doubt is UNPROVEN else {"exposed": 1}
     select_comments(findings, {}, 7)
     assert all(finding.commented for finding in findings[:proven])
     assert sum(finding.commented for finding in findings[proven:]) == filled
     assert all(each.commented or doubt.explanation in each.passed_over for each in findings)
 
 
-def test_a_tunable_survivor_that_was_not_searched_does_not_fill_in():
+@pytest.mark.parametrize("doubt", [BORDERLINE, TUNABLE])
+def test_a_survivor_that_was_spared_its_search_does_not_fill_in(doubt):
     [finding] = findings = findings_of([("constant", Status.SURVIVED, 1)])
-    finding.rule = TUNABLE.name
+    finding.rule = doubt.name
     select_comments(findings, {}, 7)
-    assert (finding.commented, TUNABLE.explanation in finding.passed_over) == (False, True)
+    assert (finding.commented, doubt.explanation in finding.passed_over) == (False, True)
+
+
+@pytest.mark.parametrize("documented", [0, 1])
+def test_a_survivor_in_documented_code_comes_first(documented):
+    findings = findings_of([("logical", Status.SURVIVED, line) for line in (1, 2)])
+    findings[documented].measures = {"documented": 1}
+    select_comments(findings, {}, 1)
+    assert [each for each in findings if each.commented] == [findings[documented]]
 
 
 @pytest.mark.parametrize("line", [1, 2])
-def test_a_tunable_survivor_has_a_test_and_so_fills_in_before_an_unproven_one(line):
-    unproven, tunable = findings = findings_of(
+@pytest.mark.parametrize(("lesser", "greater"), [(BORDERLINE, TUNABLE), (TUNABLE, UNPROVEN)])
+def test_the_lesser_doubt_fills_in_whatever_its_appeal(lesser, greater, line):
+    second, first = findings = findings_of(
         [("logical", Status.SURVIVED, 1), ("string", Status.SURVIVED, line)]
     )
-    unproven.rule, unproven.measures = UNPROVEN.name, {"appeal": 3}
-    tunable.rule, tunable.measures = TUNABLE.name, {"appeal": 0.5, "exposed": 1}
+    second.rule, second.measures = (
+        greater.name,
+        {"appeal": 3, **({"exposed": 1} if greater is TUNABLE else {})},
+    )
+    first.rule, first.measures = lesser.name, {"appeal": 0.5, "exposed": 1}
     select_comments(findings, {}, 7)
-    assert (unproven.commented, tunable.commented) == (False, True)
+    assert (first.commented, second.commented) == (True, False)
 
 
 @pytest.mark.parametrize(("resisting", "is_shown"), [(1, True), (2, False)])

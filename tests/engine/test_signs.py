@@ -34,9 +34,36 @@ def measures_with(*signs):
 @settings(derandomize=True)
 @given(st.sets(st.sampled_from(list(FOR))), *[st.sets(st.sampled_from(list(AGAINST)))] * 2)
 def test_an_exposure_is_doubted_when_more_speaks_against_it_than_for_it(favouring, against, turned_off):
-    doubt = searched.doubt_after(measures_with(*favouring, *against), turned_off)
+    doubt = searched.doubt_after(measures_with(*favouring, *against), {*turned_off, "borderline"})
     counted = [name for name in AGAINST if name in against - turned_off]
     assert (doubt and doubt.name) == (counted[0] if len(counted) > len(favouring) else None)
+
+
+@pytest.mark.parametrize(
+    ("signs", "is_a_value", "turned_off", "is_borderline"),
+    [
+        *(([], 0, [], True), (["raises"], 0, [], False), (["raises", "rare"], 0, [], True)),
+        *((["raises"], 1, [], True), (["raises", "documented"], 1, [], False)),
+        *((["raises", "rare"], 0, ["rare"], False), (["raises"], 1, ["tunable"], False)),
+        *(([], 1, [name], False) for name in ("borderline", "unproven", "resisted")),
+    ],
+)
+def test_an_exposure_needs_a_lead_of_one_sign_or_two_for_a_value(
+    signs, is_a_value, turned_off, is_borderline
+):
+    doubt = searched.doubt_after(measures_with(*signs) | {"changes_a_value": is_a_value}, turned_off)
+    assert doubt is (searched.BORDERLINE if is_borderline else None)
+
+
+@settings(derandomize=True)
+@given(st.sets(st.sampled_from([*FOR, *AGAINST])), st.booleans(), st.booleans())
+def test_no_search_is_spared_that_could_have_left_no_doubt(signs, is_a_value, tunes):
+    edit = {"changes_a_value": is_a_value or tunes, "tunes_a_value": tunes}
+    before = measures_with(*signs & {"documented", "appealing", "private"}) | edit
+    del before["exposed"]
+    at_best = searched.doubt_at_best(before, [])
+    assert at_best in (None, searched.BORDERLINE, searched.TUNABLE)
+    assert not at_best or searched.doubt_after(measures_with(*signs) | edit, [])
 
 
 def test_with_resisted_off_no_exposure_is_doubted():
@@ -139,6 +166,36 @@ def test_a_changed_default_is_searched_and_shown_only_if_alone_or_voted_for(logi
     run = sample.run(suggest=True, settings=Settings(suggest_seconds=120), **options)
     finding = run.find("def pad(x, width=5):")
     assert (finding.rule, finding.commented, bool(finding.suggested_test)) == outcome
+
+
+@pytest.mark.parametrize(
+    ("readme", "weight", "outcomes"),
+    [
+        ("", 1, [("borderline", False, True), ("borderline", True, True)]),
+        ("`fee`", 1, [(None, True, True), ("undocumented", False, True)]),
+        ("", 1.2, [(None, True, True)] * 2),
+    ],
+)
+def test_of_exposures_that_nothing_speaks_for_one_is_shown(readme, weight, outcomes, tmp_path):
+    code = "".join(f"def {name}(n):\n    {name}d = -n\n    return {name}d\n" for name in ("fee", "fine"))
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("README.md", readme)
+    sample.write("test_acts.py", "from acts import fee, fine\ndef test(): assert fee(0) == fine(0) == 0\n")
+    options = {"suggest_all": False, "weights": {"unary": weight}}
+    run = sample.run(suggest=True, settings=Settings(suggest_seconds=120), **options)
+    found = [run.find("feed = n"), run.find("fined = n")]
+    found.sort(key=lambda each: each.commented and bool(each.rule))
+    assert [(each.rule, each.commented, bool(each.suggested_test)) for each in found] == outcomes
+
+
+def test_private_code_without_a_sign_is_not_searched_beside_a_comment(tmp_path):
+    code = "def _turn(n):\n    turned = -n\n    return turned\ndef fee(n):\n    return -_turn(n)\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "from acts import fee\ndef test(): assert fee(0) == 0\n")
+    run = sample.run(suggest=True, suggest_all=False, settings=Settings(suggest_seconds=120))
+    private = run.find("turned = n")
+    assert run.find("return _turn(n)").commented
+    assert (private.rule, private.commented) == ("borderline", False)
+    assert "inputs_tried" not in private.measures
 
 
 @pytest.mark.parametrize(

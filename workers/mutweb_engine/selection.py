@@ -10,6 +10,8 @@ from mutweb_engine.operators import CODE_OPERATORS
 from mutweb_engine.steering import Steering, weight_of
 from mutweb_engine.survivors import PATTERNS
 from mutweb_engine.survivors.searched import (
+    BORDERLINE,
+    DOCUMENTED,
     EXPOSED,
     INPUTS_DIFFERING,
     SEARCH_DOUBTS,
@@ -24,10 +26,10 @@ from mutweb_engine.survivors.searched import (
 #: Under this weight, votes have said that such a comment is worse than none.
 LOWEST_WEIGHT = 0.4
 
-_EXPOSED, _RESISTED = 2.0, 0.3
+_EXPOSED, _RESISTED, _DOCUMENTED = 2.0, 0.3, 1.5
 #: Silence would say that a change has no gaps, so these doubtful survivors bring its comments up to this.
 FEWEST_COMMENTS = 1
-_FILL_INS = (TUNABLE.name, UNPROVEN.name)
+_FILL_INS = (BORDERLINE.name, TUNABLE.name, UNPROVEN.name)
 #: Without proof, a changed decision or call is far more often a real gap than any other change.
 _TELLING = {"relational", "logical", "identity", "membership", "unary", "call-swap", "keyword-argument"}
 _SIGNS_WITHOUT_PROOF = 2
@@ -127,6 +129,7 @@ def _appeal(finding: Finding, weights: Mapping[str, float]) -> float:
     appeal *= (
         _EXPOSED if finding.measures.get(EXPOSED) else _RESISTED if has_resisted(finding.measures) else 1
     )
+    appeal *= _DOCUMENTED if finding.measures.get(DOCUMENTED) else 1
     return appeal * _ADVICE_APPEAL if _is_advice(finding) else appeal
 
 
@@ -159,7 +162,7 @@ def _is_mostly_unproven(findings: Sequence[Finding]) -> bool:
 
 def _may_fill_in(finding: Finding) -> bool:
     measures = finding.measures
-    if finding.rule == TUNABLE.name:
+    if finding.rule in (BORDERLINE.name, TUNABLE.name):
         return EXPOSED in measures
     if finding.rule != UNPROVEN.name or finding.operator in VALUE_OPERATORS:
         return False

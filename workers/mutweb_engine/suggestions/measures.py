@@ -10,6 +10,7 @@ from mutweb_engine.survivors.appeal import has_a_private_part
 from mutweb_engine.survivors.searched import (
     AS_TESTS_DO,
     BY_UNDOCUMENTED_NAME,
+    CHANGES_A_VALUE,
     DOCUMENTED,
     EXPOSED,
     IN_PRIVATE_CODE,
@@ -19,6 +20,7 @@ from mutweb_engine.survivors.searched import (
     ONLY_MUTANT_RAISES,
     ONLY_ORIGINAL_RAISES,
     TUNES_A_VALUE,
+    VALUE_OPERATORS,
     tunes_a_value,
 )
 
@@ -28,7 +30,10 @@ def of_place(scope: str, manual: Manual) -> dict[str, float]:
 
 
 def of_edit(mutant: Mutant) -> dict[str, float]:
-    return {TUNES_A_VALUE: int(tunes_a_value(mutant.operator, mutant.context, mutant.appeal))}
+    return {
+        CHANGES_A_VALUE: int(mutant.operator in VALUE_OPERATORS),
+        TUNES_A_VALUE: int(tunes_a_value(mutant.operator, mutant.context, mutant.appeal)),
+    }
 
 
 def of_names(exposure: Exposure, manual: Manual) -> dict[str, float]:

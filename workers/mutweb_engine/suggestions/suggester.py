@@ -31,19 +31,20 @@ from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.together import Together
 from mutweb_engine.suggestions.writing import Draft, Style
 from mutweb_engine.survivors.searched import (
+    BORDERLINE,
     EXPOSED,
     INPUTS_REACHING,
     TUNABLE,
     doubt_after,
+    doubt_at_best,
     doubt_without_proof,
     inputs_for_a_comment,
-    is_tunable,
 )
 
 #: Most searches end early, so more are made while the time of a few full ones lasts.
 _SEARCHES_PER_COMMENT, _FULL_SEARCHES_PER_COMMENT = 10, 4
 _DRAFTS_PER_MUTANT = 4
-#: From this weight, votes have said that a team wants such comments, tunable or not.
+#: From this weight, votes have said that a team wants such comments, even tunable or borderline ones.
 _WANTED_WEIGHT = 1.2
 #: A test must not depend on the order of a set or on the time zone. These never share a date.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
@@ -127,15 +128,16 @@ class _Suggester:
         # What the limit on searches left out has no better claim than what was searched in vain.
         for finding in waiting.values() if self._next(waiting) else ():
             self._cast_doubt(finding)
-        for finding in filter(self._is_tunable_at_best, waiting.values()):
-            finding.rule = TUNABLE.name
+        for finding in waiting.values():
+            finding.rule = self._rule_at_best(finding)
 
     def _rules_off(self, finding: Finding) -> list[str]:
         is_wanted = weight_of(self._lab.request.weights, finding.operator, finding.context) >= _WANTED_WEIGHT
-        return [*self._lab.project.settings.rules_off, *[TUNABLE.name] * is_wanted]
+        return [*self._lab.project.settings.rules_off, *[TUNABLE.name, BORDERLINE.name] * is_wanted]
 
-    def _is_tunable_at_best(self, unsearched: Finding) -> bool:
-        return not unsearched.rule and is_tunable(unsearched.measures, self._rules_off(unsearched))
+    def _rule_at_best(self, unsearched: Finding) -> str | None:
+        doubt = doubt_at_best(unsearched.measures, self._rules_off(unsearched))
+        return unsearched.rule or (doubt.name if doubt else None)
 
     def _cast_doubt(self, finding: Finding) -> None:
         turned_off = self._rules_off(finding)
@@ -149,8 +151,8 @@ class _Suggester:
         request, project = self._lab.request, self._lab.project
         if not request.suggest_all:
             drafts = [
-                replace(finding, rule=TUNABLE.name, measures=finding.measures | {EXPOSED: 1})
-                if mutant in waiting and self._is_tunable_at_best(finding)
+                replace(finding, rule=rule, measures=finding.measures | {EXPOSED: 1})
+                if mutant in waiting and (rule := self._rule_at_best(finding))
                 else replace(finding)
                 for mutant, finding in self._survivors.items()
             ]

@@ -9,7 +9,8 @@ EXPOSED, INPUTS_REACHING, INPUTS_DIFFERING = "exposed", "inputs_reaching", "inpu
 AS_TESTS_DO, INPUT_EDITS = "exposed_as_tests_do", "input_edits"
 ONLY_MUTANT_RAISES, ONLY_ORIGINAL_RAISES = "only_mutant_raises", "only_original_raises"
 DOCUMENTED, IN_PRIVATE_CODE = "documented", "in_private_code"
-BY_UNDOCUMENTED_NAME, TUNES_A_VALUE = "exposed_by_undocumented_name", "tunes_a_value"
+BY_UNDOCUMENTED_NAME = "exposed_by_undocumented_name"
+CHANGES_A_VALUE, TUNES_A_VALUE = "changes_a_value", "tunes_a_value"
 #: After this many inputs that reach a survivor and show nothing, it has resisted.
 LONG_SEARCH = 200
 #: A difference that shows on under this share of that many is more often one that nobody would call a bug.
@@ -22,6 +23,7 @@ RESISTED = Rule("resisted", "A long search found no input that exposes it, thoug
 CONTRIVED = Rule("contrived", "The search exposed it only by an odd input, a private name or a detail.")
 UNPROVEN = Rule("unproven", "The search could not expose it, so it is seldom shown.")
 TUNABLE = Rule("tunable", "Another value may do as well here, so it is seldom shown.")
+BORDERLINE = Rule("borderline", "Too little says that callers rely on this, so it is seldom shown.")
 
 _NOT_OUTWEIGHED = "and too little speaks for it."
 UNDOCUMENTED = Rule("undocumented", f"Its input uses a name that the docs leave out, {_NOT_OUTWEIGHED}")
@@ -29,7 +31,7 @@ MADE_UP = Rule("made-up", f"Only a call unlike those of the tests exposed it, {_
 RARE = Rule("rare", f"Of a hundred inputs or more, under one in twenty exposed it, {_NOT_OUTWEIGHED}")
 PRIVATE = Rule("private", f"It is in a private function or class, {_NOT_OUTWEIGHED}")
 
-SEARCH_DOUBTS = [RESISTED, CONTRIVED, UNDOCUMENTED, MADE_UP, RARE, PRIVATE, TUNABLE, UNPROVEN]
+SEARCH_DOUBTS = [RESISTED, CONTRIVED, UNDOCUMENTED, MADE_UP, RARE, PRIVATE, BORDERLINE, TUNABLE, UNPROVEN]
 
 
 def tunes_a_value(operator: str, context: str | None, appeal: float) -> bool:
@@ -74,6 +76,14 @@ def signs_against(measures: Mapping[str, float], turned_off: Collection[str]) ->
     return [] if RESISTED.name in turned_off else signs
 
 
+def is_borderline(measures: Mapping[str, float], turned_off: Collection[str]) -> bool:
+    """A changed value needs one sign more than changed logic. Proof is never worse than the lack of it."""
+    lead = signs_for(measures) - len(signs_against(measures, turned_off))
+    is_wanted = {BORDERLINE.name, UNPROVEN.name, RESISTED.name} & set(turned_off)
+    is_a_value = bool(measures.get(CHANGES_A_VALUE)) and TUNABLE.name not in turned_off
+    return lead <= is_a_value and not is_wanted
+
+
 def inputs_for_a_comment(
     turned_off: Collection[str], measures: Mapping[str, float] | None = None
 ) -> int | None:
@@ -91,7 +101,14 @@ def doubt_after(measures: Mapping[str, float], turned_off: Collection[str]) -> R
     against = signs_against(measures, turned_off)
     if len(against) > signs_for(measures):
         return against[0]
-    return TUNABLE if is_tunable(measures, turned_off) else None
+    if is_tunable(measures, turned_off):
+        return TUNABLE
+    return BORDERLINE if is_borderline(measures, turned_off) else None
+
+
+def doubt_at_best(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:
+    """Before a search: the doubt that even its best outcome would leave."""
+    return doubt_after({**measures, EXPOSED: 1, ONLY_MUTANT_RAISES: 1}, turned_off)
 
 
 def doubt_without_proof(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:
