@@ -178,6 +178,25 @@ def test_a_survivor_that_was_spared_its_search_does_not_fill_in(doubt):
     assert (finding.commented, doubt.explanation in finding.passed_over) == (False, True)
 
 
+@pytest.mark.parametrize("withdrawn", [0, 1])
+def test_an_exposure_whose_test_was_withdrawn_yields_to_one_with_a_test(withdrawn):
+    findings = findings_of([("logical", Status.SURVIVED, line) for line in (1, 2)])
+    for finding in findings:
+        finding.rule, finding.measures = BORDERLINE.name, {"exposed": 1}
+    findings[withdrawn].unsuggested = "Its test does not get along with the other tests."
+    select_comments(findings, {}, 7)
+    assert [each for each in findings if not each.commented] == [findings[withdrawn]]
+
+
+def test_advice_does_not_take_the_place_of_a_changes_only_gap():
+    advice, gap = findings = findings_of(
+        [("constant", Status.EQUIVALENT, 1), ("logical", Status.SURVIVED, 2)]
+    )
+    advice.rule, gap.rule, gap.measures = "dead-store", BORDERLINE.name, {"exposed": 1}
+    select_comments(findings, {}, 7)
+    assert (advice.commented, gap.commented) == (True, True)
+
+
 @pytest.mark.parametrize("documented", [0, 1])
 def test_a_survivor_in_documented_code_comes_first(documented):
     findings = findings_of([("logical", Status.SURVIVED, line) for line in (1, 2)])
@@ -234,13 +253,13 @@ def test_an_unproven_survivor_needs_some_appeal_and_yields_its_line():
     ("operator", "measures", "is_shown"),
     [
         ("logical", {}, False),
-        ("logical", {"appeal": 1.2}, True),
+        ("logical", {"appealing": 1}, True),
         ("logical", {"documented": 1}, True),
         ("logical", {"inputs_differing": 2}, True),
         ("logical", {"appeal": 0.75, "documented": 1}, False),
-        ("arithmetic", {"appeal": 1.2}, False),
-        ("arithmetic", {"appeal": 1.2, "inputs_differing": 2}, True),
-        ("string", {"appeal": 1.2, "inputs_differing": 2, "documented": 1}, False),
+        ("arithmetic", {"appealing": 1}, False),
+        ("arithmetic", {"appealing": 1, "inputs_differing": 2}, True),
+        ("string", {"appealing": 1, "inputs_differing": 2, "documented": 1}, False),
     ],
 )
 def test_an_unproven_survivor_needs_a_change_of_logic_and_two_signs(operator, measures, is_shown):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from mutweb_contract.probe_messages import Script
 from mutweb_engine.settings import Settings
+from mutweb_engine.share import Share
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.manual import Manual
 from mutweb_engine.suggestions.scripts import parsed
@@ -23,7 +24,7 @@ AGAINST = {
 FOR = {
     "documented": {"documented": 1},
     "raises": {"only_mutant_raises": 1},
-    "appealing": {"appeal": 1.2},
+    "appealing": {"appealing": 1},
 }
 
 
@@ -185,6 +186,14 @@ def test_of_exposures_that_nothing_speaks_for_one_is_shown(readme, weight, outco
     found = [run.find("feed = n"), run.find("fined = n")]
     found.sort(key=lambda each: each.commented and bool(each.rule))
     assert [(each.rule, each.commented, bool(each.suggested_test)) for each in found] == outcomes
+
+
+@pytest.mark.parametrize("share", [Share(), Share(done=frozenset())], ids=["whole", "shard"])
+def test_a_result_speaks_for_changed_logic_and_not_enough_for_a_changed_value(share, tmp_path):
+    sample = Sample(tmp_path / "shop", None).write("acts.py", "def fee(n):\n    return n + 4\n")
+    sample.write("test_acts.py", "from acts import fee\ndef test(): fee(0)\n")
+    run = sample.run(suggest=True, share=share, settings=Settings(suggest_seconds=120))
+    assert [run.find(code).rule for code in ("return n - 4", "return n + 5")] == [None, "borderline"]
 
 
 def test_private_code_without_a_sign_is_not_searched_beside_a_comment(tmp_path):

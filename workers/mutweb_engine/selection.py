@@ -87,9 +87,9 @@ def select_comments(
     others = [each for each in candidates if each.rule not in _FILL_INS]
     for name in _FILL_INS:
         fill_ins = [each for each in candidates if each.rule == name]
-        room = FEWEST_COMMENTS - sum(each.analysis == "code" for each in [*earlier, *others])
+        gaps = sum(each.analysis == "code" and not _is_advice(each) for each in [*earlier, *others])
         may_fill = name != UNPROVEN.name or _is_mostly_unproven(findings)
-        others += _varied(fill_ins, weights, room) if may_fill else []
+        others += _varied(fill_ins, weights, FEWEST_COMMENTS - gaps) if may_fill else []
         for finding in fill_ins:
             finding.passed_over = _doubted(DOUBTS[name]) if may_fill else _OTHERS_JUDGED
     for finding in others:
@@ -126,9 +126,8 @@ def _is_advice(finding: Finding) -> bool:
 
 def _appeal(finding: Finding, weights: Mapping[str, float]) -> float:
     appeal = promise(finding.operator, weights, finding.context) * finding.measures.get("appeal", 1.0)
-    appeal *= (
-        _EXPOSED if finding.measures.get(EXPOSED) else _RESISTED if has_resisted(finding.measures) else 1
-    )
+    has_a_test = finding.measures.get(EXPOSED) and not finding.unsuggested
+    appeal *= _EXPOSED if has_a_test else _RESISTED if has_resisted(finding.measures) else 1
     appeal *= _DOCUMENTED if finding.measures.get(DOCUMENTED) else 1
     return appeal * _ADVICE_APPEAL if _is_advice(finding) else appeal
 

@@ -8,6 +8,7 @@ from mutweb_engine.suggestions.parents import Way, edge_values
 from mutweb_engine.suggestions.search import Search
 from mutweb_engine.survivors.appeal import has_a_private_part
 from mutweb_engine.survivors.searched import (
+    APPEALING,
     AS_TESTS_DO,
     BY_UNDOCUMENTED_NAME,
     CHANGES_A_VALUE,
@@ -30,7 +31,9 @@ def of_place(scope: str, manual: Manual) -> dict[str, float]:
 
 
 def of_edit(mutant: Mutant) -> dict[str, float]:
+    """From the mutant alone, so that they are the same however a run is sharded."""
     return {
+        APPEALING: int(mutant.appeal > 1),
         CHANGES_A_VALUE: int(mutant.operator in VALUE_OPERATORS),
         TUNES_A_VALUE: int(tunes_a_value(mutant.operator, mutant.context, mutant.appeal)),
     }

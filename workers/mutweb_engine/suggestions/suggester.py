@@ -129,15 +129,15 @@ class _Suggester:
         for finding in waiting.values() if self._next(waiting) else ():
             self._cast_doubt(finding)
         for finding in waiting.values():
-            finding.rule = self._rule_at_best(finding)
+            finding.rule = finding.rule or self._doubt_at_best(finding)
 
     def _rules_off(self, finding: Finding) -> list[str]:
         is_wanted = weight_of(self._lab.request.weights, finding.operator, finding.context) >= _WANTED_WEIGHT
         return [*self._lab.project.settings.rules_off, *[TUNABLE.name, BORDERLINE.name] * is_wanted]
 
-    def _rule_at_best(self, unsearched: Finding) -> str | None:
+    def _doubt_at_best(self, unsearched: Finding) -> str | None:
         doubt = doubt_at_best(unsearched.measures, self._rules_off(unsearched))
-        return unsearched.rule or (doubt.name if doubt else None)
+        return doubt.name if doubt and not unsearched.rule else None
 
     def _cast_doubt(self, finding: Finding) -> None:
         turned_off = self._rules_off(finding)
@@ -152,7 +152,7 @@ class _Suggester:
         if not request.suggest_all:
             drafts = [
                 replace(finding, rule=rule, measures=finding.measures | {EXPOSED: 1})
-                if mutant in waiting and (rule := self._rule_at_best(finding))
+                if mutant in waiting and (rule := self._doubt_at_best(finding))
                 else replace(finding)
                 for mutant, finding in self._survivors.items()
             ]

@@ -8,7 +8,7 @@ from mutweb_engine.described import Rule
 EXPOSED, INPUTS_REACHING, INPUTS_DIFFERING = "exposed", "inputs_reaching", "inputs_differing"
 AS_TESTS_DO, INPUT_EDITS = "exposed_as_tests_do", "input_edits"
 ONLY_MUTANT_RAISES, ONLY_ORIGINAL_RAISES = "only_mutant_raises", "only_original_raises"
-DOCUMENTED, IN_PRIVATE_CODE = "documented", "in_private_code"
+DOCUMENTED, IN_PRIVATE_CODE, APPEALING = "documented", "in_private_code", "appealing"
 BY_UNDOCUMENTED_NAME = "exposed_by_undocumented_name"
 CHANGES_A_VALUE, TUNES_A_VALUE = "changes_a_value", "tunes_a_value"
 #: After this many inputs that reach a survivor and show nothing, it has resisted.
@@ -18,6 +18,8 @@ _RARE_SHARE, _RARE_AMONG = 0.05, 100
 #: These change a value and no logic. Where it is an input and no outcome, another would often do as well.
 VALUE_OPERATORS = {"constant", "string", "slice"}
 _INPUT_CONTEXTS = {"default", "argument", "condition", "index"}
+#: By how many the signs for an exposure must outnumber those against, if it is not to be borderline.
+_LEAD, _LEAD_OF_A_VALUE = 1, 2
 
 RESISTED = Rule("resisted", "A long search found no input that exposes it, though there may be one.")
 CONTRIVED = Rule("contrived", "The search exposed it only by an odd input, a private name or a detail.")
@@ -61,7 +63,7 @@ def is_settled(measures: Mapping[str, float]) -> bool:
 def signs_for(measures: Mapping[str, float]) -> int:
     """How many things suggest that someone relies on what the mutant changes."""
     raises = measures.get(ONLY_MUTANT_RAISES) or measures.get(ONLY_ORIGINAL_RAISES)
-    return sum(map(bool, [measures.get(DOCUMENTED), raises, measures.get("appeal", 1) > 1]))
+    return sum(map(bool, [measures.get(DOCUMENTED), raises, measures.get(APPEALING)]))
 
 
 def signs_against(measures: Mapping[str, float], turned_off: Collection[str]) -> list[Rule]:
@@ -77,11 +79,11 @@ def signs_against(measures: Mapping[str, float], turned_off: Collection[str]) ->
 
 
 def is_borderline(measures: Mapping[str, float], turned_off: Collection[str]) -> bool:
-    """A changed value needs one sign more than changed logic. Proof is never worse than the lack of it."""
+    """Whoever wants to see what has no proof wants to see all that has."""
     lead = signs_for(measures) - len(signs_against(measures, turned_off))
     is_wanted = {BORDERLINE.name, UNPROVEN.name, RESISTED.name} & set(turned_off)
-    is_a_value = bool(measures.get(CHANGES_A_VALUE)) and TUNABLE.name not in turned_off
-    return lead <= is_a_value and not is_wanted
+    is_a_value = measures.get(CHANGES_A_VALUE) and TUNABLE.name not in turned_off
+    return lead < (_LEAD_OF_A_VALUE if is_a_value else _LEAD) and not is_wanted
 
 
 def inputs_for_a_comment(
