@@ -213,6 +213,25 @@ def test_script():
     )
 
 
+@pytest.mark.parametrize("files", [0, 20], ids=["left closed", "used again"])
+def test_a_child_that_closes_all_its_files_is_traced_and_unharmed(files, sample):
+    daemon = f"""import os, tempfile
+def unused():
+    return 7
+os.closerange(3, 1000)
+files = [tempfile.TemporaryFile() for _ in range({files})]
+written = sum(os.fstat(each.fileno()).st_size for each in files)
+print(written, len(__name__) * 2)
+"""
+    test = """import subprocess, sys
+def test_daemon():
+    assert subprocess.check_output([sys.executable, "daemon.py"]) == b"0 16\\n"
+"""
+    project = sample().write("daemon.py", daemon).write("test_daemon.py", test).run()
+    assert project.status("return 8") == "no_coverage"
+    assert project.status("print(written, len(__name__) * 3)") == "killed"
+
+
 def test_mutants_of_one_size_within_one_second_are_not_taken_from_a_stale_cache(sample):
     project = sample("same_second").run(jobs=1)
     mutants = ["ONE = 1 != 1", "TWO = 2 != 2", "THREE = 3 != 3", "FOUR = 4 != 4"]

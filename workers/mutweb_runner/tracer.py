@@ -32,8 +32,8 @@ _SPAWNS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.for
 _FILE_CHANGES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "sqlite3.connect"}
 _AUDITED = {"exec", "open", "socket.bind", *_SPAWNS, *_FILE_CHANGES}
 
-# Bound now, since tests patch it.
-_write = os.write
+# Bound now, since tests patch them.
+_open, _fstat, _write, _close = os.open, os.fstat, os.write, os.close
 
 
 class Tracer:
@@ -42,7 +42,9 @@ class Tracer:
             self._targets = {os.path.join(COPY, path): path for path in json.load(listing)}
         self._basenames = {os.path.basename(path) for path in self._targets}
         self._scratch = folder
-        self._log = os.open(os.path.join(folder, "children.log"), os.O_RDWR | os.O_APPEND | os.O_CREAT)
+        self._log_path = os.path.join(folder, "children.log")
+        self._log = os.open(self._log_path, os.O_RDWR | os.O_APPEND | os.O_CREAT)
+        self._log_stat = os.fstat(self._log)
         self._log_read = 0
         self._events: set[Event] = set()
         self._stepper = stepper(self._wishes_for)
@@ -89,7 +91,22 @@ class Tracer:
         if event not in self._events:
             self._events.add(event)
             if self._is_child:
-                _write(self._log, json.dumps(event).encode() + b"\n")
+                self._append(json.dumps(event).encode() + b"\n")
+
+    def _append(self, line: bytes) -> None:
+        if self._holds_the_log():
+            _write(self._log, line)
+        else:  # Not kept open: the child may count on getting the lowest numbers.
+            log = _open(self._log_path, os.O_WRONLY | os.O_APPEND)
+            _write(log, line)
+            _close(log)
+
+    def _holds_the_log(self) -> bool:
+        """A daemon closes every file, and its own files then get the same numbers."""
+        try:
+            return os.path.samestat(_fstat(self._log), self._log_stat)
+        except OSError:
+            return False
 
     def _forked(self) -> None:
         self._is_child = True
