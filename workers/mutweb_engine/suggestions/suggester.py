@@ -136,8 +136,10 @@ class _Suggester:
         return [*self._lab.project.settings.rules_off, *[TUNABLE.name, BORDERLINE.name] * is_wanted]
 
     def _doubt_at_best(self, unsearched: Finding) -> str | None:
+        if unsearched.rule:
+            return None
         doubt = doubt_at_best(unsearched.measures, self._rules_off(unsearched))
-        return doubt.name if doubt and not unsearched.rule else None
+        return doubt.name if doubt else None
 
     def _cast_doubt(self, finding: Finding) -> None:
         turned_off = self._rules_off(finding)

@@ -78,9 +78,12 @@ def signs_against(measures: Mapping[str, float], turned_off: Collection[str]) ->
     return [] if RESISTED.name in turned_off else signs
 
 
-def is_borderline(measures: Mapping[str, float], turned_off: Collection[str]) -> bool:
+def _lead_of(measures: Mapping[str, float], turned_off: Collection[str]) -> int:
+    return signs_for(measures) - len(signs_against(measures, turned_off))
+
+
+def _is_borderline(lead: int, measures: Mapping[str, float], turned_off: Collection[str]) -> bool:
     """Whoever wants to see what has no proof wants to see all that has."""
-    lead = signs_for(measures) - len(signs_against(measures, turned_off))
     is_wanted = {BORDERLINE.name, UNPROVEN.name, RESISTED.name} & set(turned_off)
     is_a_value = measures.get(CHANGES_A_VALUE) and TUNABLE.name not in turned_off
     return lead < (_LEAD_OF_A_VALUE if is_a_value else _LEAD) and not is_wanted
@@ -90,7 +93,7 @@ def inputs_for_a_comment(
     turned_off: Collection[str], measures: Mapping[str, float] | None = None
 ) -> int | None:
     """What a search finds after this many varied ones is nearly always rare. None if signs outweigh that."""
-    outweighs_rarity = measures and signs_for(measures) > len(signs_against(measures, turned_off))
+    outweighs_rarity = measures and _lead_of(measures, turned_off) > 0
     is_wanted = {RESISTED.name, CONTRIVED.name, RARE.name} & set(turned_off)
     return None if outweighs_rarity or is_wanted else LONG_SEARCH
 
@@ -100,12 +103,12 @@ def doubt_after(measures: Mapping[str, float], turned_off: Collection[str]) -> R
         return RESISTED if has_resisted(measures) and RESISTED.name not in turned_off else None
     if not measures[EXPOSED] and CONTRIVED.name not in turned_off:
         return CONTRIVED
-    against = signs_against(measures, turned_off)
-    if len(against) > signs_for(measures):
-        return against[0]
+    lead = _lead_of(measures, turned_off)
+    if lead < 0:
+        return signs_against(measures, turned_off)[0]
     if is_tunable(measures, turned_off):
         return TUNABLE
-    return BORDERLINE if is_borderline(measures, turned_off) else None
+    return BORDERLINE if _is_borderline(lead, measures, turned_off) else None
 
 
 def doubt_at_best(measures: Mapping[str, float], turned_off: Collection[str]) -> Rule | None:
