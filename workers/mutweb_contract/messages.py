@@ -154,6 +154,8 @@ class Trace:
     compiled: bool = False
     #: It used something that cannot be looked at, such as a server.
     unknown: bool = False
+    #: A compiler stored a kernel, which later runs need not compile.
+    fills_kernel_cache: bool = False
 
 
 @dataclass
@@ -202,3 +204,5 @@ class TrialResult:
     survey: Survey | None = None
     #: With `Trial.footprint`: a path and a first line for each function that ran. 0 is a module or a class.
     footprint: list[tuple[str, int]] = field(default_factory=list)
+    #: It ran out of time while it had a GPU open.
+    late_on_gpu: bool = False

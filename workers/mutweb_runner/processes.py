@@ -11,6 +11,7 @@ from dataclasses import dataclass
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _FUTEX_PRIVATE = 128
+_GPU_DEVICES = ("/dev/nvidia", "/dev/kfd", "/dev/dxg")
 _CAUGHT_SIGNALS = 31
 _WAKING_SIGNALS = 1 << (signal.SIGALRM - 1) | 1 << (signal.SIGIO - 1)
 _TICK_SECONDS = 1 / os.sysconf("SC_CLK_TCK")
@@ -84,6 +85,16 @@ def endless_waits(pid: int) -> list[bytes] | None:
             return None
         runs += [line for line in _read(f"{task}/status").splitlines() if b"ctxt_switches" in line]
     return runs
+
+
+def any_has_a_gpu_open() -> bool:
+    for pid in descendants(os.getpid()):
+        with contextlib.suppress(OSError):
+            for descriptor in os.listdir(f"/proc/{pid}/fd"):
+                with contextlib.suppress(OSError):
+                    if os.readlink(f"/proc/{pid}/fd/{descriptor}").startswith(_GPU_DEVICES):
+                        return True
+    return False
 
 
 def kill_descendants() -> None:

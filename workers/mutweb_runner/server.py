@@ -13,7 +13,7 @@ from importlib.machinery import SourceFileLoader
 from typing import Any
 
 from mutweb_contract.messages import LineEdit, Ready, SuitePlan, Trial
-from mutweb_runner import processes, randomness, warm_up
+from mutweb_runner import kernel_caches, processes, randomness, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.forkability import Forkability
 from mutweb_runner.journal import JournalReader
@@ -95,6 +95,8 @@ class Server:
             os.environ["MUTWEB_TRACE"] = self._plan.scratch
             if trial.uses:
                 os.environ["MUTWEB_USES"] = "1"
+            if trial.survey:
+                kernel_caches.start_empty(self._plan.scratch)
         return Forked(trial, journal)
 
     def _emptied(self, name: str) -> str:

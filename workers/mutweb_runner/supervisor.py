@@ -78,11 +78,13 @@ def supervise(pid: int, trial: Trial, journal: JournalReader, engine: Channel) -
             stopped_by = "deadlock"
         elif clock.used > limit:
             stopped_by = "time"
+    late_on_gpu = stopped_by == "time" and not journal.finished and processes.any_has_a_gpu_open()
     processes.kill_descendants()
     journal.catch_up()
     result: dict[str, Any] = {
         "unfinished": None if journal.finished else journal.running or COLLECTION,
         "stopped_by": None if journal.finished else stopped_by,
+        "late_on_gpu": late_on_gpu,
         "exit_status": exit_status,
         "peak_memory": peak_memory,
         "footprint": in_the_project(journal.footprint),

@@ -12,9 +12,10 @@ from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from mutweb_contract.messages import Trace
+from mutweb_runner import kernel_caches
 from mutweb_runner.children import interpreter_flags
 from mutweb_runner.startup import COPY, ORIGINAL, inside
-from mutweb_runner.stepping import Wishes, stepper
+from mutweb_runner.stepping import Tracing, Wishes, stepper
 from mutweb_runner.uses import Uses
 
 #: What happened: a kind (a field of Trace), a path and a line.
@@ -116,6 +117,8 @@ class Tracer:
         on_call = self._uses.noting_calls(filename) if self._uses else None
         if filename.endswith(_COMPILERS):
             return Wishes(self._on_compiler_call)
+        if filename.endswith("/torch/autograd/__init__.py") and isinstance(self._stepper, Tracing):
+            return Wishes(_keep_backward_on_this_thread)
         if filename.endswith("/inspect.py") and not inside(filename, COPY):
             return Wishes(self._on_inspect_call)
         if not (path := self._target_of(filename)):
@@ -207,10 +210,19 @@ class Tracer:
         temporary = os.path.join(self._scratch, "tmp_path", "")
         if path.startswith(temporary) and not path.startswith(temporary + self.own_folder):
             self._record("side_effects")
+        elif path.startswith(kernel_caches.folder_in(self._scratch)):
+            self._record("fills_kernel_cache")
         elif not harmless and not inside(path, self._scratch):
             self._record("side_effects")
             if not inside(path, os.path.dirname(COPY)):
                 self._record("outside")
+
+
+def _keep_backward_on_this_thread(frame: FrameType) -> None:
+    """torch runs a GPU's backward pass on a thread of its own, which `sys.settrace` does not reach."""
+    switch = frame.f_globals.get("set_multithreading_enabled")
+    if switch and frame.f_code.co_name in ("backward", "grad"):
+        switch(False)
 
 
 def _code_among(values: list[Any]) -> Iterator[CodeType]:

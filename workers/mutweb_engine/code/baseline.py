@@ -94,12 +94,10 @@ class Baseline:
             self._step_back(roads)
 
     def _step_back(self, roads: list[Road]) -> None:
-        if self._suite.database_first:
-            self._suite.database_first = False
-            for job in [self._job, *self._waiting]:
-                job.close("swap")
-        else:
-            self._job.close(roads.pop(0))
+        left = "swap" if self._suite.database_first else roads.pop(0)
+        self._suite.database_first = False
+        for job in [self._job, *self._waiting]:
+            job.close(left)
 
     def _merge_unstable_cases(self, one: TrialResult, other: TrialResult) -> bool:
         """Ids made from an address, the time or a set's order name nothing in the next process."""
@@ -188,7 +186,7 @@ class Baseline:
             before_fork=Coverage(made_first),
             traced=by_id,
             seconds=seconds,
-            head_start=dict.fromkeys(self._later_starters(roads), saved),
+            head_start=dict.fromkeys(self._later_starters(roads, steps), saved),
             reads={test: reads for test, (reads, _) in shared.items()},
             writes={test: writes for test, (_, writes) in shared.items()},
             roads=roads,
@@ -203,7 +201,10 @@ class Baseline:
             has_unseeded_generators=not {"numpy", "torch"}.isdisjoint(traced.survey.warm_up.modules),
         )
 
-    def _later_starters(self, roads: Sequence[Road]) -> Sequence[Road]:
+    def _later_starters(self, roads: Sequence[Road], traced: Sequence[Step]) -> Sequence[Road]:
+        if any(step.trace and step.trace.fills_kernel_cache for step in traced):
+            # The plain runs found their kernels compiled, and a mutant will not.
+            return roads
         if self._suite.database_first:
             return roads[1:]
         loaded = self._suite.warm_up.modules if self._suite.warm_up else []

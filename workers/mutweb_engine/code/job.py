@@ -16,6 +16,7 @@ from mutweb_contract.messages import (
     TrialResult,
     WarmUp,
 )
+from mutweb_engine.code import crowding
 from mutweb_engine.lab import Lab
 from mutweb_engine.runner import Runner, RunnerLost
 from mutweb_engine.sandbox import files
@@ -40,6 +41,7 @@ class Suite:
     #: Starting pytest takes something that two cannot have at once.
     one_session_at_a_time: bool = False
     outside_lock: threading.Lock = field(default_factory=threading.Lock)
+    turns: crowding.Turns = field(default_factory=crowding.Turns)
 
     def read(self, name: str) -> bytes:
         """A file of the project, by its path from where pytest runs."""
@@ -56,6 +58,7 @@ class Job:
         self.suite = suite
         self._runners: dict[Road, Runner] = {}
         self._ready: dict[Road, Ready] = {}
+        self._unforkable: set[Road] = set()
 
     def start(self, road: Road) -> Runner:
         """Does not wait, so that the runner can warm up meanwhile."""
@@ -79,8 +82,12 @@ class Job:
 
     def first_usable(self, roads: Sequence[Road]) -> Road:
         for road in roads[:-1]:
-            if not self.ready(road).unforkable:
-                return road
+            if road not in self._unforkable:
+                if not self.ready(road).unforkable:
+                    return road
+                # It may hold much of the GPU's memory.
+                self._unforkable.add(road)
+                self.close(road)
         return roads[-1]
 
     def examine(self, road: Road, edits: Sequence[LineEdit]) -> list[Examination]:
@@ -99,6 +106,14 @@ class Job:
     def run(self, road: Road, trial: Trial, files: Mapping[str, bytes] | None = None) -> TrialResult:
         """Runs a trial with some files replaced."""
         self.ready(road)
+        with self.suite.turns.beside_others():
+            result = self._run(road, trial, files)
+        if crowding.may_be_to_blame(result):
+            with self.suite.turns.alone():
+                return self._run(road, trial, files)
+        return result
+
+    def _run(self, road: Road, trial: Trial, files: Mapping[str, bytes] | None) -> TrialResult:
         runner = self._runners[road]
         if self.suite.gauges and road != "fresh":
             bare = [function for function in trial.bare if function not in self.suite.gauges]

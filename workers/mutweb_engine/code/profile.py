@@ -58,7 +58,7 @@ class Profile:
     #: The traced run's steps, by id.
     traced: Mapping[str, Step]
     seconds: dict[str, float]
-    #: By road, what its first test may spend on work that the first road does before it forks.
+    #: By road, what a test may spend on work that the plain runs were spared, by forking late or by a cache.
     head_start: Mapping[Road, float]
     #: Regions of state that each test can see, and those that it changes.
     reads: Mapping[str, frozenset[str]]

@@ -1,0 +1,83 @@
+"""What jobs share on a GPU, with stand-ins that need none. tests/engine/gpu has the real things."""
+
+import threading
+
+import pytest
+
+from mutweb_contract.messages import Step, TrialResult
+from mutweb_engine.code import crowding
+
+TEST_GREEDY = """import fcntl, os, time
+import lib
+def test_with_all_the_memory():
+    with open(os.environ["MEMORY"]) as memory:
+        try:
+            fcntl.flock(memory, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RuntimeError("CUDA out of memory. Tried to allocate 40.00 GiB.") from None
+        time.sleep(0.1)
+    lib.first(1), lib.second(1), lib.third(1)
+    if lib.gigabytes() > 4:
+        raise RuntimeError("CUDA out of memory.")
+"""
+
+
+def test_memory_that_another_job_holds_kills_nothing(sample, tmp_path):
+    functions = "".join(f"def {name}(a):\n    return a + a\n" for name in ("first", "second", "third"))
+    project = sample().write("lib.py", functions + "def gigabytes():\n    return 4\n")
+    (tmp_path / "memory").touch()
+    project.environment["MEMORY"] = str(tmp_path / "memory")
+    findings = project.write("test_lib.py", TEST_GREEDY).run(jobs=3).report.findings
+    assert {each.status for each in findings if "a + a" in each.original} == {"survived"}
+    assert (project.status("return 5"), project.notes()) == ("killed", {})
+
+
+@pytest.mark.parametrize(
+    ("message", "is_doubted"),
+    [
+        ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB.", True),
+        ("torch.AcceleratorError: CUDA error: out of memory", True),
+        ("RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`", True),
+        ("RuntimeError: Triton Error [CUDA]: out of memory", True),
+        ("MemoryError: out of memory", False),
+        ("torch.AcceleratorError: CUDA error: device-side assert triggered", False),
+    ],
+)
+def test_which_failures_are_tried_again(message, is_doubted):
+    result = TrialResult([Step("test", "failed", message=message)], None, None, 1, 0)
+    assert crowding.may_be_to_blame(result) == is_doubted
+
+
+def test_a_trial_that_is_alone_waits_for_the_others():
+    turns, order = crowding.Turns(), []
+
+    def alone():
+        with turns.alone():
+            order.append("alone")
+
+    with turns.beside_others(), turns.beside_others():
+        (thread := threading.Thread(target=alone)).start()
+        thread.join(0.1)
+        order.append("others")
+    thread.join()
+    assert order == ["others", "alone"]
+
+
+TEST_KERNEL = """import inspect, os, pathlib, time, zlib
+import lib
+def test_kernel():
+    name = str(zlib.crc32(inspect.getsource(lib.kernel).encode()))
+    compiled = pathlib.Path(os.environ["TRITON_CACHE_DIR"], name)
+    if not compiled.exists():
+        while time.process_time() < 2:
+            pass
+        compiled.parent.mkdir(parents=True, exist_ok=True)
+        compiled.touch()
+    assert lib.kernel(1) is not False
+"""
+
+
+def test_compiling_a_mutant_is_no_timeout_where_the_original_was_cached(sample, tmp_path):
+    project = sample().write("lib.py", "def kernel(a):\n    return a\n").write("test_lib.py", TEST_KERNEL)
+    project.environment["TRITON_CACHE_DIR"] = str(tmp_path / "kernels")
+    assert project.run().status("return None") == "survived"
