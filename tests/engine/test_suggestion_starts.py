@@ -1,6 +1,7 @@
 """Suggested tests that start from tests which patch, await, or lean on helpers."""
 
 import contextlib
+import re
 from types import SimpleNamespace
 from unittest import mock
 
@@ -232,3 +233,41 @@ def test_no_patch_outlasts_its_test():
     )
     with pytest.raises(ValueError, match="outlast"):
         with_patches_ended(["patchers = [mock.patch('acts.send')]", "patchers[0].start()", "fee()"])
+
+
+def test_a_folder_that_the_tests_put_on_the_path_is_put_there_again(tmp_path):
+    project = Sample(tmp_path / "shop", None).write("tools/till/fees.py", "def fee(n):\n    return -n\n")
+    test = "import sys\nsys.path.insert(0, 'tools/till')\nimport fees\ndef test(): fees.fee(2)\n"
+    project.write("tests/test_fees.py", test).run(suggest=True, settings=Settings(suggest_seconds=120))
+    written = project.find("return None").suggested_test
+    assert "monkeypatch.syspath_prepend(str(pathlib.Path(__file__).parents[1] / 'tools/till'))\n" in written
+
+
+def test_a_call_that_sets_the_module_up_stays_before_the_one_that_needs_it(tmp_path):
+    code = """_RATES = {}
+def register(name, rate):  # pragma: no mutate
+    _RATES[name] = rate  # pragma: no mutate
+"""
+    project = Sample(tmp_path / "shop", None).write("rates.py", code)
+    project.write(
+        "fees.py", "from rates import _RATES\ndef fee(name):\n    rate = _RATES[name]\n    return -rate\n"
+    )
+    test = "import fees, rates\ndef test():\n    rates.register('gold-4', 3)\n    fees.fee('gold-4')\n"
+    project.write("test_fees.py", test).run(suggest=True, settings=Settings(suggest_seconds=20))
+    found = project.find("return None")
+    assert re.search(r"(?s)register\(.*fee\(", found.suggested_test), found.unsuggested
+    assert found.measures["input_edits"] == 0
+
+
+@pytest.mark.parametrize(
+    ("code", "call", "mutated", "written"),
+    [
+        ("number.bit_length() > 63", "5", "return number.bit_length() >= 63", r"fits\(-?\d{19}\)"),
+        ("len(number) > 400", "[1, 2]", "return len(number) >= 400", r"fits\(\[.+\] \* 400\)"),
+    ],
+)
+def test_a_width_in_bits_and_a_long_list_are_tried(tmp_path, code, call, mutated, written):
+    project = Sample(tmp_path / "shop", None).write("sizes.py", f"def fits(number):\n    return {code}\n")
+    project.write("test_sizes.py", f"from sizes import fits\ndef test(): assert fits({call}) is False\n")
+    project.run(suggest=True, settings=Settings(suggest_seconds=20))
+    assert re.search(written, project.find(mutated).suggested_test)

@@ -9,6 +9,8 @@ from mutweb_contract.probe_messages import PROJECT
 from mutweb_engine.suggestions.patterns import sample
 
 _NUMBERS = (0, 1, -1, 2, 3, 10, 100)
+#: Such a constant may count bits.
+_WIDTHS = (7, 8, 15, 16, 31, 32, 63, 64)
 _PIECES = (
     *" \n\t.,:;/-_#=+*?!&%@'\"\\()[]{}<>|$",
     "0",
@@ -110,6 +112,8 @@ class Literals:
         ]
         options += [value * 2, value / 2, value + known, chance.randint(-3, 12), known - other]
         options += [chance.uniform(0, 2 * known), 10 ** chance.uniform(0, 6), value * known]
+        if isinstance(known, int) and known in _WIDTHS:
+            options += [2 ** (known - chance.randrange(2)) - chance.randrange(2)] * 2
         if isinstance(value, float) or (isinstance(known, float) and chance.random() < 0.5):
             options += [known + step / 2, known * (1 + step / 100), chance.random(), value + 0.1]
             return float(f"{chance.choice(options):.{chance.choice([2, 4, 12])}g}")

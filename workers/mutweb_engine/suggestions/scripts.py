@@ -112,6 +112,11 @@ class Parsed:
         }
 
     @cached_property
+    def objects(self) -> set[str]:
+        """The variables that it assigns."""
+        return set[str]().union(*map(bound_by, filter(_is_plain_assignment, self.statements)))
+
+    @cached_property
     def literals(self) -> list[tuple[ast.expr, object]]:
         """Each constant and each container of constants, with its value."""
         found, skipped = list[tuple[ast.expr, object]](), set[ast.AST]()
@@ -207,11 +212,11 @@ class Parsed:
         self.script = self.of([self.script.body])
         return self
 
-    def only(self, step: int) -> Script:
-        """One statement, with those that make its variables."""
+    def only(self, step: int, after: Collection[int] = ()) -> Script:
+        """One statement and any earlier ones of `after`, with those that make their variables."""
         kept, wanted = [step], set(self._reads[step])
         for index in range(step - 1, -1, -1):
-            if self._binds[index] & wanted or self.patches[index]:
+            if self._binds[index] & wanted or self.patches[index] or index in after:
                 kept.append(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
         return self.of([self.texts[index] for index in reversed(kept)])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 from zlib import crc32
 
 from mutweb_contract.messages import function_of
@@ -37,6 +38,16 @@ class Recording:
     def sample(self) -> list[tuple[Parsed, str]]:
         """Of all the seeds, each with its origin. Every search reads it."""
         return starts.varied(self.seeds)
+
+    @cached_property
+    def folders(self) -> dict[str, str]:
+        """By top-level name, where the tests found each of the project's modules and packages."""
+        found: dict[str, str] = {}
+        for path, name in self.modules.items():
+            file = PurePosixPath(path)
+            depth = name.count(".") + (file.stem == "__init__")
+            found |= {name.partition(".")[0]: str(each) for each in file.parents[depth : depth + 1]}
+        return found
 
     def reaching(self, target: Target) -> list[Seed]:
         """Where none is known to, any may."""

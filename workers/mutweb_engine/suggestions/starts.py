@@ -1,12 +1,15 @@
 """Turns recorded tests into the short inputs that a search starts from."""
 
+import ast
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from mutweb_contract.probe_messages import Observation, Script, Seed
 from mutweb_engine.suggestions.differences import accidents
-from mutweb_engine.suggestions.scripts import Parsed, parsed
+from mutweb_engine.suggestions.scripts import Parsed, bound_by, parsed
 
 MOST_SEEDS = 90
+_MOST_COMMANDS = 4
 
 
 def varied(seeds: Sequence[Seed]) -> list[tuple[Parsed, str]]:
@@ -27,6 +30,24 @@ def pieces(test: Parsed, original: Observation, is_anywhere: bool) -> Iterator[S
     for step in steps[:: len(steps) // (MOST_SEEDS // 3) + 1]:
         yield test.only(step)
         yield test.around(step, without=failing - {step})
+        if commands := _commands(test, original, step):
+            yield test.only(step, after=commands)
+
+
+def _commands(test: Parsed, original: Observation, step: int) -> list[int]:
+    """Earlier statements that may set something up where no variable shows it, as `configure(...)` does."""
+    silent = {fact.step for fact in original.facts if fact[1:] == ("{}", "equals", "None")}
+    found = []
+    for at, statement in enumerate(test.statements[:step]):
+        is_a_setting = isinstance(statement, ast.Assign) and not bound_by(statement)
+        is_a_call = at in silent and isinstance(getattr(statement, "value", None), ast.Call)
+        if (is_a_setting or is_a_call) and _subject(statement) not in test.objects:
+            found.append(at)
+    return found[-_MOST_COMMANDS:]
+
+
+def _subject(statement: ast.stmt) -> str:
+    return re.split(r"\W", ast.unparse(statement))[0]
 
 
 def without_keywords(test: Parsed, names: Collection[str]) -> Iterator[Script]:

@@ -200,11 +200,11 @@ class _Suggester:
             "That does not prove that none would."
         )
 
-    def _offer(self, exposure: Exposure, mutant: Mutant, style: Style) -> str | None:
+    def _offer(self, exposure: Exposure, mutant: Mutant, style: Style, sets_path: bool = False) -> str | None:
         finding = self._survivors[mutant]
         try:
             draft = Draft(exposure, mutant.scope, self._recording.modules.values(), self._recording.marks)
-            test = draft.test(style)
+            test = draft.test(style, self._recording.folders if sets_path else None)
             today, changed = draft.sentences(style)
         except (SyntaxError, ValueError, LookupError, StopIteration, RecursionError):  # Facts are untrusted.
             test = None
@@ -216,6 +216,9 @@ class _Suggester:
             return "Its input holds the project's own path, so a test of it would fail elsewhere."
         new = {style.path: test}
         first, mutated = self.probes.check(new, [_CONDITIONS[0], _CONDITIONS[0]], self._check_seconds)
+        if first.failed and not sets_path and not any("::" in each for each in first.failed):
+            # Its imports failed. The project's tests may each add to `sys.path`.
+            return self._offer(exposure, mutant, style, sets_path=True)
         about = exposure.difference.original.about if exposure.difference.original else ""
         if first.failed:
             self.probes.distrust(about)

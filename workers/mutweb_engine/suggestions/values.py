@@ -14,6 +14,7 @@ from mutweb_engine.suggestions.parents import Parent
 from mutweb_engine.suggestions.scripts import value_of
 from mutweb_engine.suggestions.target import Target
 
+_MOST_ITEMS = 2000
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
@@ -144,6 +145,16 @@ class Values:
         for _ in range(chance.choice([0, 1, 2])):
             items.insert(chance.choice([at, 0, len(items)]), item)
         return parsed.replacing(node, f"[{', '.join(items)}]")
+
+    def many_items(self, parent: Parent) -> Script:
+        """A list gets a length that the code names, such as a batch's size, too great to write out."""
+        sizes = [each for each in self._target.constants if type(each) is int and 8 < each <= _MOST_ITEMS]
+        size = self._chance.choice(sizes) + self._chance.choice([0, 1])
+        if "] * " in parent.parsed.script.body:
+            raise LookupError
+        nodes = (each for each in parent.parsed.nodes if isinstance(each, ast.List | ast.Tuple))
+        node = self._chance.choice([each for each in nodes if isinstance(each.ctx, ast.Load)])
+        return parent.parsed.replacing(node, f"[{parent.parsed.text(node.elts[0])}] * {size}")
 
     def other_operands(self, parent: Parent) -> Script:
         parsed, chance = parent.parsed, self._chance

@@ -73,6 +73,7 @@ class Variation:
             values.other_everywhere: 0.7,
             values.of_another_type: 1,
             values.other_items: 0.5,
+            values.many_items: 0.5,
             values.other_operands: 1,
             usage.one_more_call: 3,
             self._other_argument: 1.5,

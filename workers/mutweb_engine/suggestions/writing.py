@@ -4,7 +4,7 @@ import ast
 import inspect
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from textwrap import indent
@@ -92,8 +92,8 @@ class Draft:
         instead += " instead" * bool(found.mutant and found.mutant.kind == "holds")
         return f"{said}.", f"With this change it {instead}."
 
-    def test(self, style: Style) -> str | None:
-        """None when it would be too long to read."""
+    def test(self, style: Style, folders: Mapping[str, str] | None = None) -> str | None:
+        """None when it would be too long to read. It puts the `folders` of what it imports on the path."""
         parsed, fact = self._exposure.parsed, self._fact
         if fact is None:
             return None
@@ -110,14 +110,21 @@ class Draft:
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
         # In a function, assigning to a name hides the module's import of it.
         assigned = set[str]().union(*map(bound_by, parsed.statements))
-        hidden = [each for each in imports if each.rpartition(" ")[2] in assigned]
+        homes = {each: home for each in imports if (home := (folders or {}).get(re.split(r"[ .]", each)[1]))}
+        hidden = [each for each in imports if each.rpartition(" ")[2] in assigned or each in homes]
         imports, body = tuple(each for each in imports if each not in hidden), "\n".join([*hidden, body])
+        for home in sorted(set(homes.values())):
+            prepend = _with_paths(f"monkeypatch.syspath_prepend({f'{PROJECT}/{home}'!r})", style.path)
+            imports, body = (*imports, "import pathlib"), f"{style.quoted(prepend)}\n{body}"
         if _awaits(body):  # With no plugin of pytest's, since the project may have none.
             body = f"async def scenario():\n{indent(body, '    ')}\n\nasyncio.run(scenario())"
             imports += ("import asyncio",)
         name = self._name(fact)
         name += "_gap" * bool(re.search(rf"\b{name}\b", body))
-        fixtures = {"capsys": fact.kind == "prints", "monkeypatch": MONKEYPATCH in parsed.texts}
+        fixtures = {
+            "capsys": fact.kind == "prints",
+            "monkeypatch": MONKEYPATCH in parsed.texts or bool(homes),
+        }
         fixtures |= {each: bool(re.search(rf"(?<![\w.]){each}\b(?! ?=[^=])", body)) for each in FOLDERS}
         header = f"{marks}def {name}({', '.join(each for each in fixtures if fixtures[each])}):"
         # A string that spans lines is escaped, so indenting changes none but a docstring.
