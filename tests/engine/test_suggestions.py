@@ -92,6 +92,14 @@ AWKWARD = {
 }
 
 
+def test_no_test_asserts_that_there_is_no_gpu(tmp_path):
+    code = "import torch\ndef act(n):\n    if n > 5:\n        torch.ones(1).cuda()  # pragma: no mutate\n"
+    test = "from acts import act\ndef test_act(): assert act(0) is None\n"
+    finding = searched(tmp_path, code, test, "if n >= 5:", seconds=2)
+    assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
+    assert "needs a GPU" in finding.unsuggested
+
+
 @pytest.mark.parametrize(("statement", "reason"), AWKWARD.values(), ids=AWKWARD)
 def test_what_cannot_be_tested_safely_gets_a_reason_and_harms_nothing(statement, reason, tmp_path):
     (outside := tmp_path / "outside").mkdir()

@@ -56,6 +56,7 @@ _TROUBLES = {
     "random": "Its result depends on chance or a set's order, so a test of it would be flaky.",
     "clock": "Its result may depend on the clock, so a test of it could be flaky.",
     "argv": "It reads the command line, so a test of it would depend on how pytest is started.",
+    "gpu": "It needs a GPU, and the search runs on the CPU.",
     "unsteady": "Its result differs from run to run, so a test of it would be flaky.",
     "path": "Only text that holds the project's own path differs, and a test of that would fail elsewhere.",
     "slow": f"A call of it takes more than {SLOW_SECONDS:g} s, which is too slow for a search.",
@@ -280,7 +281,7 @@ def _trouble(search: Search) -> str | None:
     for name, reason in _TROUBLES.items():
         count = search.troubles[name]
         if count and (
-            name in ("random", "clock", "unsteady", "path", "endless", "one-sided")
+            name in ("random", "clock", "unsteady", "path", "endless", "one-sided", "gpu")
             or (2 * count > search.reached and 4 * count > search.tried)
         ):
             return reason

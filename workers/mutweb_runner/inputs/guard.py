@@ -12,7 +12,7 @@ import stat
 import struct
 import sys
 from pathlib import Path
-from traceback import walk_stack
+from traceback import walk_stack, walk_tb
 from types import FrameType
 from typing import Any
 
@@ -87,6 +87,11 @@ class Guard:
     def stop(self, trouble: Trouble) -> None:
         self.trouble = self.trouble or trouble
         raise Stopped
+
+    def note_raised(self, error: BaseException) -> None:
+        """That there is no GPU is a fact about the search, and no test may assert it."""
+        if any(frame.f_globals.get("__name__") == "torch.cuda" for frame, _ in walk_tb(error.__traceback__)):
+            self.trouble = self.trouble or "gpu"
 
     def new_scratch_folder(self) -> Path:
         self._is_tidying = True

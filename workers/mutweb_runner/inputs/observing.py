@@ -132,6 +132,7 @@ class Observer:
             except (MemoryError, RecursionError):
                 raise
             except (Exception, SystemExit) as error:
+                self._guard.note_raised(error)
                 found = [*views.raised("{}", error), *islice(views.carried(error), _FACTS_PER_VARIABLE)]
         yield from found
         if warned:

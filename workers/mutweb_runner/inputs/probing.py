@@ -25,16 +25,20 @@ from mutweb_runner.startup import COPY
 
 _GRACE_SECONDS = 1.0
 _MOST_BYTES = 50_000_000
+_GPUS = "CUDA_VISIBLE_DEVICES"
 
 
 def main(engine: Channel) -> None:
     processes.adopt_orphans()
+    # CUDA starts neither after a fork nor under the guard. Code that can do without it then does.
+    gpus = os.environ.get(_GPUS)
+    os.environ[_GPUS] = ""
     with contextlib.suppress(ConnectionError):
         while request := engine.receive():
             if "warm_up" in request:
                 warm_up.apply(request["warm_up"], heavy=True)
             elif "check" in request:
-                engine.send(_check(Check(**request["check"])))
+                engine.send(_check(Check(**request["check"]), gpus))
             elif os.waitpid(_fork(lambda: _host(engine, request)), 0)[1]:
                 break
             processes.kill_descendants()
@@ -103,7 +107,9 @@ def _observations(batch: Batch) -> list[bytes]:
     return lines
 
 
-def _check(check: Check) -> Any:
+def _check(check: Check, gpus: str | None) -> Any:
+    variables = {**os.environ, _GPUS: gpus, **check.variables}
+    environment = {name: value for name, value in variables.items() if value is not None}
     files = [os.path.join(COPY, path) for path in check.files]
     for file, content in zip(files, check.files.values()):
         with open(file, "w", encoding="utf-8") as written:
@@ -112,7 +118,7 @@ def _check(check: Check) -> Any:
     command = [sys.executable, "-B", "-m", "mutweb_runner", "inputs.checking", str(theirs.fileno())]
     with (
         ours,
-        subprocess.Popen(command, pass_fds=[theirs.fileno()], env={**os.environ, **check.variables}) as child,
+        subprocess.Popen(command, pass_fds=[theirs.fileno()], env=environment) as child,
     ):
         theirs.close()
         try:
