@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of interpreters, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test-programs test lint benchmark verdicts service comments fuzz usefulness learning prediction dashboard kd_art suggestions models checks closed_loop
+.PHONY: demo test-programs test gpu lint benchmark verdicts service comments fuzz usefulness learning prediction dashboard kd_art suggestions models checks closed_loop
 
 demo: .venv/installed
 	$(BIN)/mutweb serve --demo --data-dir .demo
@@ -14,6 +14,12 @@ test-programs: | $(BIN)/pip
 # One more worker than cores, since many tests wait for a server.
 test: .venv/installed-dev test-programs
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses $$(($$(nproc) + 1)) --maxprocesses 4 --dist worksteal
+
+# In one process, since some of these tests fill the GPU.
+gpu: .venv/installed-dev
+	.ci/system-packages bubblewrap
+	$(BIN)/python -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and "torch sees no GPU")'
+	$(BIN)/pytest tests/engine/gpu
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

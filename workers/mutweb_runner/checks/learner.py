@@ -80,9 +80,11 @@ class Learner:
             return model
         declared.require_torch()
         from mutweb_runner.models import loading
+        from mutweb_runner.models.data import Inputs
 
         loading.set_up(self.plan)
-        return loading.subject_of(model, self.plan).model
+        subject = loading.subject_of(model, self.plan)
+        return loading.where_it_runs(subject, lambda: Inputs.of(self.questions.inputs)).model
 
     def trained(self, rows: Rows, seed: int) -> Any:
         if self.is_late():

@@ -20,7 +20,7 @@ from mutweb_runner.loop.simulator import Simulator
 from mutweb_runner.loop.surfaces import Offset
 from mutweb_runner.loop.system import NotANumber, System
 from mutweb_runner.models import loading, measuring
-from mutweb_runner.models.data import Data
+from mutweb_runner.models.data import Data, Inputs
 from mutweb_runner.models.mutants import Mutant
 
 _PATHS_DRAWN, _OFFSETS_LISTED = 10, 32
@@ -31,11 +31,15 @@ class Attempts:
         self._model, self._plan, self._still_working = model, plan, still_working
         self._subject = loading.subject_from(model)
         self._subject.model.eval()
+        self._is_placed = False
         # cuDNN's recurrent layers have no gradient in eval mode.
         if any(isinstance(each, torch.nn.RNNBase) for each in self._subject.model.modules()):
             torch.backends.cudnn.enabled = False
 
     def make(self, attempt: Attempt) -> Tested:
+        if not self._is_placed:
+            self._subject = loading.where_it_runs(self._subject, lambda: self._observed(attempt))
+            self._is_placed = True
         # The search draws from `seed` itself, so none of these runs repeats its drive.
         seeds = [zlib.crc32(b"%d %d" % (attempt.seed, run)) for run in range(attempt.runs or self._plan.runs)]
         if attempt.mutant:
@@ -63,6 +67,10 @@ class Attempts:
             with self._system({**attempt.scenario, **self._plan.transfer}) as elsewhere:
                 tested.failed_elsewhere = [elsewhere.test(perturbation, seed).has_failed for seed in seeds]
         return tested
+
+    def _observed(self, attempt: Attempt) -> Inputs:
+        with self._system(attempt.scenario) as system:
+            return Inputs({0: system.simulator.reset(attempt.seed).observation[None].float()})
 
     def _of_mutant(self, mutant: Mutant, attempt: Attempt, seeds: list[int]) -> Tested:
         with self._system(attempt.scenario) as system, torch.no_grad(), mutant.applied():

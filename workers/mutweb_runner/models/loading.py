@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,11 +13,12 @@ from torch import nn
 from mutweb_contract.model_messages import ModelPlan
 from mutweb_runner import declared
 from mutweb_runner.declared import DoesNotApply, ProjectFailed
-from mutweb_runner.models.data import Data
+from mutweb_runner.models.data import Data, Inputs
 from mutweb_runner.models.subject import Subject
 
 _WRAPPERS = ("module.", "_orig_mod.")
 _CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "model")
+_ROWS_TRIED = 8
 
 
 def load(plan: ModelPlan, still_working: Callable[[], None]) -> tuple[Subject, Data]:
@@ -24,7 +26,8 @@ def load(plan: ModelPlan, still_working: Callable[[], None]) -> tuple[Subject, D
     still_working()
     given = declared.data_of(plan, plan.data)
     with declared.blaming(plan.data):
-        return subject, Data.of(given, str(plan.data))
+        data = Data.of(given, str(plan.data))
+    return where_it_runs(subject, lambda: data.blocks[0]), data
 
 
 def subject_from(plan: ModelPlan) -> Subject:
@@ -61,6 +64,27 @@ def subject_of(model: Any, plan: ModelPlan) -> Subject:
     subject = Subject(model, plan.task == "classification", name)
     subject.require_finite_weights()
     return subject
+
+
+def where_it_runs(subject: Subject, example: Callable[[], Inputs]) -> Subject:
+    """A model that makes a tensor on the CPU, or goes through numpy, fails on a GPU and is moved back."""
+    if subject.device.type != "cuda":
+        return subject
+    # If it runs on neither, the analysis will say why.
+    with contextlib.suppress(Exception):
+        if not _takes(subject, inputs := example()):
+            on_cpu = Subject(subject.model.cpu(), subject.classifies, subject.name)
+            if _takes(on_cpu, inputs):
+                return on_cpu
+            subject.model.to(subject.device)
+    return subject
+
+
+def _takes(subject: Subject, inputs: Inputs) -> bool:
+    with contextlib.suppress(Exception), subject.evaluating():
+        subject.placed(inputs.take(torch.arange(min(len(inputs), _ROWS_TRIED)))).given_to(subject.model)
+        return True
+    return False
 
 
 def read(function: str | None, seed: int) -> Data:
