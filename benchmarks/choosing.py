@@ -16,7 +16,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from benchmarks.changes import DEVELOPMENT, HELD_OUT, HELD_OUT_FROM_SEARCH, python_for_tests
+from benchmarks.changes import DEVELOPMENT, HELD_OUT, python_for_tests
 from benchmarks.subjects import Subject, confined, package_index
 from mutweb_engine.project import Project
 from mutweb_engine.request import RunRequest
@@ -121,7 +121,7 @@ def main() -> None:
     parser.add_argument("--not-in", type=Path, action="append", default=[], help="a ranking that is used up")
     arguments = parser.parse_args()
     names, used = names_in(arguments.rankings), set(names_in(arguments.not_in))
-    used |= {canonicalize_name(change.package) for change in [*DEVELOPMENT, *HELD_OUT_FROM_SEARCH, *HELD_OUT]}
+    used |= {canonicalize_name(change.package) for change in [*DEVELOPMENT, *HELD_OUT]}
     start = 0 if arguments.from_top else names.index(canonicalize_name(HELD_OUT[-1].package))
     python_for_tests()
     with ThreadPoolExecutor((os.cpu_count() or 1) + 1) as threads:

@@ -8,7 +8,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.changes import HELD_OUT_FROM_SEARCH, Change, python_for_tests
+from benchmarks.changes import HELD_OUT, Change, python_for_tests
 from benchmarks.subjects import confined
 from mutweb_contract.findings import Finding
 from mutweb_engine.mutants import mutants_of
@@ -51,11 +51,11 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
 
 
 def main() -> None:
-    comments = {change: change.plain_comments() for change in HELD_OUT_FROM_SEARCH}
+    comments = {change: change.plain_comments() for change in HELD_OUT}
     tested = {change: [each for each in found if each.suggested_test] for change, found in comments.items()}
     print("| Package | Comments | With a test |\n|---|---|---|")
-    for package in dict.fromkeys(change.package for change in HELD_OUT_FROM_SEARCH):
-        own = [change for change in HELD_OUT_FROM_SEARCH if change.package == package]
+    for package in dict.fromkeys(change.package for change in HELD_OUT):
+        own = [change for change in HELD_OUT if change.package == package]
         print(f"| {package} | {sum(len(comments[c]) for c in own)} | {sum(len(tested[c]) for c in own)} |")
     print(f"| All | {sum(map(len, comments.values()))} | {sum(map(len, tested.values()))} |")
     reasons = (
