@@ -92,10 +92,22 @@ AWKWARD = {
 }
 
 
+ON_A_GPU = """import torch
+def _start():  # pragma: no mutate
+    try:
+        torch.ones(1).cuda()  # pragma: no mutate
+    except Exception as error:
+        raise ValueError from error  # pragma: no mutate
+def act(n):
+    if n != 0:
+        _start()  # pragma: no mutate
+    return -n
+"""
+
+
 def test_no_test_asserts_that_there_is_no_gpu(tmp_path):
-    code = "import torch\ndef act(n):\n    if n > 5:\n        torch.ones(1).cuda()  # pragma: no mutate\n"
-    test = "from acts import act\ndef test_act(): assert act(0) is None\n"
-    finding = searched(tmp_path, code, test, "if n >= 5:", seconds=2)
+    test = "from acts import act\ndef test_act(): assert act(0) == 0\n"
+    finding = searched(tmp_path, ON_A_GPU, test, "return n", seconds=2)
     assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
     assert "needs a GPU" in finding.unsuggested
 

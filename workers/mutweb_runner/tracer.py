@@ -183,6 +183,9 @@ class Tracer:
         elif event == "open":
             if args[2] & (os.O_WRONLY | os.O_RDWR):
                 self._on_write(args[0])
+                # Only a file counts: torch makes the empty folder for any optimiser.
+                if str(args[0]).startswith(kernel_caches.folder_in(self._scratch)):
+                    self._record("fills_kernel_cache")
             elif isinstance(args[0], (str, os.PathLike)) and str(args[0]).endswith(".py"):
                 # With no frame, the interpreter is opening the script that it is to run.
                 reader = sys._getframe().f_back
@@ -210,8 +213,6 @@ class Tracer:
         temporary = os.path.join(self._scratch, "tmp_path", "")
         if path.startswith(temporary) and not path.startswith(temporary + self.own_folder):
             self._record("side_effects")
-        elif path.startswith(kernel_caches.folder_in(self._scratch)):
-            self._record("fills_kernel_cache")
         elif not harmless and not inside(path, self._scratch):
             self._record("side_effects")
             if not inside(path, os.path.dirname(COPY)):

@@ -1,8 +1,11 @@
 """A model's analyses give on the GPU what they give on the CPU."""
 
 import pytest
+import torch
+from torch import nn
 
 from mutweb_runner.models import loading, measuring
+from mutweb_runner.models.data import Inputs
 from tests.engine.models import zoo
 
 ANALYSES = ["model", "training", "relations", "differential", "data"]
@@ -59,3 +62,16 @@ def test_every_analysis_ends_as_it_does_without_a_gpu(sample, code):
     assert with_gpu[compared] == ("skipped" if code == ONLY_ON_THE_CPU else "held")
     assert with_gpu | {compared: "skipped"} == without
     assert "error" not in without.values()
+
+
+class Hungry(nn.Linear):
+    def forward(self, inputs):
+        self.calls = 1
+        torch.empty(2**50, device=inputs.device if inputs.is_cuda else "meta")
+        return super().forward(inputs)
+
+
+def test_trying_the_gpu_changes_no_model_and_lack_of_memory_moves_none():
+    subject = loading.subject_of(Hungry(2, 2), zoo.plan())
+    subject = loading.where_it_runs(subject, lambda: Inputs.of(torch.ones(9, 2)))
+    assert (subject.device.type, hasattr(subject.model, "calls")) == ("cuda", False)

@@ -11,6 +11,7 @@ from mutweb_contract.messages import TrialResult
 _NO_GPU_MEMORY = re.compile(
     r"OutOfMemoryError|(CUDA|HIP|RESOURCE_EXHAUSTED)\b.{0,30}[Oo]ut of memory"
     r"|STATUS_\w*ALLOC(ATION)?_FAILED|cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY"
+    r"|CUBLAS_STATUS_NOT_INITIALIZED|CUDNN_STATUS_(INTERNAL_ERROR|NOT_INITIALIZED)|valid cuDNN algorithm"
 )
 
 

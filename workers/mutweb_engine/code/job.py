@@ -74,7 +74,8 @@ class Job:
     def ready(self, road: Road) -> Ready:
         if road not in self._ready:
             runner = self.start(road)
-            self._ready[road] = runner.receive(Ready, self.suite.lab.project.settings.test_timeout)
+            with self.suite.turns.beside_others():
+                self._ready[road] = runner.receive(Ready, self.suite.lab.project.settings.test_timeout)
             if self.suite.warm_up and road != "fresh":
                 runner.send({"warm_up": self.suite.warm_up})
             runner.workspace.keep_changes()

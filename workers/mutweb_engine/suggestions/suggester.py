@@ -281,8 +281,8 @@ def _trouble(search: Search) -> str | None:
     for name, reason in _TROUBLES.items():
         count = search.troubles[name]
         if count and (
-            name in ("random", "clock", "unsteady", "path", "endless", "one-sided", "gpu")
-            or (2 * count > search.reached and 4 * count > search.tried)
+            name in ("random", "clock", "unsteady", "path", "endless", "one-sided")
+            or (2 * count > search.reached and (name == "gpu" or 4 * count > search.tried))
         ):
             return reason
     return None

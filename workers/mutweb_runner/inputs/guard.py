@@ -7,6 +7,7 @@ import ctypes
 import mmap
 import os
 import random
+import re
 import resource
 import stat
 import struct
@@ -53,6 +54,7 @@ _CHANCE = {"urandom", "getpid", "getrandom"}
 #: These take a descriptor, and raise no audit event.
 _BY_DESCRIPTOR = {"close", "closerange", "dup2", "read", "write", "lseek"}
 _MORE_MEMORY = 2**30
+_GPU, _MOST_CAUSES = re.compile(r"torch\.cuda|CUDA|NVIDIA|accelerator"), 10
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _BENEATH, _NO_NEW_PRIVILEGES = 444, 445, 446, 1, 38
 # In landlock(7): all rights to files but reading, and binding and connecting over TCP.
@@ -90,7 +92,7 @@ class Guard:
 
     def note_raised(self, error: BaseException) -> None:
         """That there is no GPU is a fact about the search, and no test may assert it."""
-        if any(frame.f_globals.get("__name__") == "torch.cuda" for frame, _ in walk_tb(error.__traceback__)):
+        if "torch" in sys.modules and _is_for_want_of_a_gpu(error):
             self.trouble = self.trouble or "gpu"
 
     def new_scratch_folder(self) -> Path:
@@ -165,6 +167,17 @@ class _CommandLine(list):  # type: ignore[type-arg]
 
     def _note(self) -> None:
         self._guard.trouble = self._guard.trouble or "argv"
+
+
+def _is_for_want_of_a_gpu(error: BaseException | None) -> bool:
+    for _ in range(_MOST_CAUSES):
+        if error is None:
+            break
+        modules = (frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__))
+        if any(isinstance(each, str) and _GPU.search(each) for each in (*modules, *error.args)):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
 
 
 def _is_open(descriptor: int) -> bool:

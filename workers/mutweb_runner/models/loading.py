@@ -14,7 +14,7 @@ from mutweb_contract.model_messages import ModelPlan
 from mutweb_runner import declared
 from mutweb_runner.declared import DoesNotApply, ProjectFailed
 from mutweb_runner.models.data import Data, Inputs
-from mutweb_runner.models.subject import Subject
+from mutweb_runner.models.subject import Subject, copied
 
 _WRAPPERS = ("module.", "_orig_mod.")
 _CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "model")
@@ -71,19 +71,21 @@ def where_it_runs(subject: Subject, example: Callable[[], Inputs]) -> Subject:
     if subject.device.type != "cuda":
         return subject
     # If it runs on neither, the analysis will say why.
-    with contextlib.suppress(Exception):
-        if not _takes(subject, inputs := example()):
-            on_cpu = Subject(subject.model.cpu(), subject.classifies, subject.name)
-            if _takes(on_cpu, inputs):
-                return on_cpu
-            subject.model.to(subject.device)
+    with contextlib.suppress(Exception), torch.random.fork_rng([subject.device]):
+        inputs = example()
+        if _fails_on(subject.device, subject, inputs) and not _fails_on(torch.device("cpu"), subject, inputs):
+            return Subject(subject.model.cpu(), subject.classifies, subject.name)
     return subject
 
 
-def _takes(subject: Subject, inputs: Inputs) -> bool:
-    with contextlib.suppress(Exception), subject.evaluating():
-        subject.placed(inputs.take(torch.arange(min(len(inputs), _ROWS_TRIED)))).given_to(subject.model)
-        return True
+def _fails_on(device: torch.device, subject: Subject, inputs: Inputs) -> bool:
+    """A call may change a model, so a copy is tried. Lack of memory is left to smaller batches."""
+    twin = Subject(copied(subject.model).to(device))
+    try:
+        with twin.evaluating():
+            twin.placed(inputs.take(torch.arange(min(len(inputs), _ROWS_TRIED)))).given_to(twin.model)
+    except Exception as error:
+        return not declared.is_out_of_memory(error)
     return False
 
 
