@@ -126,7 +126,7 @@ def test_a_relation_names_the_model_mutants_that_it_kills(declare):
     before = layer.weight.clone()
     shift, repeatable = relating.checked(declare(pictures(), model), CheckPlan(names, mutants=40))
     assert shift.status == "held" and 0 < len(shift.kills) < shift.measures["model_mutants"]
-    assert (repeatable.kills, model.training, torch.equal(before, layer.weight)) == ([], True, True)
+    assert (repeatable.kills, model.training, torch.equal(before, layer.weight.cpu())) == ([], True, True)
 
 
 TABLE = pandas.DataFrame({"age": numpy.arange(200), "town": ["Ely"] * 20 + ["York"] * 180})

@@ -130,7 +130,7 @@ def test_a_model_in_train_mode_is_evaluated_in_eval_mode_and_handed_back_as_it_c
     model = nn.Sequential(nn.Dropout(0.9), nn.BatchNorm1d(3), identity(), nn.Dropout().eval())
     assert answer(model, (POINTS, LABELS)).fuzzing.correct == (POINTS.argmax(1) == LABELS).sum()
     assert [each.training for each in model] == [True, True, True, False]
-    assert not model[1].running_mean.any() and torch.equal(model[2].weight, torch.eye(3))
+    assert not model[1].running_mean.any() and torch.equal(model[2].weight.cpu(), torch.eye(3))
 
 
 def test_regression(answer):
