@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import sysconfig
 
 import pytest
 from filelock import FileLock
@@ -30,7 +29,7 @@ def bare_python(tmp_path):
 def own_python(bare_python):
     """An environment to install into, which borrows pytest and setuptools from this one."""
     site_packages = next(bare_python.parents[1].glob("lib/*/site-packages"))
-    (site_packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (site_packages / "borrowed.pth").write_text("\n".join(each for each in sys.path if "-packages" in each))
     return bare_python
 
 

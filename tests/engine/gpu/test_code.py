@@ -55,16 +55,15 @@ def test_gradient():
 
 
 @pytest.mark.parametrize("as_before_3_12", [False, True])
-def test_a_backward_pass_covers_what_it_runs(sample, bare_python, as_before_3_12):
-    site_packages = next(bare_python.parents[1].glob("lib/*/site-packages"))
-    (site_packages / "borrowed.pth").write_text("\n".join(each for each in sys.path if "-packages" in each))
+def test_a_backward_pass_covers_what_it_runs(sample, own_python, as_before_3_12):
     if as_before_3_12:
+        site_packages = next(own_python.parents[1].glob("lib/*/site-packages"))
         (site_packages / "old.pth").write_text(
             "import sys; hasattr(sys, 'monitoring') and sys.monitoring.get_tool(3) is None"
             " and sys.monitoring.use_tool_id(3, 'taken')\n"
         )
     project = sample().write("lib.py", BACKWARD).write("test_lib.py", TEST_BACKWARD)
-    assert project.run(bare_python, jobs=2).status("return gradient / 2") == "killed"
+    assert project.run(own_python, jobs=2).status("return gradient / 2") == "killed"
 
 
 KERNEL = """import triton

@@ -27,27 +27,24 @@ def pieces(test: Parsed, original: Observation, is_anywhere: bool) -> Iterator[S
     last = len(test.statements) - 1
     reaching = range(last + 1) if is_anywhere else (min(max(step, 0), last) for step in original.reached)
     steps, failing = list(dict.fromkeys(reaching)), {fact.step for fact in accidents(original)}
+    commands = _commands(test, original)
     for step in steps[:: len(steps) // (MOST_SEEDS // 3) + 1]:
         yield test.only(step)
         yield test.around(step, without=failing - {step})
-        if commands := _commands(test, original, step):
-            yield test.only(step, after=commands)
+        if earlier := [at for at in commands if at < step]:
+            yield test.only(step, after=earlier[-_MOST_COMMANDS:])
 
 
-def _commands(test: Parsed, original: Observation, step: int) -> list[int]:
-    """Earlier statements that may set something up where no variable shows it, as `configure(...)` does."""
+def _commands(test: Parsed, original: Observation) -> list[int]:
+    """Statements that may set something up where no variable shows it, as `configure(...)` does."""
     silent = {fact.step for fact in original.facts if fact[1:] == ("{}", "equals", "None")}
     found = []
-    for at, statement in enumerate(test.statements[:step]):
+    for at, statement in enumerate(test.statements):
         is_a_setting = isinstance(statement, ast.Assign) and not bound_by(statement)
         is_a_call = at in silent and isinstance(getattr(statement, "value", None), ast.Call)
-        if (is_a_setting or is_a_call) and _subject(statement) not in test.objects:
+        if (is_a_setting or is_a_call) and re.split(r"\W", test.texts[at])[0] not in test.objects:
             found.append(at)
-    return found[-_MOST_COMMANDS:]
-
-
-def _subject(statement: ast.stmt) -> str:
-    return re.split(r"\W", ast.unparse(statement))[0]
+    return found
 
 
 def without_keywords(test: Parsed, names: Collection[str]) -> Iterator[Script]:
