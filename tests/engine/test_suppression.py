@@ -128,6 +128,10 @@ PAGE_SIZE = 20
 def f(n):
     return collections.deque(maxlen=n + 1)
 g = functools.cache(lambda n: n + 1)
+from repoze.lru import lru_cache
+@lru_cache(maxsize=64)  #-
+def h(n):
+    return n + 1
 """,
     "torch-hints": """
 import torch

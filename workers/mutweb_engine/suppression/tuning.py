@@ -16,7 +16,9 @@ _DURATION = re.compile(
     r"(?i)(\w*_)?(timeout|backoff|jitter|sleep|(retry|poll|polling|reconnect|initial|base|max|min)_(delay|interval|wait))"
     r"(_(s|ms|secs?|seconds|factor|time))?|delay|retry_after"
 )
-_MEMOISER = re.compile(r"functools\.(lru_cache|cache)|cachetools\.(func\.)?(\w+Cache|\w+_cache)|.*\.\w*Cache")
+_MEMOISER = re.compile(
+    r"functools\.cache|.*\.lru_cache|cachetools\.(func\.)?(\w+Cache|\w+_cache)|.*\.\w*Cache"
+)
 _SIZE = re.compile(
     r"(?i)(\w*_)?((cache|buf|buffer|pool|read)_?(max_?)?(size|capacity)|initial_capacity|max_?cache\w*)"
     r"|buffering|max_workers|n_jobs|pool_(maxsize|connections)|\w+_maxsize|(\w*_)?chunksize"
