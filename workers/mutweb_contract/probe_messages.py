@@ -101,7 +101,7 @@ class Observation:
     facts: list[Fact] = field(default_factory=list)
     #: A digest of the variables' private state and the watched function's, which no test should assert.
     hidden: int = 0
-    #: The statements that ran a watched line, and a digest of all the lines that ran in its function.
+    #: The statements that ran a watched line, and a digest of all the lines that ran in its function, or 0.
     reached: list[int] = field(default_factory=list)
     route: int = 0
     #: By variable, or by the index of an expression: the project's classes that it is an instance of.
@@ -112,6 +112,10 @@ class Observation:
     met: list[str] = field(default_factory=list)
     #: The part of `hidden` that is the watched function's.
     sight: int = 0
+    #: A digest of the private state that outlasts that function: its results, and the variables.
+    escaped: int = 0
+    #: The statements that printed anything, even too much for a fact.
+    printing: list[int] = field(default_factory=list)
     #: Digests of the kinds of value that the batch's `names` had, such as an empty string.
     shapes: list[int] = field(default_factory=list)
     #: Digests of the project's functions that ran once a watched line had.

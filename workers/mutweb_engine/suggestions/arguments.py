@@ -3,14 +3,23 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from random import Random
 
-from mutweb_engine.suggestions.hints import Hints, Parameter, Signature, is_literal, last_name, top_level
+from mutweb_engine.suggestions.hints import (
+    Hints,
+    Parameter,
+    Signature,
+    assigned_by,
+    is_literal,
+    last_name,
+    top_level,
+)
 from mutweb_engine.suggestions.literals import Literals
 from mutweb_engine.suggestions.scripts import Parsed, bound_by, names_in
 from mutweb_engine.suggestions.seeds import Recording
+from mutweb_engine.suggestions.target import Target
 
 _DEEPEST = 3
 _SEQUENCES = {"list", "sequence", "iterable", "collection", "iterator", "mutablesequence"}
@@ -22,6 +31,7 @@ _FUNCTIONS = (
     "abs",
     "bool",
     "lambda x: x",
+    "lambda x: x * 2",
     "lambda x: None",
     "lambda a, b: a + b",
     "lambda: 1",
@@ -53,9 +63,20 @@ class Arguments:
         hints: Hints,
         literals: Literals,
         recording: Recording,
-        near_words: Collection[str] = (),
+        target: Target,
     ) -> None:
-        self._chance, self._hints, self._literals, self._near_words = chance, hints, literals, near_words
+        self._chance, self._hints, self._literals, self._near_words = (
+            chance,
+            hints,
+            literals,
+            target.near_words,
+        )
+        #: Optional parameters that the mutant's lines read. A changed default shows only when it is left out.
+        self._telling = {each.name for each in target.parameters if not target.default_of} & target.words
+        code = (node for function in target.functions for node in ast.walk(function))
+        self._called = {
+            each.func.id for each in code if isinstance(each, ast.Call) and isinstance(each.func, ast.Name)
+        }
         self._modules, self._exported = recording.modules, recording.exported
         #: By parameter: what tests gave it, with the imports that this needs.
         self._given: dict[str, list[tuple[str, Sequence[str]]]] = defaultdict(list)
@@ -63,13 +84,15 @@ class Arguments:
         self.imports: list[str] = []
 
     def learn(self, seed: Parsed) -> None:
-        """Notes those of a test's arguments that need none of its variables."""
+        """Notes those of a test's arguments that need none of its variables, or are one that holds such."""
         variables = set[str]().union(*map(bound_by, seed.statements))
+        values = dict(pair for each in seed.statements for pair in assigned_by(each))
         for call in seed.calls:
             given = [(each.arg, each.value) for each in call.keywords if each.arg]
             for signature in self._hints.of_callee(last_name(call))[:2]:
                 given += zip((each.name for each in signature.parameters), call.args, strict=False)
             for name, node in given:
+                node = values.get(node.id, node) if isinstance(node, ast.Name) else node
                 if variables.isdisjoint(names_in(node)):
                     self._given[name].append((seed.text(node), seed.script.imports))
 
@@ -107,7 +130,11 @@ class Arguments:
         if signature and signature.rest and len(needed) == len(signature.parameters):
             at = sum(not each.keyword_only for each in needed)
             needed[at:at] = [Parameter(signature.rest)] * self._chance.choice([0, 1, 2])
-        return [f"{each.name}=" * each.keyword_only + self.of(each, depth) for each in needed]
+        given = [f"{each.name}=" * each.keyword_only + self.of(each, depth) for each in needed]
+        for each in signature.parameters if signature else ():
+            if each.default and each.name in self._telling and self._chance.random() < 0.5:
+                given.append(f"{each.name}={self.of(each, depth)}")
+        return given
 
     def of(self, parameter: Parameter, depth: int = 0) -> str:
         chance, known, default = self._chance, self._hints.values.get(parameter.name), parameter.default
@@ -119,7 +146,8 @@ class Arguments:
             return repr(not default.value)
         if isinstance(default, ast.Attribute) and (member := self.member_of(last_name(default.value))):
             return member
-        if _TAKES_A_FUNCTION.fullmatch(parameter.name) and chance.random() < 0.4:
+        is_called = isinstance(default, ast.Lambda) or parameter.name in self._called
+        if (is_called or _TAKES_A_FUNCTION.fullmatch(parameter.name)) and chance.random() < 0.4:
             return chance.choice(_FUNCTIONS)
         if _TAKES_A_CLASS.fullmatch(parameter.name) and chance.random() < 0.4:
             return chance.choice(_CLASSES)

@@ -57,12 +57,11 @@ def _parts(whole: Fact, ours: Any, theirs: Any) -> Parts | None:
             return holding(lost[0]), None
         key = next((key for key in ours if key in theirs and not are_close(ours[key], theirs[key])), None)
         return _of_item(whole, key, ours, theirs) if isinstance(key, str | int) else None
-    at = next((at for at, pair in enumerate(zip(ours, theirs, strict=False)) if not are_close(*pair)), None)
-    if at is None:
-        return None
-    if _is_exact(ours[at]) and ours[at] not in theirs:
+    shared = min(len(ours), len(theirs))
+    at = next((at for at in range(shared) if not are_close(ours[at], theirs[at])), shared)
+    if at < len(ours) and _is_exact(ours[at]) and ours[at] not in theirs:
         return holding(ours[at]), None
-    return _of_item(whole, at, ours, theirs)
+    return _of_item(whole, at, ours, theirs) if at < shared else None
 
 
 def _is_exact(item: object) -> bool:

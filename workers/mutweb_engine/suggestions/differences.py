@@ -41,7 +41,7 @@ class Difference:
 
     @property
     def is_weak(self) -> bool:
-        """Few would want a test of it: it is of a message, a repr, a detail of a part, or a stray error."""
+        """Few would want a test of it: it is of a message, a repr, silence, a detail, or a stray error."""
         fact = self.original
         if fact is None:
             return False
@@ -50,6 +50,7 @@ class Difference:
             is_stray
             or (fact.about == "callable({})" and not (self.mutant and self.mutant.kind in _RAISING))
             or fact.kind == "says"
+            or fact[2:] == ("prints", "''")
             or "repr(" in fact.about
             or (fact.about.endswith(".__name__") and fact.about.startswith(("type({}.", "type({}[")))
             or (RAISED in fact.about and " " in fact.value)
@@ -78,7 +79,7 @@ def differs_in_a_path(original: Observation, mutant: Observation) -> bool:
 
 
 def difference(original: Observation, mutant: Observation) -> Difference | None:
-    if mutant.trouble or original.facts == mutant.facts:
+    if mutant.trouble or (original.facts, original.printing) == (mutant.facts, mutant.printing):
         return None
     return min(_differences(original, mutant), key=_awkwardness, default=None)
 
@@ -87,7 +88,7 @@ def _differences(original: Observation, mutant: Observation) -> Iterator[Differe
     ours, theirs = (
         {_subject(fact): fact for fact in each.facts if fact.kind != "local"} for each in (original, mutant)
     )
-    raising = [{fact.step: fact for fact in each.facts if _stops(fact)} for each in (original, mutant)]
+    raising = [{fact.step: fact for fact in each.facts if stops(fact)} for each in (original, mutant)]
     # After a step that raises on one side only, all else differs for that reason.
     last = min(raising[0].keys() ^ raising[1].keys(), default=math.inf)
     first_of_step: dict[int, Fact] = {}
@@ -106,6 +107,10 @@ def _differences(original: Observation, mutant: Observation) -> Iterator[Differe
             # The mutant's value is of another kind, or too long to have been written down.
             instead = first_of_step.get(fact.step) if fact.about == "{}" else None
             yield Difference(fact, instead, fact.step)
+    for step in mutant.printing:
+        if step < last and step not in original.printing:
+            silence = Fact(step, "{}", "prints", "''")
+            yield Difference(silence, theirs.get(_subject(silence)), step)
     if last in raising[1] and not any(fact.step == last for fact in ours.values()):
         yield Difference(None, raising[1][int(last)], int(last))
 
@@ -121,7 +126,7 @@ def _item_of(facts: Mapping[tuple[int, str, str], Fact], wanted: Fact) -> Fact |
         return None
 
 
-def _stops(fact: Fact) -> bool:
+def stops(fact: Fact) -> bool:
     return fact.kind in _RAISING and fact.about == "{}"
 
 

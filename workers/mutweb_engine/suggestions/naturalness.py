@@ -7,6 +7,7 @@ from mutweb_contract.probe_messages import Fact
 from mutweb_engine.suggestions.argument_types import ArgumentTypes
 from mutweb_engine.suggestions.differences import Difference
 from mutweb_engine.suggestions.hints import Hints, last_name
+from mutweb_engine.suggestions.literals import is_a_path
 from mutweb_engine.suggestions.scripts import Parsed
 from mutweb_engine.suggestions.target import Target
 
@@ -74,6 +75,8 @@ def _oddities(value: object) -> set[str]:
         return {"large"} if abs(value) > _LARGE else set()
     if isinstance(value, list | tuple):
         return {"ragged"} if {isinstance(each, list | tuple) for each in value} == {True, False} else set()
+    if is_a_path(value):  # A file that a test reads is likely to be.
+        return {"long"}
     text = value.decode("latin-1") if isinstance(value, bytes) else value if isinstance(value, str) else ""
     found = {"marked": MARK in text, "long": len(text) > _LONG, "unprintable": _UNPRINTABLE.search(text)}
     return {name for name, holds in found.items() if holds}

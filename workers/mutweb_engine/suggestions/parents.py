@@ -9,6 +9,7 @@ from functools import cached_property
 from random import Random
 
 from mutweb_contract.probe_messages import Observation, Script
+from mutweb_engine.suggestions.differences import stops
 from mutweb_engine.suggestions.scripts import Parsed
 
 _MOST_PARENTS, _AFFORDABLE_SECONDS = 300, 0.002
@@ -62,13 +63,13 @@ def edge_values(script: Script) -> int:
 
 
 class Pools:
-    """Those that reach the mutant: by way, and by whether they change its route or its private state."""
+    """Those that reach the mutant: by way, by how far its harm spreads, and by whether they are refused."""
 
     def __init__(self, chance: Random) -> None:
         self._chance = chance
-        self._pools: dict[tuple[Way, bool], list[Parent]] = {}
+        self._pools: dict[tuple[Way, int, bool], list[Parent]] = {}
         #: The shortest input on each route, so that a rare route gets as many turns as a common one.
-        self._by_route: dict[tuple[int, bool, Way], Parent] = {}
+        self._by_route: dict[tuple[int, int, Way], Parent] = {}
         #: The first input to bring each kind of value to the mutant, and to take its harm to each function.
         self._by_shape: dict[Hashable, Parent] = {}
         self._by_spread: dict[Hashable, Parent] = {}
@@ -83,11 +84,12 @@ class Pools:
         is_measurable = original.seconds > _MEASURABLE_SECONDS
         parent.seconds = original.seconds if is_measurable else original.events * _SECONDS_PER_EVENT
         self._quickest = min(self._quickest, parent.seconds)
-        route = original.route, is_infected, parent.way
+        harm = is_infected + (original.escaped != mutant.escaped)
+        route = original.route, harm, parent.way
         known = self._by_route.get(route)
         if not known or (parent.is_start and parent.oddness < known.oddness):
             self._by_route[route] = parent
-        _note(self._by_shape, [(each, is_infected) for each in original.shapes], parent)
+        _note(self._by_shape, [(each, harm) for each in original.shapes], parent)
         if is_infected:
             one_sided = set(original.later_calls) ^ set(mutant.later_calls)
             _note(
@@ -97,7 +99,9 @@ class Pools:
             )
         # A few on known routes too, so that changes can add up.
         if parent.is_start or not known or self._chance.random() < 0.1:
-            pool = self._pools.setdefault((parent.way, is_infected), [])
+            # Most made-up calls are refused, and would crowd out the few that are taken.
+            is_refused = any(map(stops, original.facts))
+            pool = self._pools.setdefault((parent.way, harm, is_refused), [])
             if len(pool) < _MOST_PARENTS:
                 pool.append(parent)
             elif not pool[at := self._chance.randrange(len(pool))].is_start:

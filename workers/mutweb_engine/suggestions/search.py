@@ -30,6 +30,10 @@ _MADE_UP_SEEDS, _MOST_MADE_UP, _BATCH, _SAMPLE = 30, 600, 100, 12
 #: Making a candidate costs nearly as much as trying it, so most stay for the next choice.
 _NEW_CANDIDATES = 2
 _MOST_AWKWARD = 3
+#: A batch of slow inputs is cut short, so that what it finds can still guide later ones.
+_BATCH_SECONDS, _FEWEST_IN_A_BATCH = 0.2, 10
+#: Until one reaches the mutant, those that enter its function are varied, up to this many in all.
+_MOST_APPROACHES = 2000
 #: Each further way opens after this share of the time or this many inputs, or once no better one reaches it.
 _WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.7, 3000)}
 #: The most of the time that goes on finding out which statements of the tests reach the mutant.
@@ -68,9 +72,10 @@ class Search:
         self._examples = list(self._variation.inventor.examples())
         self._naturalness = Naturalness(target, hints, [*own, *self._examples])
         self._pools, self._seen = Pools(self._chance), set[str]()
+        self._approaches = Pools(self._chance)
         self._made_up = self._invented(_MADE_UP_SEEDS)
         first = [*known, *self._examples, *(each.parsed for each in self._made_up)]
-        self.imports = sorted({each for one in first for each in one.script.imports})
+        self.imports = sorted(self._variation.imports.union(*(each.script.imports for each in first)))
         self._way, self._patience = Way.AS_TESTS_DO, Patience()
         self._ready: list[Parent] = []
         self._awkward: list[_Kept] = []
@@ -217,7 +222,7 @@ class Search:
             chosen = [each for each in invented if each.way <= self._way]
         wanted = self._strategy.candidates
         stride = min(_NEW_CANDIDATES, wanted)
-        fresh = dict(islice(self._candidates(), stride * _BATCH + wanted))
+        fresh = dict(islice(self._candidates(stride), stride * _BATCH + wanted))
         scripts = list(fresh)
         points, offered = points_of(scripts), list(range(min(wanted, len(scripts))))
         for following in range(wanted, len(scripts) + wanted, stride):
@@ -232,12 +237,17 @@ class Search:
                 child.edits, child.made_by = parent.edits + 1, (role, parent.sight) if role else None
         return chosen
 
-    def _candidates(self) -> Iterator[tuple[Script, tuple[Parent, str | None]]]:
+    def _candidates(self, for_each_input: int) -> Iterator[tuple[Script, tuple[Parent, str | None]]]:
         """Each with its parent, and the role of the value that was changed."""
-        for _ in range(10 * _BATCH if self._pools else 0):
-            parent = self._pools.pick()
+        pools = self._pools if self._pools or self.tried > _MOST_APPROACHES else self._approaches
+        costs: list[float] = []
+        for _ in range(10 * _BATCH if pools else 0):
+            if min(sum(costs) / _BATCH_SECONDS, len(costs) / _FEWEST_IN_A_BATCH) > for_each_input:
+                break
+            parent = pools.pick()
             script, role = self._variation.of(parent), self._variation.influence.take_latest()
             if script and script.body not in self._seen:
+                costs.append(parent.seconds)
                 yield script, (parent, role)
 
     def _prepare(self) -> None:
@@ -290,6 +300,8 @@ class Search:
                 self._pools.keep(parent, original, mutant, is_infected or bool(found))
                 self.infected += is_infected or bool(found)
                 self.differing += bool(found)
+            elif original.route and not self._pools:
+                self._approaches.keep(parent, original, mutant, is_infected=False)
         differing.sort(key=lambda each: (not self._may_be_natural(*each), each[0].oddness))
         return differing
 
@@ -313,7 +325,7 @@ class Search:
             self.troubles.update(filter(None, [original.trouble]))
             for first, second in zip(pairs[at], (original, mutant), strict=True):
                 first.facts = [fact for fact in second.facts if fact[:3] not in moving]
-                first.trouble = second.trouble
+                first.trouble, first.printing = second.trouble, second.printing
             if any(about == "{}" for _, about, _ in moving) and not original.trouble:
                 self._unsteady += 1
 

@@ -53,7 +53,7 @@ _OTHER_OPTIONS = ("-v", "-q", "-x", "-s", "--tb=short")
 _TROUBLES = {
     "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "one-sided": "On some inputs only one of the two uses files, programs or the network.",
-    "random": "Its result depends on chance or a set's order, so a test of it would be flaky.",
+    "random": "Its result depends on chance or on a set's or folder's order, so a test of it would be flaky.",
     "clock": "Its result may depend on the clock, so a test of it could be flaky.",
     "argv": "It reads the command line, so a test of it would depend on how pytest is started.",
     "gpu": "It needs a GPU, and the search runs on the CPU.",
@@ -230,7 +230,7 @@ class _Suggester:
         )
         if second.failed or not second.passed:
             self.probes.distrust(about)
-            return "Its test depends on a set's order, the time zone or the command line, and would be flaky."
+            return "Its test depends on an order, the time zone or the command line, and would be flaky."
         if not any("::" in each for each in mutated.failed):
             changed = "With this change the test's imports fail."
         finding.suggested_test, finding.suggested_path = test, style.path

@@ -51,6 +51,8 @@ class Target:
         self.lines = set(mutant.reach)
         #: The dotted name of a public value that it works out on import.
         self.computed_name = None if self.functions or not around else _computed(around[-1], self.classes)
+        if around and not self.functions and not self.classes:
+            self.computed_name = self.computed_name or _added_to(around[-1], tree)
         self.is_export_list = not self.functions and any(
             isinstance(each, ast.Name) and each.id == "__all__"
             for node in around[-1:]
@@ -98,6 +100,9 @@ class Target:
         self.constants = list(dict.fromkeys([*self.focus, *self.constants]))
         #: The attributes on its lines, and the variables of the lines that are watched.
         self.attributes = {node.attr for node in own if isinstance(node, ast.Attribute)}
+        self.asked_of_others = {
+            node.attr for node in own if isinstance(node, ast.Attribute) and last_name(node.value) != "self"
+        }
         guards = _constants(_conditions_for_setting(self.attributes, tree), hints)
         self.constants = list(dict.fromkeys([*self.constants, *guards[:_MOST_GUARDS]]))
         watched = (node for node in ast.walk(tree) if getattr(node, "lineno", 0) in self.lines)
@@ -241,6 +246,19 @@ def _computed(statement: ast.stmt, classes: list[ast.ClassDef]) -> str | None:
     is_worked_out = any(isinstance(each, ast.Call) for each in ast.walk(statement.value))
     name = ".".join([*(each.name for each in classes), ast.unparse(target)])
     return name if (is_attached or is_worked_out) and _PUBLIC_NAME.fullmatch(name) else None
+
+
+def _added_to(statement: ast.stmt, tree: ast.Module) -> str | None:
+    """A public value of the module that the statement changes, as `FORMATS.append(...)` does."""
+    match statement:
+        case (
+            ast.Expr(ast.Call(ast.Attribute(value)))
+            | ast.Assign([ast.Subscript(value)])
+            | ast.AugAssign(value)
+        ):
+            name, own = ast.unparse(value), {name for node in tree.body for name, _ in assigned_by(node)}
+            return name if _PUBLIC_NAME.fullmatch(name) and name.partition(".")[0] in own else None
+    return None
 
 
 def _changed_expression(tree: ast.Module, mutant: Mutant) -> list[ast.AST]:

@@ -16,6 +16,7 @@ from mutweb_engine.suggestions.parents import Parent
 from mutweb_engine.suggestions.scripts import MOST_STATEMENTS, Parsed, parsed, value_of
 from mutweb_engine.suggestions.seeds import Recording
 from mutweb_engine.suggestions.splicing import Splicing
+from mutweb_engine.suggestions.surroundings import PYTEST, Surroundings
 from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.usage import Usage
 from mutweb_engine.suggestions.values import Values
@@ -25,6 +26,7 @@ _NOT_APPLICABLE = (LookupError, TypeError, ValueError, OverflowError, SyntaxErro
 
 #: As `Target.near_words` spells them.
 _ASKS_FOR_THE_CLASS = {"class__", "cls", "type"}
+_READS_A_FILE = {"open", "read_text", "read_bytes", "isfile", "is_file", "exists"}
 _TIME_FIELDS = ("hour", "minute", "second", "microsecond")
 
 
@@ -49,7 +51,7 @@ class Variation:
         self._literals = literals = Literals(
             chance, own, [*target.near_constants, *callees], seen, target.file_constants(), models
         )
-        self._arguments = Arguments(chance, hints, literals, recording, target.near_words)
+        self._arguments = Arguments(chance, hints, literals, recording, target)
         self._calls: dict[str, list[tuple[Parsed, ast.Call]]] = defaultdict(list)
         for seed in [*seeds, *others]:
             self._arguments.learn(seed)
@@ -61,6 +63,15 @@ class Variation:
         self.inventor = Inventor(chance, target, hints, literals, self._arguments, usage, [*seeds, *others])
         splicing = Splicing(chance, [*seeds, *others])
         self._definitions = Definitions(chance, target, literals, splicing, [*seeds, *others])
+        self._fitting = [
+            name
+            for name, each in hints.classes.items()
+            if name[0] != "_"
+            and (name in target.checked_types or each.methods.keys() & target.asked_of_others)
+        ]
+        around = Surroundings(chance, target, hints, literals)
+        #: What its steps may bring in, and would take an input's whole time to load.
+        self.imports = {PYTEST} if around.variables else set()
         self._time_fields = [each for each in _TIME_FIELDS if each in target.near_words]
         steps: dict[Callable[[Parent], Script | None], float] = {
             values.other: 10,
@@ -84,10 +95,14 @@ class Variation:
             self._other_member: 1.5,
             self._other_class: 0.7,
             self._subclass: 1.5 * bool(target.near_words & _ASKS_FOR_THE_CLASS),
+            self._fitting_object: 1.5 * bool(self._fitting),
             self._other_function: 1.5,
             self._other_statements: 0.7,
             self._by_keyword: 0.4,
             self._finer_time: 2 * bool(self._time_fields),
+            around.copied_file: 3 * around.can_copy_for(seeds),
+            around.new_file: 1.5 * bool(target.near_words & _READS_A_FILE),
+            around.one_more_variable: 3 * bool(around.variables),
             splicing.other_expression: 2,
             splicing.one_more_statement: 1,
         }
@@ -231,6 +246,14 @@ class Variation:
         name = self._chance.choice(self._hints.heirs(next(key for key in classes if classes[key] is family)))
         named = self._arguments.named(classes[name].path, name)
         return parent.parsed.replacing(call.func, named, self._arguments.imports)
+
+    def _fitting_object(self, parent: Parent) -> Script:
+        """An argument of a class that the mutant's function asks for, or that has what its lines use."""
+        call = self._chance.choice(parent.parsed.calls)
+        node = self._chance.choice([*call.args, *(each.value for each in call.keywords)])
+        if not (made := self._arguments.instance_of(self._chance.choice(self._fitting))):
+            raise LookupError
+        return parent.parsed.replacing(node, made, self._arguments.imports)
 
     def _subclass(self, parent: Parent) -> Script:
         """An empty one shows whether the code keeps the class that it was given."""

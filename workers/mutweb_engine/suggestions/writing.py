@@ -35,6 +35,8 @@ _STRING = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\"""")
 _PATCHING = re.compile(
     r"((unittest\.)?mock(er)?\.)?patch(\.\w+)?$|(pytest\.)?[Mm]onkey[Pp]atch\b|\w*patch\w*\.start$"
 )
+_MAKING_A_FILE = re.compile(r"(\w+\.(mkdir|write_text|write_bytes))?")
+_SILENCE = "prints nothing"
 _EXCEPTION = re.compile(r"([\w.]+):(\w+)")
 
 
@@ -88,6 +90,7 @@ class Draft:
             fits = is_plain and len(before) < _QUOTED_CHARACTERS
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         denial = "is not" if outcome.startswith("is ") else "does not"
+        denial = "prints something" if outcome == _SILENCE else denial
         instead = _outcome(found.mutant, subject, style) if found.mutant else denial
         instead += " instead" * bool(found.mutant and found.mutant.kind == "holds")
         return f"{said}.", f"With this change it {instead}."
@@ -168,7 +171,9 @@ class Draft:
     def _assertion(self, fact: Fact) -> str:
         subject = self._exposure.parsed.subject_of(fact)
         if fact.kind == "prints":
-            lines = ["capsys.readouterr()", subject, f"assert capsys.readouterr().out == {fact.value}"]
+            raised = self._raised_at(fact.step)
+            call = self._expecting(raised, subject) if raised else self._as_it_ran(fact.step, subject)
+            lines = ["capsys.readouterr()", call, f"assert capsys.readouterr().out == {fact.value}"]
             return "\n".join(lines if fact.step else lines[1:])
         if fact.kind == "warns":
             raised = self._raised_at(fact.step)
@@ -234,7 +239,7 @@ class Draft:
 
 def _sets_up(call: str, helpers: Collection[str]) -> bool:
     callee = call.partition("(")[0]
-    return callee in helpers or bool(_PATCHING.match(callee))
+    return callee in helpers or bool(_PATCHING.match(callee) or _MAKING_A_FILE.fullmatch(callee))
 
 
 def _awaits(body: str) -> bool:
@@ -313,6 +318,8 @@ def _outcome(fact: Fact, subject: str, style: Style) -> str:
         return f"raises an error with {part} equal to {_code(fact.value, style)}"
     if fact.kind == "holds":
         return f"contains {_code(fact.value, style)}"
+    if fact[2:] == ("prints", "''"):
+        return _SILENCE
     if fact.kind in ("says", "prints"):
         return f"{'fails with the message' if fact.kind == 'says' else 'prints'} {_code(fact.value, style)}"
     if fact.about.startswith("type({})") and not subject.startswith("type("):

@@ -23,6 +23,7 @@ from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
 from mutweb_runner.inputs.origins import Function, additions_to, assignment_of, definitions_of, parameter_of
 from mutweb_runner.inputs.rewriting import AsPlainStatements, WithParameter, free_names, quote_annotations
 from mutweb_runner.inputs.spelling import Speller
+from mutweb_runner.inputs.temporaries import InTmpPath
 
 _MOST_STATEMENTS, _MOST_ADDITIONS, _DEEPEST = 150, 6, 2
 _HELPER_LINES, _CLASS_LINES = 16, 120
@@ -53,6 +54,7 @@ class _Carver:
         #: Functions and classes that wait for what they use to be written first.
         self._unready: set[str] = set()
         self._depth = 0
+        self._temporaries = InTmpPath()
 
     def inline(self, function: Any, result: str | None = None) -> None:
         """A fixture's `return` or `yield` is assigned to `result`."""
@@ -69,6 +71,7 @@ class _Carver:
         if result in parameters:
             definition = WithParameter(self.speller.source(parameters[result])).visit(definition)
         AsPlainStatements(self._item.cls).generic_visit(definition)
+        self._temporaries.generic_visit(definition)
         for statement in flattened(self._under_its_patches(definition), self._in_full):
             given = statement.value if isinstance(statement, ast.Expr) else statement
             if isinstance(given, (ast.Return, ast.Yield)):

@@ -13,6 +13,7 @@ import pytest
 from mutweb_contract.probe_messages import Check, Checked
 from mutweb_runner import options
 from mutweb_runner.channel import Channel
+from mutweb_runner.inputs import listings
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.startup import COPY
 
@@ -62,6 +63,7 @@ def main(parent: Channel) -> None:
     if not check.others:
         # A test must not record whose machine this is.
         os.environ.update(HOME=tempfile.mkdtemp(), USER="somebody", LOGNAME="somebody")
+        listings.order_as_sets_do()
     sys.argv[:] = ["pytest", *check.pytest_args, *check.command_line]
     pytest.main(
         ["--assert=plain", "--tb=no", "-p", "no:cacheprovider", *check.pytest_args], plugins=[choosing]

@@ -94,7 +94,7 @@ def flattened(
             yield from flattened(statement.body, keeps_blocks, numbers)
         elif isinstance(statement, DEFINITIONS):
             yield Bare().visit(statement)
-        elif not isinstance(call, ast.Constant) and not _asserts(statement):
+        elif not (isinstance(call, ast.Constant) or isinstance(statement, ast.Pass) or _asserts(statement)):
             yield statement
 
 

@@ -18,7 +18,7 @@ from types import FrameType
 from typing import Any
 
 from mutweb_contract.probe_messages import SCRIPT_MODULE, Trouble
-from mutweb_runner.inputs import scratch
+from mutweb_runner.inputs import listings, scratch
 from mutweb_runner.uses import LISTINGS
 
 _EFFECTS = (
@@ -131,7 +131,7 @@ class Guard:
             or event.startswith(_EFFECTS)
             or (event == "open" and self._is_foreign_descriptor(arguments[0]))
             or (event == "sqlite3.connect" and arguments[0] != ":memory:")
-            or (event in LISTINGS and "importlib" not in sys._getframe(1).f_code.co_filename)
+            or (event in LISTINGS and not listings.is_steady(arguments[0], sys._getframe(1)))
             or (event in _SETTING_VARIABLES and not _is_a_patch(sys._getframe(1)))
         ):
             self.stop("effects")

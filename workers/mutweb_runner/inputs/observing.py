@@ -102,6 +102,7 @@ class Observer:
         for step, (statement, code) in enumerate(zip(statements, codes)):
             sys.settrace(watcher.on_call if self._batch.path else None)
             seen.facts += [Fact(step, *view) for view in self._step(statement, code, scope)]  # type: ignore[arg-type]
+            seen.printing += [step] if self._printed.tell() else []
             seen.reached += [step] if watcher.was_reached() else []
             seen.classes.update(views.receivers(self._result, str(step)))
         variables = {name: value for name, value in scope.items() if name not in imported and name[0] != "_"}
@@ -113,8 +114,9 @@ class Observer:
             seen.classes.update(views.receivers(value, name))
         seen.reached += [len(statements)] if watcher.was_reached() else []
         seen.hidden, seen.sight, seen.met = state ^ watcher.state, watcher.state, list(watcher.met)
+        seen.escaped = state ^ watcher.results
         seen.shapes, seen.later_calls = list(watcher.shapes), list(watcher.later_calls)
-        seen.route = zlib.crc32(str(sorted(watcher.route)).encode())
+        seen.route = zlib.crc32(" ".join(map(str, sorted(watcher.route))).encode())
 
     def _step(self, statement: ast.stmt, code: CodeType, scope: dict[str, Any]) -> Iterator[views.View]:
         self._result, self._warned, warned = None, None, None

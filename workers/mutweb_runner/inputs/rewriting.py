@@ -39,6 +39,11 @@ class AsPlainStatements(ast.NodeTransformer):
         return ast.copy_location(ast.Assign([node.target], node.value), node) if node.value else ast.Pass()
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        """Its methods have a `self` of their own, and the project may read its annotations."""
+        for member in node.body:
+            if isinstance(member, ast.Assign):
+                self.generic_visit(member)
+        node.bases = [self.visit(each) for each in node.bases]
         return node
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
 from importlib import import_module
 from pathlib import Path
 from traceback import walk_stack
@@ -19,6 +20,10 @@ _FOLDER = os.path.join(HOME, "tmp_path")
 
 
 def emptied() -> Path:
+    # An input may have made a folder that nobody can open.
+    for parent, names, _ in os.walk(_FOLDER):
+        for name in names:
+            os.chmod(os.path.join(parent, name), stat.S_IRWXU)
     shutil.rmtree(_FOLDER, ignore_errors=True)
     os.mkdir(_FOLDER)
     return Path(_FOLDER)
@@ -30,7 +35,10 @@ def fixtures(folder: Path, body: str) -> dict[str, object]:
     return {"tmp_path": folder, **legacy}
 
 
+def holds(path: object) -> bool:
+    return isinstance(path, (str, os.PathLike)) and inside(os.path.realpath(path), _FOLDER)
+
+
 def is_filled_by_the_input(path: object, frame: FrameType) -> bool:
     """Whether this write goes there, with none of the project's code on the way to it."""
-    is_there = isinstance(path, (str, os.PathLike)) and inside(os.path.realpath(path), _FOLDER)
-    return is_there and not any(path_of(each.f_code.co_filename) for each, _ in walk_stack(frame))
+    return holds(path) and not any(path_of(each.f_code.co_filename) for each, _ in walk_stack(frame))

@@ -9,11 +9,12 @@ import enum
 import inspect
 import io
 import math
+import re
 import sys
 import zlib
 from collections import OrderedDict
 from collections.abc import AsyncIterable, Iterable, Iterator, Mapping, Sized
-from dis import opname
+from dis import get_instructions, opname
 from functools import cache, partial
 from itertools import islice
 from keyword import iskeyword
@@ -31,6 +32,7 @@ _MOST_ATTRIBUTES, _LONGEST = 30, 240
 _MOST_HOPS, _MOST_PARTS = 2, 4
 #: A class that is its own iterator often has no end, and works hard for each item.
 _MOST_STEPS = 10
+_GETTING = re.compile("RESUME|LOAD_FAST|LOAD_ATTR|RETURN_VALUE")
 _COMMAND_RESULTS = ("click.testing.Result", "typer.testing.Result")
 
 #: An expression, a kind of `Fact`, and a value.
@@ -241,7 +243,12 @@ def _calls_of(mock: Any, about: str, depth: int) -> Iterator[View]:
     yield f"{about}.call_count", "equals", repr(mock.call_count)
     for at, given in enumerate(mock.call_args or ()):
         yield from views(given, f"{about}.call_args[{at}]", depth + 1)
-    yield from views([call[0] for call in mock.method_calls], f"[call[0] for call in {about}.method_calls]")
+    names = [call[0] for call in mock.method_calls]
+    yield from views(names, f"[call[0] for call in {about}.method_calls]")
+    latest = {call[0]: call for call in mock.method_calls if _is_public(call[0])}
+    for name, (_, *given) in islice(latest.items(), _MOST_PARTS):
+        for at, each in enumerate(given):
+            yield from views(each, f"{about}.{name}.call_args[{at}]", depth + 1)
 
 
 def _command_result(result: Any, about: str, depth: int) -> Iterator[View]:
@@ -277,6 +284,9 @@ def _object(value: Any, about: str, depth: int) -> Iterator[View]:
         names = [*getattr(value, "__dict__", ()), *(_attributes(kind) if about.count(".") < 1 else ())]
         for name in [each for each in dict.fromkeys(names) if _is_public(each)][:_MOST_ATTRIBUTES]:
             yield from _attempt(lambda: getattr(value, name), f"{about}.{name}", depth + 1)  # noqa: B023
+        for name in _getters(kind)[:_MOST_ATTRIBUTES]:
+            with contextlib.suppress(Exception):
+                yield from views(getattr(value, name)(), f"{about}.{name}()", depth + 1)
         if not depth and (shown := steady_text(repr(value))):
             yield from views(shown, f"repr({about})", depth + 1)
 
@@ -350,6 +360,20 @@ def _attributes(kind: Any) -> list[str]:
         name
         for name, each in members
         if hasattr(each, "__get__") and not callable(each) and not hasattr(each, "__func__")
+    ]
+
+
+@cache
+def _getters(kind: Any) -> list[str]:
+    """Public methods that only give a private attribute, so that calling them changes nothing."""
+    members = {name: each for base in kind.__mro__[::-1] for name, each in vars(base).items()}
+    codes = {name: each.__code__ for name, each in members.items() if type(each) is FunctionType}
+    return [
+        name
+        for name, code in codes.items()
+        if _is_public(name) and path_of(code.co_filename) and code.co_argcount == len(code.co_names) == 1
+        if is_private(code.co_names[0])
+        and all(_GETTING.match(each.opname) for each in get_instructions(code))
     ]
 
 

@@ -31,6 +31,8 @@ class Watcher:
         self.route: set[int] = set()
         #: A digest of what a watched line passes on, and of the function's variables and result after it.
         self.state = 0
+        #: A digest of the function's results alone.
+        self.results = 0
         #: Literals for the values of the names on the watched lines.
         self.met: dict[str, None] = {}
         self.shapes: set[int] = set()
@@ -71,18 +73,15 @@ class Watcher:
         if event == "return" and self._has_just_run and self._returns < _MOST_LOOKS:
             self._has_just_run = False
             self._returns += 1
-            self._digest([result, *frame.f_locals.values()])
+            self.state = _digest([result, *frame.f_locals.values()], self.state)
+            self.results = _digest([result], self.results)
         return self._on_event
 
     def _note_arguments(self, frame: FrameType) -> None:
         """A changed argument is the first sign of harm, and may show in no result yet."""
         if self._calls < _MOST_LOOKS:
             self._calls += 1
-            self._digest(list(frame.f_locals.values()))
-
-    def _digest(self, values: list[Any]) -> None:
-        with contextlib.suppress(Exception):
-            self.state = zlib.crc32(b"%d" % views.hidden(values, most=40), self.state)
+            self.state = _digest(list(frame.f_locals.values()), self.state)
 
     def _note_values(self, frame: FrameType) -> None:
         variables = frame.f_locals
@@ -93,6 +92,12 @@ class Watcher:
             for each in _scalars(value):
                 if len(self.met) < _MOST_VALUES and len(text := ascii(each)) < _LONGEST and COPY not in text:
                     self.met[text] = None
+
+
+def _digest(values: list[Any], so_far: int) -> int:
+    with contextlib.suppress(Exception):
+        return zlib.crc32(b"%d" % views.hidden(values, most=40), so_far)
+    return so_far
 
 
 def _shape(value: Any) -> tuple[object, ...]:
