@@ -16,6 +16,8 @@ from mutweb_engine.source import Source
 from mutweb_engine.suggestions.patch import files_of
 
 REPEATS = 5
+#: Changes that are searched at a time.
+AT_ONCE = 2
 #: A test whose import the mutant breaks then exits as any other that fails.
 _OPTIONS = ["-q", "--no-cov", "--continue-on-collection-errors"]
 
@@ -51,7 +53,9 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
 
 
 def main() -> None:
-    comments = {change: change.plain_comments() for change in HELD_OUT}
+    python_for_tests()  # Before two threads make it at once.
+    with ThreadPoolExecutor(AT_ONCE) as threads:
+        comments = dict(zip(HELD_OUT, threads.map(Change.plain_comments, HELD_OUT), strict=True))
     tested = {change: [each for each in found if each.suggested_test] for change, found in comments.items()}
     print("| Package | Comments | With a test |\n|---|---|---|")
     for package in dict.fromkeys(change.package for change in HELD_OUT):

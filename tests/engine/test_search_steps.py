@@ -309,3 +309,10 @@ def test_a_long_list_is_cut_before_its_items_are_restored():
 
 def test_shrinking_drops_the_space_around_short_text():
     assert "fee('-12')" in [each.body for each in simpler(script(r"fee('\r\n-12')"))]
+
+
+@pytest.mark.parametrize(("text", "call"), [("a", '("a")'), ("é", '("é", encoding="utf-8")')])
+def test_a_file_is_written_the_same_in_every_locale(text, call):
+    steps = [each._replace(step=2) for each in (ONE, TWO)]
+    found = exposure(f"file = tmp_path / 'a'\nfile.write_text({text!r})\nfee(file)", steps[:1], steps[1:])
+    assert f"file.write_text{call}\n" in written(found)

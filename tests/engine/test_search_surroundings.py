@@ -1,6 +1,7 @@
 """Inputs that are files, folders or variables, and differences that show only by a detour."""
 
 import ast
+import os
 import re
 import subprocess
 import sys
@@ -8,7 +9,10 @@ import sys
 import pytest
 
 from mutweb_contract.findings import Status
+from mutweb_engine.project import Project
+from mutweb_engine.request import RunRequest
 from mutweb_engine.settings import Settings
+from mutweb_engine.suggestions.checkout import Checkout
 from mutweb_runner.inputs.temporaries import InTmpPath
 from tests.engine.harness import Sample
 
@@ -150,7 +154,7 @@ def shop(tmp_path_factory):
     sample.write("acts.py", CODE).write("test_acts.py", TESTS).write("orders.txt", "tea 2\nmilk 1\n")
     for zone in ("north", "south", "east"):
         sample.write(f"zones/{zone}.csv", "")
-    return sample.run(suggest=True, settings=Settings(suggest_seconds=20))
+    return sample.commit().run(suggest=True, settings=Settings(suggest_seconds=20))
 
 
 @pytest.mark.parametrize(
@@ -185,7 +189,7 @@ def test_an_addition_to_a_public_table_is_asserted_by_its_item(shop):
 
 
 @pytest.mark.parametrize(
-    ("mutated", "reason"), [("return name.lower()", "order|did not hold"), ("return len(names)", "folders")]
+    ("mutated", "reason"), [("return name.lower()", "order of a folder"), ("return len(names)", "folders")]
 )
 def test_no_test_depends_on_a_folders_order_or_on_what_lies_beside_the_code(mutated, reason, shop):
     finding = shop.find(mutated)
@@ -225,6 +229,61 @@ def test_an_input_that_only_enters_the_function_is_varied_until_it_reaches_the_m
     assert "eu/north" in (finding.suggested_test or finding.unsuggested)
 
 
+ELSEWHERE = {
+    "ignored-entry": "len(os.listdir(HOME / 'exports'))",
+    "uncopied-entry": "len(os.listdir(HOME / 'web'))",
+    "ignored-module": "len(list(pkgutil.iter_modules([str(HOME / 'plugins')])))",
+    "file-times": "len(max((HOME / 'reports').iterdir(), key=os.path.getmtime).name)",
+    "rare-order": "len(os.listdir(HOME / 'tables')[0])",
+    "encoded-secret": "int(os.environ['SHOP_TOKEN'].encode().hex(), 16)",
+}
+
+
+@pytest.mark.parametrize("amount", ELSEWHERE.values(), ids=ELSEWHERE)
+def test_no_test_holds_what_another_checkout_or_machine_lacks(amount, tmp_path):
+    code = "import os, pathlib, pkgutil\nHOME = pathlib.Path(__file__).parent  # pragma: no mutate\n"
+    code += f"def act():\n    amount = {amount}  # pragma: no mutate\n    return -amount\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "import acts\ndef test(): assert acts.act()\n")
+    sample.write(".gitignore", "*.tmp\nnode_modules\n_version.py\n").environment["SHOP_TOKEN"] = "made-up"
+    files = "exports/a exports/b.tmp web/a web/node_modules/a reports/a reports/bb"
+    files += " plugins/a.py plugins/_version.py"
+    for path in [*files.split(), "tables/30-notes", *(f"tables/{number}" for number in range(10, 70))]:
+        sample.write(path, "")
+    os.utime(sample.folder / "reports/a", (0, 0))
+    finding = sample.commit().run(suggest=True, settings=Settings(suggest_seconds=2)).find("return amount")
+    assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
+
+
+def test_an_ignored_file_is_not_read_for_a_copy(tmp_path):
+    sample = Sample(tmp_path / "shop", None).write("acts.py", "def is_live(): pass")
+    sample.write("keys/local.txt", "made-up").write(".gitignore", "keys").commit()
+    checkout = Checkout(Project.of(RunRequest(sample.folder)), [])
+    assert [checkout.start_of(each, 6) for each in ("keys/local.txt", "acts.py")] == [b"", b"def is"]
+
+
+def test_a_test_that_sets_one_variable_does_not_need_another_unset(tmp_path):
+    code = """import os
+def is_on_sale():
+    mode = "" if os.environ.get("SHOP_CI") else os.environ.get("SHOP_MODE")  # pragma: no mutate
+    return mode == "sale"
+"""
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "import acts\ndef test(): assert acts.is_on_sale() is False\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=8)).find('return mode == "XXsale"')
+    assert "SHOP_CI" in (finding.suggested_test or "SHOP_CI")
+    assert finding.measures["inputs_differing"]
+
+
+def test_what_one_folder_cannot_stand_for_is_left_as_it_is():
+    kept = "two = mkdtemp()\n\ndef helper():\n    return NamedTemporaryFile()"
+    assert (
+        ast.unparse(InTmpPath().visit(ast.parse(f"one = mkdtemp()\n{kept}")))
+        == f"one = str(tmp_path)\n{kept}"
+    )
+    assert ast.unparse(InTmpPath().visit(ast.parse("os.remove(path)"))) == "os.remove(path)"
+
+
 def test_two_temporary_files_stay_two():
     test = "one = NamedTemporaryFile(suffix='.a')\n"
     test += "with TemporaryDirectory() as d:\n    two = NamedTemporaryFile()"
@@ -245,11 +304,11 @@ def test_two_temporary_files_stay_two():
     ],
 )
 @pytest.mark.parametrize("version", ["3.9", "3.13"])
-def test_in_a_check_the_hash_seed_orders_a_folder(listing, version, python_of, tmp_path):
+def test_each_way_of_listing_a_folder_takes_the_given_order(listing, version, python_of, tmp_path):
     for name in "abcdefgh":
         (tmp_path / name).touch()
     code = f"import os, pathlib; from mutweb_runner.inputs import listings; folder = {str(tmp_path)!r}\n"
-    code += f"listings.order_as_sets_do(); assert {listing} == sorted('abcdefgh', key=hash)"
+    code += f"listings.use(lambda names: sorted(names)[::-1]); assert {listing} == list('hgfedcba')"
     workers = next(each for each in sys.path if each.endswith("workers"))
     variables = {"PYTHONPATH": workers, "MUTWEB_ORIGINAL": str(tmp_path), "MUTWEB_COPY": str(tmp_path)}
     subprocess.run([python_of(version), "-B", "-c", code], env=variables, check=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 #: Why an input cannot be used: it takes too long, acts on the world, or depends on more than itself.
-Trouble = Literal["slow", "effects", "random", "clock", "argv", "crash", "gpu"]
+Trouble = Literal["slow", "effects", "random", "order", "clock", "argv", "crash", "gpu"]
 #: In a fact's expression, the exception that the statement raised.
 RAISED = "<raised>"
 #: In a fact's expression, what the statement's value gives when awaited, and under `async for`.

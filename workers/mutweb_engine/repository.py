@@ -34,6 +34,9 @@ class Repository:
     def files(self) -> list[str]:
         return self._names("ls-files", "--cached", "--others", "--exclude-standard")
 
+    def tracked_files(self) -> list[str]:
+        return self._names("ls-files", "--cached")
+
     def default_base(self) -> str | None:
         candidates = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
         return next(filter(self._commit, candidates), None)

@@ -65,12 +65,8 @@ class Arguments:
         recording: Recording,
         target: Target,
     ) -> None:
-        self._chance, self._hints, self._literals, self._near_words = (
-            chance,
-            hints,
-            literals,
-            target.near_words,
-        )
+        self._chance, self._hints, self._literals = chance, hints, literals
+        self._near_words = target.near_words
         #: Optional parameters that the mutant's lines read. A changed default shows only when it is left out.
         self._telling = {each.name for each in target.parameters if not target.default_of} & target.words
         code = (node for function in target.functions for node in ast.walk(function))

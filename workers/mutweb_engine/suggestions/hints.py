@@ -54,7 +54,6 @@ class Hints:
     """Names are not resolved: whatever has the name may be meant. A wrong guess costs one try."""
 
     def __init__(self, root: Path, sources: Iterable[str], tests: Iterable[str]) -> None:
-        self.root = root
         self.trees: dict[str, ast.Module] = {}
         self.signatures: dict[str, list[Signature]] = defaultdict(list)
         self.classes: dict[str, Class] = {}

@@ -10,6 +10,7 @@ from mutweb_engine.code.job import Suite
 from mutweb_engine.mutants import Mutant
 from mutweb_engine.runner import Runner, RunnerLost
 from mutweb_engine.suggestions import bulk
+from mutweb_engine.suggestions.checkout import Checkout
 
 #: For an answer, beyond the time that its work was given.
 _PATIENCE_SECONDS = 60
@@ -20,8 +21,8 @@ Pair = tuple[Observation, Observation]
 
 
 class Probes:
-    def __init__(self, suite: Suite, import_path: Sequence[str]) -> None:
-        self._suite, self._import_path = suite, import_path
+    def __init__(self, suite: Suite, import_path: Sequence[str], checkout: Checkout) -> None:
+        self._suite, self._import_path, self.checkout = suite, import_path, checkout
         self._runners: list[Runner] = []
         #: Parts of expressions whose values no test may assert.
         self._distrusted: set[str] = set()
@@ -66,7 +67,9 @@ class Probes:
 
     @contextmanager
     def imported(self, imports: Sequence[str]) -> Iterator[None]:
-        self._ask_both({"import_path": self._import_path, "imports": imports})
+        self._ask_both(
+            {"import_path": self._import_path, "imports": imports, "folders": self.checkout.folders}
+        )
         yield
         self._ask_both({"unload": True})
 

@@ -68,7 +68,11 @@ class Search:
         self._tests_use = set[str]().union(*(each.private_names for each in own))
         spellings = Spellings([each for each, origin in [*self._seeds, *others] if origin == "test"], hints)
         known = [each for each, _ in self._seeds]
-        self._variation = Variation(self._chance, target, hints, recording, known, [one for one, _ in others])
+        self._variation = Variation(
+            self._chance, target, hints, recording, probes.checkout, known, [one for one, _ in others]
+        )
+        #: Of the environment, which the mutant's code reads.
+        self.variables = self._variation.variables
         self._examples = list(self._variation.inventor.examples())
         self._naturalness = Naturalness(target, hints, [*own, *self._examples])
         self._pools, self._seen = Pools(self._chance), set[str]()
@@ -240,14 +244,14 @@ class Search:
     def _candidates(self, for_each_input: int) -> Iterator[tuple[Script, tuple[Parent, str | None]]]:
         """Each with its parent, and the role of the value that was changed."""
         pools = self._pools if self._pools or self.tried > _MOST_APPROACHES else self._approaches
-        costs: list[float] = []
+        count, seconds = 0, 0.0
         for _ in range(10 * _BATCH if pools else 0):
-            if min(sum(costs) / _BATCH_SECONDS, len(costs) / _FEWEST_IN_A_BATCH) > for_each_input:
+            if seconds > _BATCH_SECONDS * for_each_input and count > _FEWEST_IN_A_BATCH * for_each_input:
                 break
             parent = pools.pick()
             script, role = self._variation.of(parent), self._variation.influence.take_latest()
             if script and script.body not in self._seen:
-                costs.append(parent.seconds)
+                count, seconds = count + 1, seconds + parent.seconds
                 yield script, (parent, role)
 
     def _prepare(self) -> None:

@@ -21,6 +21,7 @@ from mutweb_engine.selection import select_comments
 from mutweb_engine.source import MAX_SOURCE_BYTES
 from mutweb_engine.steering import weight_of
 from mutweb_engine.suggestions import measures, strategies
+from mutweb_engine.suggestions.checkout import Checkout
 from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.manual import ENDINGS, Manual
@@ -50,10 +51,12 @@ _WANTED_WEIGHT = 1.2
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
 #: The search cannot watch a `sys.argv` that was read or bound on import, so the second check has another.
 _OTHER_OPTIONS = ("-v", "-q", "-x", "-s", "--tb=short")
+_SECRET = re.compile("(?i)token|key|secret|pass|auth|credential")
 _TROUBLES = {
     "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "one-sided": "On some inputs only one of the two uses files, programs or the network.",
     "random": "Its result depends on chance or on a set's or folder's order, so a test of it would be flaky.",
+    "order": "Its result depends on the order of a folder's entries, which each file system chooses.",
     "clock": "Its result may depend on the clock, so a test of it could be flaky.",
     "argv": "It reads the command line, so a test of it would depend on how pytest is started.",
     "gpu": "It needs a GPU, and the search runs on the CPU.",
@@ -96,7 +99,9 @@ class _Suggester:
         likeliest = sorted(survivors, key=lambda mutant: -mutant.appeal)
         self._targets = {mutant: Target(mutant, self._hints, profile) for mutant in likeliest}
         self._recording = record(suite, profile, list(self._targets.values()))
-        self.probes = Probes(suite, self._recording.import_path)
+        self.probes = Probes(
+            suite, self._recording.import_path, Checkout(self._lab.project, profile.test_files)
+        )
         self._check_seconds = 20 + 5 * profile.collection_seconds
 
     def work(self) -> None:
@@ -180,7 +185,7 @@ class _Suggester:
             for _ in range(_DRAFTS_PER_MUTANT):
                 with self.probes.imported(search.imports):
                     exposure = next(exposures, None)
-                if not exposure or not (reason := self._offer(exposure, mutant, style)):
+                if not exposure or not (reason := self._offer(exposure, mutant, style, search.variables)):
                     break
         finding.measures |= measures.of_search(search)
         if finding.suggested_test or reason:
@@ -201,7 +206,15 @@ class _Suggester:
             "That does not prove that none would."
         )
 
-    def _offer(self, exposure: Exposure, mutant: Mutant, style: Style, sets_path: bool = False) -> str | None:
+    def _offer(
+        self,
+        exposure: Exposure,
+        mutant: Mutant,
+        style: Style,
+        variables: Sequence[str],
+        sets_path: bool = False,
+    ) -> str | None:
+        """The mutant's code reads those `variables` of the environment."""
         finding = self._survivors[mutant]
         try:
             draft = Draft(exposure, mutant.scope, self._recording.modules.values(), self._recording.marks)
@@ -211,7 +224,9 @@ class _Suggester:
             test = None
         if not test:
             return "An input exposes it, but no short test could be written from that."
-        if any(value in f"{test} {today} {changed}".casefold() for value in self._inherited_values):
+        if any(
+            value.casefold() in f"{test} {today} {changed}".casefold() for value in self._inherited.values()
+        ):
             return "Its result holds an environment variable's value, so a test of it would fail elsewhere."
         if self._lab.is_named_in(test):
             return "Its input holds the project's own path, so a test of it would fail elsewhere."
@@ -219,18 +234,24 @@ class _Suggester:
         first, mutated = self.probes.check(new, [_CONDITIONS[0], _CONDITIONS[0]], self._check_seconds)
         if first.failed and not sets_path and not any("::" in each for each in first.failed):
             # Its imports failed. The project's tests may each add to `sys.path`.
-            return self._offer(exposure, mutant, style, sets_path=True)
+            return self._offer(exposure, mutant, style, variables, sets_path=True)
         about = exposure.difference.original.about if exposure.difference.original else ""
         if first.failed:
             self.probes.distrust(about)
         if not (first.passed and not first.failed and mutated.failed):
             return "An input seemed to expose it, but under pytest the test from that did not hold."
+        # A secret may show in the test encoded, and a test that sets one variable may need another unset.
+        elsewhere = {name: value[::-1] for name, value in self._inherited.items() if _SECRET.search(name)}
+        elsewhere |= {name: "1" for name in variables if "setenv(" in test and name not in test}
         [second] = self.probes.check(
-            new, [_CONDITIONS[1], None], self._check_seconds, command_line=[*_OTHER_OPTIONS, style.path]
+            new,
+            [elsewhere | _CONDITIONS[1], None],
+            self._check_seconds,
+            command_line=[*_OTHER_OPTIONS, style.path],
         )
         if second.failed or not second.passed:
             self.probes.distrust(about)
-            return "Its test depends on an order, the time zone or the command line, and would be flaky."
+            return "Its test depends on an order, the environment or the command line, and would be flaky."
         if not any("::" in each for each in mutated.failed):
             changed = "With this change the test's imports fail."
         finding.suggested_test, finding.suggested_path = test, style.path
@@ -239,14 +260,14 @@ class _Suggester:
         return None
 
     @cached_property
-    def _inherited_values(self) -> set[str]:
-        """Of the variables that the project's code names. They may be secrets."""
+    def _inherited(self) -> dict[str, str]:
+        """The variables that the project's code names. They may be secrets."""
         given, project = self._lab.request.environment, self._lab.project
         sources = (files.read(self._lab.snapshot, path, MAX_SOURCE_BYTES) for path in project.mutable_files())
         named = {each.decode() for source in sources for each in re.findall(rb"""["'](\w+)["']""", source)}
         inherited = (os.environ if given is None else given).items()
         named -= project.settings.env.keys()
-        return {value.casefold() for name, value in inherited if name in named and len(value) > 3}
+        return {name: value for name, value in inherited if name in named and len(value) > 3}
 
     def _check_together(self) -> None:
         """Withdraws a test that fails beside the other new ones, or makes one of the project's own fail."""
@@ -281,7 +302,7 @@ def _trouble(search: Search) -> str | None:
     for name, reason in _TROUBLES.items():
         count = search.troubles[name]
         if count and (
-            name in ("random", "clock", "unsteady", "path", "endless", "one-sided")
+            name in ("random", "order", "clock", "unsteady", "path", "endless", "one-sided")
             or (2 * count > search.reached and (name == "gpu" or 4 * count > search.tried))
         ):
             return reason

@@ -5,11 +5,11 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from random import Random
 
 from mutweb_contract.probe_messages import MONKEYPATCH, PROJECT, Script
-from mutweb_engine.sandbox import files
+from mutweb_engine.suggestions.checkout import Checkout
 from mutweb_engine.suggestions.hints import Hints, assigned_by, last_name
 from mutweb_engine.suggestions.literals import Literals, is_a_path
 from mutweb_engine.suggestions.parents import Parent
@@ -28,20 +28,22 @@ _SWITCHES = ("1", "0", "true")
 
 
 class Surroundings:
-    def __init__(self, chance: Random, target: Target, hints: Hints, literals: Literals) -> None:
+    def __init__(
+        self, chance: Random, target: Target, hints: Hints, literals: Literals, checkout: Checkout
+    ) -> None:
+        self._checkout = checkout
         self._chance, self._target, self._hints, self._literals = chance, target, hints, literals
 
     def copied_file(self, parent: Parent) -> Script:
         """A file of the project gives way to a changed copy, whose content later steps change further."""
         script = parent.parsed
         node, path = self._chance.choice(list(_project_paths(script)))
-        content = _start_of(self._hints.root, path)
+        content = _as_literal(self._checkout.start_of(path, _MOST_BYTES))
         is_text = not isinstance(node, ast.BinOp) and last_name(node) != "Path"
         return _with_a_file(script, node, PurePosixPath(path).name, self._literals.varied(content), is_text)
 
     def can_copy_for(self, seeds: Iterable[Parsed]) -> bool:
-        paths = {path for seed in seeds for _, path in _project_paths(seed) if not path.startswith("..")}
-        return any(files.status(self._hints.root, path) for path in paths)
+        return any(self._checkout.has(path) for seed in seeds for _, path in _project_paths(seed))
 
     def new_file(self, parent: Parent) -> Script:
         """A parameter that is named like a path gets a file that exists."""
@@ -81,8 +83,8 @@ def _keys_of_the_environment(function: ast.AST) -> Iterator[ast.expr]:
                 ast.Call(holder, [key, *_])
                 | ast.Subscript(holder, key, ast.Load())
                 | ast.Compare(key, [ast.In() | ast.NotIn()], [holder])
-            ) if last_name(holder) in ("environ", "get", "getenv"):
-                yield from [key] * bool(_READS_A_VARIABLE.fullmatch(ast.unparse(holder)))
+            ) if _READS_A_VARIABLE.fullmatch(ast.unparse(holder)):
+                yield key
 
 
 def _project_paths(script: Parsed) -> Iterator[tuple[ast.expr, str]]:
@@ -119,13 +121,12 @@ def _path_of(node: ast.AST, variables: Mapping[str, ast.expr], depth: int = 0) -
     return None
 
 
-def _start_of(root: Path, path: str) -> str | bytes:
-    """Text ends with a whole line."""
-    if path.startswith("..") or not (content := files.read(root, path, _MOST_BYTES)):
+def _as_literal(content: bytes) -> str | bytes:
+    """What was cut short ends with a whole line."""
+    if not content:
         raise LookupError
     if len(content) == _MOST_BYTES:
         content = content[: content.rfind(b"\n") + 1] or content
-    # A test that wrote other text would depend on the locale.
     return content.decode() if content.isascii() else content
 
 

@@ -8,6 +8,7 @@ from random import Random
 
 from mutweb_contract.probe_messages import MONKEYPATCH, Script
 from mutweb_engine.suggestions.arguments import Arguments
+from mutweb_engine.suggestions.checkout import Checkout
 from mutweb_engine.suggestions.definitions import Definitions
 from mutweb_engine.suggestions.hints import Function, Hints, Parameter, last_name, signature_of
 from mutweb_engine.suggestions.inventing import Inventor
@@ -37,6 +38,7 @@ class Variation:
         target: Target,
         hints: Hints,
         recording: Recording,
+        checkout: Checkout,
         seeds: Sequence[Parsed],
         others: Sequence[Parsed],
     ) -> None:
@@ -69,7 +71,8 @@ class Variation:
             if name[0] != "_"
             and (name in target.checked_types or each.methods.keys() & target.asked_of_others)
         ]
-        around = Surroundings(chance, target, hints, literals)
+        around = Surroundings(chance, target, hints, literals, checkout)
+        self.variables = around.variables
         #: What its steps may bring in, and would take an input's whole time to load.
         self.imports = {PYTEST} if around.variables else set()
         self._time_fields = [each for each in _TIME_FIELDS if each in target.near_words]

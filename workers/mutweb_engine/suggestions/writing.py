@@ -107,7 +107,8 @@ class Draft:
             for step, text in enumerate(self._before(fact.step))
         ]
         last = self._with_its_warning(fact.step, self._assertion(fact))
-        body = style.quoted(_wrapped(_with_paths(with_patches_ended([*lines, last]), style.path)))
+        body = _with_encodings(with_patches_ended([*lines, last]))
+        body = style.quoted(_wrapped(_with_paths(body, style.path)))
         marks = "".join(f"@pytest.mark.{each}\n" for each in self._marks)
         imports = parsed.of([marks, body], [*self._imports, *imports_for(marks + body)]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
@@ -258,6 +259,15 @@ def _comparison(subject: str, fact: Fact) -> str:
         ast.parse(f"({subject}) {'is' if expected in ('True', 'False', 'None') else '=='} 0")
     )
     return f"assert {compared[:-1]}{expected}"
+
+
+def _with_encodings(code: str) -> str:
+    """Text beyond ASCII would else be written as the locale has it."""
+
+    def encoded(call: re.Match[str]) -> str:
+        return call[0] if ast.literal_eval(call[1]).isascii() else f".write_text({call[1]}, encoding='utf-8')"
+
+    return re.sub(rf"\.write_text\(({_STRING.pattern})\)", encoded, code)
 
 
 def _with_paths(code: str, test_path: str) -> str:

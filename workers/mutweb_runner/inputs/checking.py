@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import pytest
@@ -63,7 +64,8 @@ def main(parent: Channel) -> None:
     if not check.others:
         # A test must not record whose machine this is.
         os.environ.update(HOME=tempfile.mkdtemp(), USER="somebody", LOGNAME="somebody")
-        listings.order_as_sets_do()
+        # As in a set, so that each hash seed tries another.
+        listings.use(partial(sorted, key=hash))
     sys.argv[:] = ["pytest", *check.pytest_args, *check.command_line]
     pytest.main(
         ["--assert=plain", "--tb=no", "-p", "no:cacheprovider", *check.pytest_args], plugins=[choosing]

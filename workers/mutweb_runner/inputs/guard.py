@@ -12,6 +12,7 @@ import resource
 import stat
 import struct
 import sys
+from itertools import islice
 from pathlib import Path
 from traceback import walk_stack, walk_tb
 from types import FrameType
@@ -19,6 +20,7 @@ from typing import Any
 
 from mutweb_contract.probe_messages import SCRIPT_MODULE, Trouble
 from mutweb_runner.inputs import listings, scratch
+from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.uses import LISTINGS
 
 _EFFECTS = (
@@ -53,6 +55,7 @@ _CLOCKS_BY_DEFAULT = {"gmtime": 1, "localtime": 1, "ctime": 1, "asctime": 1, "st
 _CHANCE = {"urandom", "getpid", "getrandom"}
 #: These take a descriptor, and raise no audit event.
 _BY_DESCRIPTOR = {"close", "closerange", "dup2", "read", "write", "lseek"}
+_FILE_TIME = re.compile("st_[acm]time")
 _MORE_MEMORY = 2**30
 _GPU, _MOST_CAUSES = re.compile(r"torch\.cuda|CUDA|NVIDIA|accelerator"), 10
 
@@ -112,7 +115,11 @@ class Guard:
             # In every version of Python, a call's instruction holds its number of arguments.
             needed = _CLOCKS_BY_DEFAULT.get(function.__name__, 0) if home == "time" else 0
             is_now = needed and frame.f_code.co_code[frame.f_lasti + 1] < needed
-            if is_now or (function.__name__ in _CLOCKS and home in ("time", "datetime", "date")):
+            if (
+                is_now
+                or (function.__name__ in _CLOCKS and home in ("time", "datetime", "date"))
+                or (function.__name__ in ("stat", "lstat") and _reads_a_files_time(frame))
+            ):
                 self.trouble = self.trouble or "clock"
             elif _is_unseeded(owner, function, frame) or (
                 function.__name__ in _CHANCE and home == "posix" and not _names_a_new_object(frame)
@@ -197,6 +204,13 @@ def _names_a_new_object(frame: FrameType) -> bool:
         each and each.f_code.co_name in ("__init__", "__post_init__")
         for each in (caller, caller and caller.f_back)
     )
+
+
+def _reads_a_files_time(frame: FrameType) -> bool:
+    """That is when the project was checked out."""
+    codes = (each.f_code for each, _ in islice(walk_stack(frame), 3))
+    own = (each for each in codes if path_of(each.co_filename) or "genericpath" in each.co_filename)
+    return any(_FILE_TIME.match(name) for each in own for name in each.co_names)
 
 
 def _is_unseeded(owner: Any, function: Any, frame: FrameType) -> bool:

@@ -26,7 +26,7 @@ from mutweb_contract.probe_messages import (
     Observation,
     Script,
 )
-from mutweb_runner.inputs import awaiting, bulk, guard, scratch, views
+from mutweb_runner.inputs import awaiting, bulk, guard, listings, scratch, views
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.inputs.stopwatch import Stopwatch
 from mutweb_runner.inputs.watching import Watcher
@@ -55,6 +55,8 @@ class Observer:
         self._warned: str | None = None
         self._printed = _Printed()
         self._awaits = False
+        self._order = listings.Turning()
+        listings.use(self._order)
         self._stopwatch = Stopwatch()
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
         bulk.is_sent_whole = batch.whole
@@ -70,7 +72,7 @@ class Observer:
             try:
                 # It rings again and again, in case something swallows it.
                 signal.setitimer(signal.ITIMER_REAL, self._batch.seconds_each, 0.05)
-                self._run(script, seen)
+                self._in_each_order(script, seen)
             finally:
                 sys.settrace(None)
                 sys.setprofile(None)
@@ -82,6 +84,18 @@ class Observer:
         seen.trouble = self._guard.trouble or ("random" if careful and before != guard.generators() else None)
         seen.seconds, seen.events = self._stopwatch.seconds(), self._watcher.events
         return seen
+
+    def _in_each_order(self, script: Script, seen: Observation) -> None:
+        """Of the entries of the folders that it lists."""
+        self._order.turn = self._order.most_entries = 0
+        self._run(script, seen)
+        is_alone = self._batch.careful and len(self._batch.scripts) == 1
+        for turn in range(1, self._order.most_entries if is_alone else 0):
+            self._order.turn = turn
+            _undo_patches()
+            self._run(script, again := Observation())
+            if again.facts != seen.facts:
+                self._guard.stop("order")
 
     def _on_alarm(self, *_: Any) -> None:
         if self._stopwatch.seconds() > _NEARLY * self._batch.seconds_each:

@@ -18,10 +18,22 @@ class InTmpPath(ast.NodeTransformer):
         self._numbers = count(1)
         #: Variables that held a `TemporaryDirectory`.
         self._folders: set[str] = set()
+        #: For each variable that held a descriptor, the one with its path. `open` takes either.
+        self._paths: dict[str, str] = {}
+        self._has_a_folder = self._has_any = False
+
+    def visit_FunctionDef(self, node: ast.AST) -> ast.AST:
+        """Each call of it would need another file."""
+        return node
+
+    visit_AsyncFunctionDef = visit_Lambda = visit_FunctionDef
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        return ast.Name(self._paths.get(node.id, node.id), node.ctx)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        if _makes(node, "mkdtemp"):
+        if self._takes_the_folder(node, "mkdtemp"):
             return _expression(_FOLDER)
         if _makes(node, "NamedTemporaryFile"):
             given = {each.arg: each.value for each in node.keywords}
@@ -38,18 +50,20 @@ class InTmpPath(ast.NodeTransformer):
 
     def visit_Assign(self, node: ast.Assign) -> Any:
         target = node.targets[0]
-        if _makes(node.value, "TemporaryDirectory"):
+        if self._takes_the_folder(node.value, "TemporaryDirectory"):
             self._folders.add(ast.unparse(target))
             return ast.Pass()
         if _makes(node.value, "mkstemp") and isinstance(target, ast.Tuple):
-            # The path stands for the descriptor too, as `open` takes either.
-            file, names = self._file(node.value), " = ".join(map(ast.unparse, target.elts))
-            return ast.parse(f"({file}).write_bytes(b'')\n{names} = str({file})").body
+            file, descriptor, path = self._file(node.value), *map(ast.unparse, target.elts)
+            self._paths[descriptor] = path
+            return ast.parse(f"({file}).write_bytes(b'')\n{path} = str({file})").body
         return self.generic_visit(node)
 
     def visit_With(self, node: ast.With) -> Any:
         self.generic_visit(node)
-        folders = [each for each in node.items if _makes(each.context_expr, "TemporaryDirectory")]
+        folders = [
+            each for each in node.items if self._takes_the_folder(each.context_expr, "TemporaryDirectory")
+        ]
         names = [ast.unparse(each.optional_vars) for each in folders if each.optional_vars]
         node.items = [each for each in node.items if each not in folders]
         return [
@@ -60,9 +74,17 @@ class InTmpPath(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         callee = ast.unparse(node.value.func) if isinstance(node.value, ast.Call) else ""
         is_tidying = _TIDIES.fullmatch(callee) or callee in {f"{each}.cleanup" for each in self._folders}
-        return ast.Pass() if is_tidying else self.generic_visit(node)
+        return ast.Pass() if is_tidying and self._has_any else self.generic_visit(node)
+
+    def _takes_the_folder(self, node: ast.expr, maker: str) -> bool:
+        """There is one, so a second is left as it is."""
+        takes = _makes(node, maker) and not self._has_a_folder
+        self._has_a_folder |= takes
+        self._has_any |= takes
+        return takes
 
     def _file(self, making: Any) -> str:
+        self._has_any = True
         suffixes = (getattr(each.value, "value", "") for each in making.keywords if each.arg == "suffix")
         suffix = next((each for each in suffixes if isinstance(each, str)), "")
         return f"tmp_path / {f'file{next(self._numbers)}{suffix}'!r}"

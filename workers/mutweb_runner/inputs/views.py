@@ -373,6 +373,7 @@ def _getters(kind: Any) -> list[str]:
         for name, code in codes.items()
         if _is_public(name) and path_of(code.co_filename) and code.co_argcount == len(code.co_names) == 1
         if is_private(code.co_names[0])
+        and not isinstance(members.get(code.co_names[0]), property)
         and all(_GETTING.match(each.opname) for each in get_instructions(code))
     ]
 
