@@ -311,6 +311,13 @@ def test_shrinking_drops_the_space_around_short_text():
     assert "fee('-12')" in [each.body for each in simpler(script(r"fee('\r\n-12')"))]
 
 
+@pytest.mark.parametrize("function", ["vars", "dir"])
+def test_shrinking_does_not_turn_to_the_tests_own_names(function):
+    smaller = [each.body for each in simpler(script(f"fee({function}(Cart(1)))"))]
+    assert f"fee({function}(Cart()))" in smaller
+    assert f"fee({function}())" not in smaller
+
+
 @pytest.mark.parametrize(("text", "call"), [("a", '("a")'), ("é", '("é", encoding="utf-8")')])
 def test_a_file_is_written_the_same_in_every_locale(text, call):
     steps = [each._replace(step=2) for each in (ONE, TWO)]

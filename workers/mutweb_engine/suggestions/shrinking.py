@@ -27,14 +27,18 @@ def simpler(parsed: Parsed, usual: Usual | None = None) -> Iterator[Script]:
     yield from _with_plainer_definitions(parsed)
     yield from _inlined(parsed)
     yield from _emptied(parsed)
-    # Without its arguments a patch gives a mock, and a test of what that does is none of the project.
-    for call in (each for each in parsed.calls if not is_a_patch(f"{parsed.text(each)}.start()")):
+    for call in (each for each in parsed.calls if not _needs_its_arguments(parsed.text(each))):
         given = parsed.arguments(call)
         for at in range(max(len(call.args) - 1, 0), len(given)):
             yield parsed.calling(call, given[:at] + given[at + 1 :])
     yield from _with_a_smaller(parsed, lambda value: isinstance(value, _CONTAINERS))
     yield from usual.restored(parsed)
     yield from _with_a_smaller(parsed, lambda value: not (isinstance(value, _CONTAINERS) or value in usual))
+
+
+def _needs_its_arguments(call: str) -> bool:
+    """Without them a patch gives a mock, and `vars` the test's own names. Neither is of the project."""
+    return is_a_patch(f"{call}.start()") or call.startswith(("vars(", "dir("))
 
 
 def _with_a_smaller(parsed: Parsed, may_shrink: Callable[[object], bool]) -> Iterator[Script]:
