@@ -53,7 +53,10 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
 
 
 def main() -> None:
-    python_for_tests()  # Before two threads make it at once.
+    # Not in threads: changes share an environment and releases, and verdicts want an idle machine.
+    python_for_tests()
+    for change in HELD_OUT:
+        change.without_rules()
     with ThreadPoolExecutor(AT_ONCE) as threads:
         comments = dict(zip(HELD_OUT, threads.map(Change.plain_comments, HELD_OUT), strict=True))
     tested = {change: [each for each in found if each.suggested_test] for change, found in comments.items()}
