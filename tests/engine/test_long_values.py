@@ -1,13 +1,16 @@
 """A test asserts one short part of a value that is too long to write down."""
 
 import ast
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mutweb_contract.probe_messages import Fact, Observation
+from mutweb_engine.settings import Settings
 from mutweb_engine.suggestions import bulk
+from tests.engine.harness import Sample
 
 PAGE = "<p>filler</p>" * 300
 ROWS = [(f"row {n}", n) for n in range(300)]
@@ -52,3 +55,22 @@ def test_a_passage_is_in_the_original_and_not_in_the_mutant(ours, theirs):
     if found := parts(ours, theirs):
         passage = ast.literal_eval(found[0].value)
         assert (passage in ours, passage in theirs) == (True, False)
+
+
+REPORT = """def _rows(): return "".join(f"row {n}\\n" for n in range(200))  # pragma: no mutate
+def report(total):
+    print(_rows(), -total)
+def dump():
+    print(_rows())
+"""
+
+
+def test_long_printed_text_is_asserted_by_a_passage(tmp_path):
+    sample = Sample(tmp_path / "shop", None).write("acts.py", REPORT)
+    sample.write("test_acts.py", "import acts\ndef test(): acts.report(3); acts.dump()\n")
+    sample.run(suggest=True, settings=Settings(suggest_seconds=20))
+    changed, silenced = sample.find("print(_rows(), total)"), sample.find("pass", "print(_rows())")
+    assert re.search(r"assert .*-3.* in capsys.readouterr\(\).out", changed.suggested_test)
+    assert "prints text that contains" in changed.difference
+    assert re.search(r"assert .*row 0.* in capsys.readouterr\(\).out", silenced.suggested_test)
+    assert changed.measures["differs_in_output"] == 1

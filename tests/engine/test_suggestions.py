@@ -420,3 +420,10 @@ def test_two_functions_of_one_name_keep_their_own_imports():
         "from uk import fee\n\n\ndef test_fee():\n    assert fee() == 1\n\n\n"
         "def test_fee_2():\n    from us import fee\n\n    assert fee() == 1\n"
     )
+
+
+def test_code_that_names_nan_is_given_one(tmp_path):
+    code = "import json\ndef act(value):\n    return json.dumps(value, allow_nan=False)\n"
+    test = "from acts import act\ndef test_act(): assert act(1) == '1'\n"
+    written = suggested(tmp_path, code, test, "return json.dumps(value, allow_nan=True)")
+    assert re.search(r"raises\(ValueError\):\n +act\(float\(", written)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 #: Why an input cannot be used: it takes too long, acts on the world, or depends on more than itself.
-Trouble = Literal["slow", "effects", "random", "order", "clock", "argv", "crash", "gpu"]
+Trouble = Literal["slow", "effects", "random", "order", "clock", "argv", "crash", "gpu", "package"]
 #: In a fact's expression, the exception that the statement raised.
 RAISED = "<raised>"
+#: In place of a fact's expression, what the statement printed when that is too long to assert.
+PRINTED = "<printed>"
 #: In a fact's expression, what the statement's value gives when awaited, and under `async for`.
 AWAITED, STREAMED = "(await {})", "[item async for item in {}]"
 #: The file's name under which scripts are compiled.

@@ -4,7 +4,7 @@ import ast
 import re
 from typing import Any
 
-from mutweb_contract.probe_messages import Fact, Observation
+from mutweb_contract.probe_messages import PRINTED, Fact, Observation
 from mutweb_engine.suggestions.differences import NO_LITERAL, are_close
 
 _LONGEST_PART, _FEWEST_CHARACTERS = 120, 12
@@ -14,7 +14,7 @@ Parts = tuple[Fact, Fact | None]
 
 
 def differs(original: Observation, mutant: Observation) -> bool:
-    ours, theirs = _bulky(original), _bulky(mutant)
+    ours, theirs = _bulky(original), _counterparts(original, mutant)
     return any(ours[key] != theirs[key] for key in ours.keys() & theirs.keys())
 
 
@@ -24,7 +24,7 @@ def drop(seen: Observation) -> None:
 
 def parts(original: Observation, mutant: Observation) -> Parts | None:
     """Both must hold their values whole."""
-    theirs = _bulky(mutant)
+    theirs = _counterparts(original, mutant)
     for key, fact in _bulky(original).items():
         if (other := theirs.get(key, fact)) != fact:
             try:
@@ -38,6 +38,14 @@ def parts(original: Observation, mutant: Observation) -> Parts | None:
 
 def _bulky(seen: Observation) -> dict[tuple[int, str], Fact]:
     return {(fact.step, fact.about): fact for fact in seen.facts if fact.kind == "bulk"}
+
+
+def _counterparts(original: Observation, mutant: Observation) -> dict[tuple[int, str], Fact]:
+    """Where the original prints much, the mutant may print little or nothing."""
+    silent = (step for step in original.printing if step not in mutant.printing)
+    short = [*(each for each in mutant.facts if each.kind == "prints")]
+    short += (Fact(step, PRINTED, "prints", "''") for step in silent)
+    return {(fact.step, PRINTED): fact for fact in short} | _bulky(mutant)
 
 
 def _parts(whole: Fact, ours: Any, theirs: Any) -> Parts | None:

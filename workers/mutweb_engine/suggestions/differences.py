@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mutweb_contract.probe_messages import AWAITED, RAISED, STREAMED, Fact, Observation
+from mutweb_contract.probe_messages import AWAITED, PRINTED, RAISED, STREAMED, Fact, Observation
 
 #: Far wider than `pytest.approx`, so that a test which passes here passes on other hardware.
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
@@ -124,6 +124,10 @@ def _item_of(facts: Mapping[tuple[int, str, str], Fact], wanted: Fact) -> Fact |
         return wanted._replace(value=repr(ast.literal_eval(whole.value)[ast.literal_eval(key[:-1])]))
     except (*NO_LITERAL, LookupError):
         return None
+
+
+def is_printed(fact: Fact) -> bool:
+    return fact.kind == "prints" or fact.about == PRINTED
 
 
 def stops(fact: Fact) -> bool:

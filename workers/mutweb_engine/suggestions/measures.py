@@ -1,6 +1,7 @@
 """How natural an exposing input is and how serious its difference, as numbers for choosing comments."""
 
 from mutweb_engine.mutants import Mutant
+from mutweb_engine.suggestions.differences import is_printed
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.manual import Manual
 from mutweb_engine.suggestions.naturalness import echoes
@@ -78,6 +79,6 @@ def _kind(exposure: Exposure) -> str:
         return ONLY_MUTANT_RAISES
     if found.is_weak or "".join(exposure.parsed.texts[found.step : found.step + 1]).startswith("repr("):
         return "differs_in_detail"
-    if ours in ("prints", "warns"):
+    if ours == "warns" or (found.original and is_printed(found.original)):
         return "differs_in_output"
     return "differs_in_state" if found.step >= len(exposure.parsed.statements) else "differs_in_result"

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from mutweb_contract.probe_messages import FOLDERS, RAISED, Fact, Script
+from mutweb_contract.probe_messages import FOLDERS, PRINTED, RAISED, Fact, Script
 from mutweb_engine.suggestions.hints import Function
 from mutweb_engine.suggestions.patching import which_patch
 from mutweb_engine.suggestions.strategies import Points
@@ -204,7 +204,11 @@ class Parsed:
         if fact.step >= len(self.statements):
             return fact.about
         text = self.texts[fact.step]
-        if not isinstance(self.statements[fact.step], ast.Expr) or RAISED in fact.about:
+        if (
+            not isinstance(self.statements[fact.step], ast.Expr)
+            or RAISED in fact.about
+            or fact.about == PRINTED
+        ):
             return text
         return ast.unparse(ast.parse(fact.about.replace("{}", f"({text})", 1)))
 

@@ -286,6 +286,7 @@ class Search:
             if parent.is_start and original.reached:
                 self._reaching_starts.append(parent)
             self.troubles["one-sided"] += {original.trouble, mutant.trouble} == {"effects", None}
+            self.troubles["lacking"] += original.trouble == "package" and not mutant.trouble
             is_usable = is_valid(original, parent.is_seed)
             if parent.made_by:
                 role, sight = parent.made_by

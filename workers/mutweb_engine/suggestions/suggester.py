@@ -52,6 +52,7 @@ _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", 
 #: The search cannot watch a `sys.argv` that was read or bound on import, so the second check has another.
 _OTHER_OPTIONS = ("-v", "-q", "-x", "-s", "--tb=short")
 _SECRET = re.compile("(?i)token|key|secret|pass|auth|credential")
+_NEEDS_A_PACKAGE = "It needs a package that is not installed, and a test of that would fail where it is."
 _TROUBLES = {
     "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "one-sided": "On some inputs only one of the two uses files, programs or the network.",
@@ -60,6 +61,8 @@ _TROUBLES = {
     "clock": "Its result may depend on the clock, so a test of it could be flaky.",
     "argv": "It reads the command line, so a test of it would depend on how pytest is started.",
     "gpu": "It needs a GPU, and the search runs on the CPU.",
+    "lacking": _NEEDS_A_PACKAGE,
+    "package": _NEEDS_A_PACKAGE,
     "unsteady": "Its result differs from run to run, so a test of it would be flaky.",
     "path": "Only text that holds the project's own path differs, and a test of that would fail elsewhere.",
     "slow": f"A call of it takes more than {SLOW_SECONDS:g} s, which is too slow for a search.",
@@ -302,8 +305,8 @@ def _trouble(search: Search) -> str | None:
     for name, reason in _TROUBLES.items():
         count = search.troubles[name]
         if count and (
-            name in ("random", "order", "clock", "unsteady", "path", "endless", "one-sided")
-            or (2 * count > search.reached and (name == "gpu" or 4 * count > search.tried))
+            name in ("random", "order", "clock", "unsteady", "path", "endless", "one-sided", "lacking")
+            or (2 * count > search.reached and (name in ("gpu", "package") or 4 * count > search.tried))
         ):
             return reason
     return None

@@ -108,6 +108,10 @@ class Values:
         text = text[:start] + change(text[start:end]) + text[end:]
         return parent.parsed.replacing(node, _source_like(value, text))
 
+    def not_finite(self, parent: Parent) -> Script:
+        node, _ = self._chance.choice([each for each in parent.parsed.literals if _is_scalar(each[1])])
+        return parent.parsed.replacing(node, f"float({self._chance.choice(['nan', 'inf', '-inf'])!r})")
+
     def twin(self, parent: Parent) -> Script:
         """Boundaries lie where two values are equal."""
         node, value = self._chance.choice(parent.parsed.literals)

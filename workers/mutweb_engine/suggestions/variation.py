@@ -1,6 +1,7 @@
 """Makes new inputs from those at hand: another value, one more argument, one more call."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import accumulate
@@ -28,6 +29,7 @@ _NOT_APPLICABLE = (LookupError, TypeError, ValueError, OverflowError, SyntaxErro
 #: As `Target.near_words` spells them.
 _ASKS_FOR_THE_CLASS = {"class__", "cls", "type"}
 _READS_A_FILE = {"open", "read_text", "read_bytes", "isfile", "is_file", "exists"}
+_NAMES_NO_NUMBER = re.compile(r"(?i)(^|_|is)(nan|inf|infinity|finite)($|_)")
 _TIME_FIELDS = ("hour", "minute", "second", "microsecond")
 
 
@@ -82,6 +84,7 @@ class Variation:
             values.planted: 1.5,
             values.resized: 1,
             values.indexing: 2 * bool(target.places),
+            values.not_finite: 2 * any(map(_NAMES_NO_NUMBER.search, target.near_words)),
             values.twin: 1,
             values.emptied: 1,
             values.other_everywhere: 0.7,

@@ -20,7 +20,7 @@ from mutweb_contract.probe_messages import (
     Fact,
 )
 from mutweb_engine.sandbox import files
-from mutweb_engine.suggestions.differences import TINY, WORKING
+from mutweb_engine.suggestions.differences import TINY, WORKING, is_printed
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import Function, last_name
 from mutweb_engine.suggestions.patch import import_block
@@ -126,7 +126,7 @@ class Draft:
         name = self._name(fact)
         name += "_gap" * bool(re.search(rf"\b{name}\b", body))
         fixtures = {
-            "capsys": fact.kind == "prints",
+            "capsys": is_printed(fact),
             "monkeypatch": MONKEYPATCH in parsed.texts or bool(homes),
         }
         fixtures |= {each: bool(re.search(rf"(?<![\w.]){each}\b(?! ?=[^=])", body)) for each in FOLDERS}
@@ -171,10 +171,10 @@ class Draft:
 
     def _assertion(self, fact: Fact) -> str:
         subject = self._exposure.parsed.subject_of(fact)
-        if fact.kind == "prints":
+        if is_printed(fact):
             raised = self._raised_at(fact.step)
             call = self._expecting(raised, subject) if raised else self._as_it_ran(fact.step, subject)
-            lines = ["capsys.readouterr()", call, f"assert capsys.readouterr().out == {fact.value}"]
+            lines = ["capsys.readouterr()", call, _comparison("capsys.readouterr().out", fact)]
             return "\n".join(lines if fact.step else lines[1:])
         if fact.kind == "warns":
             raised = self._raised_at(fact.step)
@@ -327,7 +327,7 @@ def _outcome(fact: Fact, subject: str, style: Style) -> str:
         part = _code(fact.about.replace(RAISED, "error"), style)
         return f"raises an error with {part} equal to {_code(fact.value, style)}"
     if fact.kind == "holds":
-        return f"contains {_code(fact.value, style)}"
+        return f"{'prints text that ' * is_printed(fact)}contains {_code(fact.value, style)}"
     if fact[2:] == ("prints", "''"):
         return _SILENCE
     if fact.kind in ("says", "prints"):

@@ -14,12 +14,12 @@ import struct
 import sys
 from itertools import islice
 from pathlib import Path
-from traceback import walk_stack, walk_tb
+from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
 from mutweb_contract.probe_messages import SCRIPT_MODULE, Trouble
-from mutweb_runner.inputs import listings, scratch
+from mutweb_runner.inputs import lacks, listings, scratch
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.uses import LISTINGS
 
@@ -57,7 +57,6 @@ _CHANCE = {"urandom", "getpid", "getrandom"}
 _BY_DESCRIPTOR = {"close", "closerange", "dup2", "read", "write", "lseek"}
 _FILE_TIME = re.compile("st_[acm]time")
 _MORE_MEMORY = 2**30
-_GPU, _MOST_CAUSES = re.compile(r"torch\.cuda|CUDA|NVIDIA|accelerator"), 10
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _BENEATH, _NO_NEW_PRIVILEGES = 444, 445, 446, 1, 38
 # In landlock(7): all rights to files but reading, and binding and connecting over TCP.
@@ -93,10 +92,8 @@ class Guard:
         self.trouble = self.trouble or trouble
         raise Stopped
 
-    def note_raised(self, error: BaseException) -> None:
-        """That there is no GPU is a fact about the search, and no test may assert it."""
-        if "torch" in sys.modules and _is_for_want_of_a_gpu(error):
-            self.trouble = self.trouble or "gpu"
+    def note_raised(self, error: BaseException, script: str) -> None:
+        self.trouble = self.trouble or lacks.lack_behind(error, script, "torch" in sys.modules)
 
     def new_scratch_folder(self) -> Path:
         self._is_tidying = True
@@ -174,17 +171,6 @@ class _CommandLine(list):  # type: ignore[type-arg]
 
     def _note(self) -> None:
         self._guard.trouble = self._guard.trouble or "argv"
-
-
-def _is_for_want_of_a_gpu(error: BaseException | None) -> bool:
-    for _ in range(_MOST_CAUSES):
-        if error is None:
-            break
-        modules = (frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__))
-        if any(isinstance(each, str) and _GPU.search(each) for each in (*modules, *error.args)):
-            return True
-        error = error.__cause__ or error.__context__
-    return False
 
 
 def _is_open(descriptor: int) -> bool:

@@ -18,6 +18,7 @@ from typing import Any
 
 from mutweb_contract.probe_messages import (
     FOLDERS,
+    PRINTED,
     PROJECT,
     SCRIPT_FILE,
     SCRIPT_MODULE,
@@ -54,7 +55,7 @@ class Observer:
         self._result: Any = None
         self._warned: str | None = None
         self._printed = _Printed()
-        self._awaits = False
+        self._awaits, self._body = False, ""
         self._order = listings.Turning()
         listings.use(self._order)
         self._stopwatch = Stopwatch()
@@ -110,7 +111,7 @@ class Observer:
         scope, statements = vars(module), ast.parse(script.body.replace(PROJECT, COPY)).body
         scope.update(imported)
         codes = [_compiled(each) for each in statements]
-        self._awaits = any(map(_awaits, codes))
+        self._awaits, self._body = any(map(_awaits, codes)), script.body
         watcher.start()
         sys.setprofile(self._guard.on_builtin if self._batch.careful else None)
         for step, (statement, code) in enumerate(zip(statements, codes)):
@@ -148,12 +149,14 @@ class Observer:
             except (MemoryError, RecursionError):
                 raise
             except (Exception, SystemExit) as error:
-                self._guard.note_raised(error)
+                self._guard.note_raised(error, self._body)
                 found = [*views.raised("{}", error), *islice(views.carried(error), _FACTS_PER_VARIABLE)]
         yield from found
         if warned:
             yield "{}", "warns", warned
-        if 0 < len(text := printed.getvalue()) < _LONGEST_OUTPUT and views.steady_text(text):
+        if len(text := printed.getvalue()) >= _LONGEST_OUTPUT:
+            yield from bulk.view(text, PRINTED)
+        elif views.steady_text(text):
             yield "{}", "prints", repr(text)
 
     def _evaluated(self, code: CodeType, scope: dict[str, Any]) -> Any:
