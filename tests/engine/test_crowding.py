@@ -32,6 +32,29 @@ def test_memory_that_another_job_holds_kills_nothing(sample, tmp_path):
     assert (project.status("return 5"), project.notes()) == ("killed", {})
 
 
+TEST_BESIDE_A_PROGRAM = """import os, pathlib
+import lib
+def test_on_the_gpu():
+    taken = pathlib.Path(os.environ["MEMORY"])
+    if lib.last(1) != 2 and not taken.exists():
+        taken.write_text("x" * int(os.environ["FOR_TRIALS"]))
+    if taken.exists() and (left := taken.read_text()):
+        taken.write_text(left[1:])
+        raise RuntimeError("CUDA out of memory.")
+    assert lib.first(1) == 2
+"""
+
+
+@pytest.mark.parametrize(("trials", "status"), [(2, "survived"), (3, "survived"), (5000, "error")])
+def test_memory_that_another_program_takes_during_a_run_kills_nothing(trials, status, sample, tmp_path):
+    project = sample().write("lib.py", "def first(a):\n    return a + a\ndef last(b):\n    return b + b\n")
+    project.environment |= {"MEMORY": str(tmp_path / "memory"), "FOR_TRIALS": str(trials)}
+    findings = project.write("test_lib.py", TEST_BESIDE_A_PROGRAM).run(jobs=1).report.findings
+    assert {each.status for each in findings if "b + b" in each.original} == {status}
+    assert (project.status("return a - a"), project.notes()) == ("killed", {})
+    assert status == "survived" or "GPU's memory" in project.find("return b - b").reason
+
+
 @pytest.mark.parametrize(
     ("message", "is_doubted"),
     [

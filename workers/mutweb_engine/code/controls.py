@@ -11,6 +11,9 @@ _RETRIES = 3
 #: A limit may fall this far short of what a control's own timing gives before it is set anew.
 _TOLERANCE = 1.1
 
+#: In place of a step: the GPU was full, which is no fault of a test.
+CROWDED = "<crowded>"
+
 _Order = dict[str, "_Order"]
 
 
@@ -30,7 +33,7 @@ class Controls:
         # A mutant can change the ids of tests. The whole suite then stands for them.
         known = all(test in profile.position for test in outcome.ran)
         tests = outcome.ran if known else profile.runnable(profile.tests)
-        if self._has_passed(road, tests) and not outcome.ran_away:
+        if self._has_passed(road, tests) and not (outcome.ran_away or outcome.lacked_gpu_memory):
             return None
         # Importing is dear, so one run of a quick suite vouches for every start of it.
         if (
@@ -40,6 +43,8 @@ class Controls:
         ):
             tests = profile.runnable(profile.tests)
         control = self._run(road, tests)
+        if control.lacked_gpu_memory:
+            return CROWDED
         if control.culprit:
             if any(self._run(road, tests).culprit != control.culprit for _ in range(_RETRIES)):
                 self._exclude(control.culprit)

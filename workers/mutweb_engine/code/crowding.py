@@ -15,9 +15,12 @@ _NO_GPU_MEMORY = re.compile(
 )
 
 
+def lacked_memory(result: TrialResult) -> bool:
+    return any(_NO_GPU_MEMORY.search(step.message) for step in result.steps if step.outcome == "failed")
+
+
 def may_be_to_blame(result: TrialResult) -> bool:
-    messages = (step.message for step in result.steps if step.outcome == "failed")
-    return result.late_on_gpu or any(map(_NO_GPU_MEMORY.search, messages))
+    return result.late_on_gpu or lacked_memory(result)
 
 
 class Turns:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from mutweb_contract.findings import Status
 from mutweb_contract.messages import COLLECTION, EXIT, Examination, Road, function_of
-from mutweb_engine.code.controls import Controls
+from mutweb_engine.code.controls import CROWDED, Controls
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.matrix import all_killers
 from mutweb_engine.code.profile import FLAKY, Profile
@@ -162,11 +162,9 @@ class Judge:
             if not outcome.culprit or self._controls.failure(road, outcome):
                 return None
         chancy = self._profile.may_fail_by_chance(outcome.culprit or "", road) and not outcome.ran_away
-        if (
-            chancy
-            and not repeated
-            and self._try(mutant, road, outcome.trial.tests).culprit != outcome.culprit
-        ):
+        # The GPU's memory may have been freed just before the control.
+        is_doubted = outcome.lacked_gpu_memory or (chancy and not repeated)
+        if is_doubted and self._try(mutant, road, outcome.trial.tests).culprit != outcome.culprit:
             return None
         verdict = outcome.detection()
         needed = self._profile.needs(verdict.killer) if verdict.killer in self._profile.position else None
@@ -184,8 +182,12 @@ class Judge:
             unreliable = self._controls.failure(road, outcome)
             if unreliable and road != "fresh":
                 road = "fresh"
-            elif unreliable and unreliable not in (COLLECTION, EXIT):
+            elif unreliable and unreliable not in (COLLECTION, EXIT, CROWDED):
                 self._profile.excluded[unreliable] = FLAKY
+        if unreliable == CROWDED:
+            return Verdict(
+                Status.ERROR, "The tests run out of the GPU's memory, with or without this mutant."
+            )
         return Verdict(Status.ERROR, "The suite's results vary from run to run, with or without this mutant.")
 
     def _narrowed(self, mutant: Mutant, verdict: Verdict, outcome: Outcome) -> Verdict:

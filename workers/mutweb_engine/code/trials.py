@@ -6,6 +6,7 @@ from typing import Literal
 
 from mutweb_contract.findings import Status
 from mutweb_contract.messages import COLLECTION, EXIT, UNSEEN, LineEdit, Road, Trial, TrialResult
+from mutweb_engine.code import crowding
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.mutants import Mutant
@@ -60,6 +61,11 @@ class Outcome:
     @property
     def ran_away(self) -> bool:
         return self.result.stopped_by in ("time", "deadlock", "memory")
+
+    @property
+    def lacked_gpu_memory(self) -> bool:
+        """Another program may have held it."""
+        return crowding.lacked_memory(self.result)
 
     @property
     def whole_suite(self) -> bool:

@@ -16,6 +16,8 @@ def correction(job: Job, profile: Profile, mutant: Mutant, verdict: Verdict) -> 
     outcome = run_trial(job, profile, "fresh", None, mutant, patient=True)
     if bool(outcome.culprit) == (verdict.status in DETECTED):
         return None
+    if outcome.lacked_gpu_memory and run_trial(job, profile, "fresh", None, None, patient=True).culprit:
+        return None
     right = outcome.detection() if outcome.culprit else Verdict(Status.SURVIVED)
     reason = f"--verify overturned the verdict {verdict.status}. {right.reason or ''}".strip()
     return replace(right, reason=reason, covered_by=verdict.covered_by)
