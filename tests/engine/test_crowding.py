@@ -104,3 +104,46 @@ def test_compiling_a_mutant_is_no_timeout_where_the_original_was_cached(sample, 
     project = sample().write("lib.py", "def kernel(a):\n    return a\n").write("test_lib.py", TEST_KERNEL)
     project.environment["TRITON_CACHE_DIR"] = str(tmp_path / "kernels")
     assert project.run().status("return None") == "survived"
+
+
+TEST_AT_CHOSEN_TIMES = """import os, pathlib
+import lib
+def test_plain():
+    assert lib.first(1) == 2
+def test_on_the_gpu():
+    count = pathlib.Path(os.environ["MEMORY"])
+    if lib.last(1) == 0 or lib.first(1) == 0:
+        count.write_text(count.read_text() + "x")
+        if str(len(count.read_text())) in os.environ["SHORT_AT"].split():
+            raise RuntimeError("CUDA out of memory.")
+"""
+
+
+def beside_a_program(project, tmp_path, short_at, is_first_mutated):
+    first, last = ("", "  # pragma: no mutate")[:: 1 if is_first_mutated else -1]
+    project.write("lib.py", f"def first(a):\n    return a + a{first}\ndef last(b):\n    return b + b{last}\n")
+    (tmp_path / "memory").touch()
+    project.environment |= {"MEMORY": str(tmp_path / "memory"), "SHORT_AT": short_at}
+    return project.write("test_lib.py", TEST_AT_CHOSEN_TIMES)
+
+
+@pytest.mark.parametrize(("short_at", "status"), [("2 3", "survived"), ("2 3 4 5", "killed")])
+def test_verify_overturns_for_memory_only_if_it_runs_out_again(short_at, status, sample, tmp_path):
+    project = beside_a_program(sample(), tmp_path, short_at, is_first_mutated=False)
+    assert project.run(verify=True).status("return b - b") == status
+
+
+@pytest.mark.parametrize(("short_at", "killers"), [("1 2", 1), ("1 2 3 4", 2)])
+def test_the_matrix_counts_a_lack_of_memory_only_if_it_comes_again(short_at, killers, sample, tmp_path):
+    project = beside_a_program(sample(), tmp_path, short_at, is_first_mutated=True)
+    assert len(project.run(matrix=True).find("return a - a").killed_by) == killers
+
+
+@pytest.mark.parametrize("hook", ["", "def pytest_runtest_protocol(): pass"])
+def test_a_lack_of_memory_behind_another_error_kills_nothing(hook, sample, tmp_path):
+    wrapped = 'raise ValueError("no model") from RuntimeError("CUDA out of memory.")'
+    tests = TEST_BESIDE_A_PROGRAM.replace('raise RuntimeError("CUDA out of memory.")', wrapped)
+    project = sample().write("lib.py", "def first(a):\n    return a + a\ndef last(b):\n    return b + b\n")
+    project.environment |= {"MEMORY": str(tmp_path / "memory"), "FOR_TRIALS": "5000"}
+    project.write("conftest.py", hook).write("test_lib.py", tests).run()
+    assert (project.status("return b - b"), project.notes()) == ("error", {})

@@ -176,6 +176,8 @@ class Step:
     case: tuple[int, int] | None = None
     #: It failed while a fixture that outlives one test may have been torn down.
     in_wide_teardown: bool = False
+    #: The errors behind the one in `message`.
+    causes: str = ""
 
 
 @dataclass

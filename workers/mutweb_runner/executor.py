@@ -9,6 +9,7 @@ from typing import Any
 from mutweb_contract.messages import COLLECTION, EXIT, MAX_TEXT_CHARACTERS, Step, Trial
 from mutweb_runner import randomness
 from mutweb_runner.cases import plain_cases
+from mutweb_runner.causes import with_causes
 from mutweb_runner.direct import Direct, is_skip
 from mutweb_runner.items import Bare, Deferred, Items, Test
 from mutweb_runner.journal import JournalWriter
@@ -60,6 +61,7 @@ class Executor:
         if failure := self._direct.run_cases(*bare):
             self._step.case = failure[0], len(bare.cases)
             self._fail(_summary(failure[1]))
+            self._note_causes(failure[1])
         return self._end_step(None)
 
     def _begin_step(self, test: str) -> None:
@@ -76,6 +78,7 @@ class Executor:
             self._skips += 1
         elif raised is not None:
             self._fail(_summary(raised), in_teardown=raised is self._direct.teardown_error)
+            self._note_causes(raised)
 
     def _run_through_hooks(self, item: Any, following: Any) -> None:
         self._direct.stand_aside()
@@ -92,6 +95,13 @@ class Executor:
             self._fail(crash.message if crash else str(report.longrepr), report.when == "teardown")
         elif report.skipped:
             self._skips += 1
+
+    def pytest_exception_interact(self, call: Any) -> None:
+        self._note_causes(call.excinfo.value)
+
+    def _note_causes(self, error: BaseException) -> None:
+        _, *causes = with_causes(error)
+        self._step.causes = self._step.causes or "\n".join(map(_summary, causes))[:MAX_TEXT_CHARACTERS]
 
     def _fail(self, message: str, in_teardown: bool = False) -> None:
         if self._step.id in self._trial.tolerated:

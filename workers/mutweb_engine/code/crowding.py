@@ -15,12 +15,14 @@ _NO_GPU_MEMORY = re.compile(
 )
 
 
-def lacked_memory(result: TrialResult) -> bool:
-    return any(_NO_GPU_MEMORY.search(step.message) for step in result.steps if step.outcome == "failed")
+def short_of_memory(result: TrialResult) -> set[str]:
+    """The steps that failed for it."""
+    failed = (step for step in result.steps if step.outcome == "failed")
+    return {step.id for step in failed if _NO_GPU_MEMORY.search(f"{step.message}\n{step.causes}")}
 
 
 def may_be_to_blame(result: TrialResult) -> bool:
-    return result.late_on_gpu or lacked_memory(result)
+    return result.late_on_gpu or bool(short_of_memory(result))
 
 
 class Turns:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from mutweb_contract.findings import Finding
-from mutweb_contract.messages import COLLECTION, Road
+from mutweb_contract.messages import COLLECTION, Road, TrialResult
+from mutweb_engine.code.crowding import short_of_memory
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.code.trials import run_trial
@@ -19,15 +20,26 @@ def all_killers(job: Job, profile: Profile, road: Road, mutant: Mutant) -> tuple
     """The tests that fail in the whole suite, and whether each test got its turn."""
     runaways: list[str] = []
     road = "fresh" if job.suite.gauges else road
+
+    def run(mutant: Mutant | None) -> TrialResult:
+        return run_trial(job, profile, road, None, mutant, going_on_without=runaways).result
+
     while True:
-        result = run_trial(job, profile, road, None, mutant, going_on_without=runaways).result
-        failed = {step.id for step in result.steps if step.outcome == "failed"}
+        result = run(mutant)
+        failed = _steps(result, "failed")
         stopped_in_a_test = result.unfinished in profile.position
         if result.unfinished and stopped_in_a_test:
             runaways.append(result.unfinished)
         if not stopped_in_a_test or len(runaways) == MAX_RUNAWAYS or job.suite.lab.out_of_time():
             is_whole = not stopped_in_a_test and COLLECTION not in {result.unfinished, *failed}
-            return failed.union(runaways) & profile.position.keys(), is_whole
+            # Another program may have held the GPU's memory.
+            if doubted := short_of_memory(result):
+                doubted -= _steps(run(None), "passed") & _steps(run(mutant), "failed")
+            return (failed - doubted).union(runaways) & profile.position.keys(), is_whole and not doubted
+
+
+def _steps(result: TrialResult, outcome: str) -> set[str]:
+    return {step.id for step in result.steps if step.outcome == outcome}
 
 
 def mark_redundant(findings: Mapping[Mutant, Finding]) -> None:

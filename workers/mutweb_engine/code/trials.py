@@ -65,7 +65,7 @@ class Outcome:
     @property
     def lacked_gpu_memory(self) -> bool:
         """Another program may have held it."""
-        return crowding.lacked_memory(self.result)
+        return bool(crowding.short_of_memory(self.result))
 
     @property
     def whole_suite(self) -> bool:

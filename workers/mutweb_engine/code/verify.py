@@ -14,9 +14,11 @@ CHECKABLE = DETECTED | UNDETECTED | {Status.EQUIVALENT}
 def correction(job: Job, profile: Profile, mutant: Mutant, verdict: Verdict) -> Verdict | None:
     """The right verdict, if the given one is wrong. A kill and a timeout agree: both are detections."""
     outcome = run_trial(job, profile, "fresh", None, mutant, patient=True)
+    if outcome.lacked_gpu_memory and verdict.status not in DETECTED:
+        if run_trial(job, profile, "fresh", None, None, patient=True).culprit:
+            return None
+        outcome = run_trial(job, profile, "fresh", None, mutant, patient=True)
     if bool(outcome.culprit) == (verdict.status in DETECTED):
-        return None
-    if outcome.lacked_gpu_memory and run_trial(job, profile, "fresh", None, None, patient=True).culprit:
         return None
     right = outcome.detection() if outcome.culprit else Verdict(Status.SURVIVED)
     reason = f"--verify overturned the verdict {verdict.status}. {right.reason or ''}".strip()
