@@ -62,15 +62,42 @@ def report(total):
     print(_rows(), -total)
 def dump():
     print(_rows())
+def page(left):
+    print(_rows())  # pragma: no mutate
+    if left > 3:
+        print("and some more")  # pragma: no mutate
+def refuse():
+    print("no entry")
+    raise ValueError  # pragma: no mutate
+"""
+TEST_REPORT = """import acts, pytest
+def test():
+    acts.report(3); acts.dump(); acts.page(3)
+    pytest.raises(ValueError, acts.refuse)
 """
 
 
-def test_long_printed_text_is_asserted_by_a_passage(tmp_path):
-    sample = Sample(tmp_path / "shop", None).write("acts.py", REPORT)
-    sample.write("test_acts.py", "import acts\ndef test(): acts.report(3); acts.dump()\n")
-    sample.run(suggest=True, settings=Settings(suggest_seconds=20))
-    changed, silenced = sample.find("print(_rows(), total)"), sample.find("pass", "print(_rows())")
+@pytest.fixture(scope="module")
+def printer(tmp_path_factory):
+    sample = Sample(tmp_path_factory.mktemp("printer") / "shop", None).write("acts.py", REPORT)
+    return sample.write("test_acts.py", TEST_REPORT).run(suggest=True, settings=Settings(suggest_seconds=20))
+
+
+def test_long_printed_text_is_asserted_by_a_passage(printer):
+    changed = printer.find("print(_rows(), total)")
+    findings = (each for each in printer.report.findings if each.original.strip() == "print(_rows())")
+    silenced = next(each for each in findings if each.mutated.strip() == "pass")
     assert re.search(r"assert .*-3.* in capsys.readouterr\(\).out", changed.suggested_test)
     assert "prints text that contains" in changed.difference
     assert re.search(r"assert .*row 0.* in capsys.readouterr\(\).out", silenced.suggested_test)
     assert changed.measures["differs_in_output"] == 1
+
+
+def test_text_that_only_the_mutant_adds_is_asserted_to_be_absent(printer):
+    added = printer.find("if left >= 3:")
+    assert re.search(r"(?s)assert .*and.* not in capsys.readouterr\(\).out", added.suggested_test)
+    assert re.search(r"does not print .*With this change it does\.", added.difference)
+
+
+def test_an_error_that_both_raise_is_not_named_as_the_difference(printer):
+    assert printer.find("pass", "no entry").difference.endswith("With this change it does not.")

@@ -1,5 +1,7 @@
 """No suggested test expects an error that only this machine's packages cause."""
 
+import re
+
 import pytest
 
 from mutweb_contract.findings import Status
@@ -7,7 +9,8 @@ from mutweb_engine.settings import Settings
 from tests.engine.harness import Sample
 
 CODE = """codec = None  # pragma: no mutate
-ready = True  # pragma: no mutate
+HAS_JSON = True  # pragma: no mutate
+CACHE = {1: 1}  # pragma: no mutate
 
 def _wrapped():  # pragma: no mutate
     try:  # pragma: no mutate
@@ -29,13 +32,46 @@ def worded():
     _worded()
 
 def _patched():  # pragma: no mutate
-    if not ready:  # pragma: no mutate
+    if not HAS_JSON:  # pragma: no mutate
         raise ImportError("json is needed")  # pragma: no mutate
 
 def patched():
     _patched()
+
+def _advised():  # pragma: no mutate
+    raise RuntimeError("This takes absent_codec. Install it with uv.")  # pragma: no mutate
+def _generated(): _flagged()  # pragma: no mutate
+def _awaited(): _flagged()  # pragma: no mutate
+def _read(): _flagged()  # pragma: no mutate
+def _uncached(): return CACHE or _flagged()  # pragma: no mutate
+
+def advised():
+    _advised()
+def generated():
+    _generated()
+    yield 1  # pragma: no mutate
+async def awaited():
+    _awaited()
+class Image:
+    @property
+    def pixels(self):
+        _read()
+        return 4  # pragma: no mutate
+def uncached():
+    _uncached()
+
+def _check(number): return number >= 0 or _refuse()  # pragma: no mutate
+def _refuse(): raise ValueError  # pragma: no mutate
+def _parse(number):
+    _check(number)
+def fallback(number):
+    try:  # pragma: no mutate
+        import absent_speedups  # pragma: no mutate
+    except ImportError:  # pragma: no mutate
+        _parse(number)
 """
-TESTS = """from contextlib import suppress
+TESTS = """import asyncio
+from contextlib import suppress
 import acts
 
 def test_lacking():
@@ -44,8 +80,20 @@ def test_lacking():
     with suppress(Exception): acts.worded()
 
 def test_patched(monkeypatch):
-    monkeypatch.setattr(acts, "ready", False)
+    monkeypatch.setattr(acts, "HAS_JSON", False)
     with suppress(Exception): acts.patched()
+
+def test_later():
+    with suppress(Exception): acts.advised()
+    with suppress(Exception): list(acts.generated())
+    with suppress(Exception): asyncio.run(acts.awaited())
+    image = acts.Image()
+    with suppress(Exception): image.pixels
+    acts.fallback(2)
+
+def test_past_the_cache(monkeypatch):
+    monkeypatch.setattr(acts, "CACHE", None)
+    with suppress(Exception): acts.uncached()
 """
 
 
@@ -56,14 +104,34 @@ def shop(tmp_path_factory):
     return sample.run(suggest=True, settings=Settings(suggest_seconds=2))
 
 
-@pytest.mark.parametrize("name", ["wrapped", "flagged", "worded"])
+@pytest.mark.parametrize(
+    "name", ["wrapped", "flagged", "worded", "advised", "generated", "awaited", "uncached"]
+)
 def test_a_missing_package_is_not_asserted(name, shop):
     finding = shop.find("pass", f"_{name}()")
     assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
-    assert "package that is not installed" in finding.unsuggested
+    assert "is not installed" in finding.unsuggested
 
 
 def test_one_that_the_test_takes_away_is(shop):
     test = shop.find("pass", "_patched()").suggested_test
     assert "monkeypatch.setattr(" in test
     assert "pytest.raises(ImportError)" in test
+
+
+def test_nor_is_one_that_a_property_needs(shop):
+    finding = shop.find("pass", "_read()")
+    assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
+
+
+def test_an_error_of_the_code_that_stands_in_for_a_package_is(shop):
+    test = shop.find("pass", "_check(number)").suggested_test
+    assert re.search(r"raises\(ValueError\):\n +(acts.)?fallback\(", test)
+
+
+def test_the_interpreters_path_is_not_asserted(tmp_path):
+    code = "import sys\ndef command():\n    return sys.executable\n"
+    sample = Sample(tmp_path / "shop", None).write("acts.py", code)
+    sample.write("test_acts.py", "import acts\ndef test(): acts.command()\n")
+    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find("return None")
+    assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)

@@ -13,6 +13,8 @@ RAISED = "<raised>"
 PRINTED = "<printed>"
 #: In a fact's expression, what the statement's value gives when awaited, and under `async for`.
 AWAITED, STREAMED = "(await {})", "[item async for item in {}]"
+#: The ways in which a statement's value is made to do its work.
+WORKING = ("{}", "list({})", AWAITED, STREAMED)
 #: The file's name under which scripts are compiled.
 SCRIPT_FILE = "<script>"
 #: The `__name__` under which scripts run.
@@ -92,8 +94,10 @@ class Fact(NamedTuple):
     about: str
     #: "fails" is an exception that the project's own `raise` did not make. "local" is a digest of text that
     #: holds the project's path, which no test can assert. "bulk" is a value that is too long to assert, and
-    #: "holds" a part that the engine picks from it.
-    kind: Literal["equals", "near", "raises", "fails", "says", "prints", "warns", "local", "bulk", "holds"]
+    #: "holds" a part that the engine picks from it. "omits" is a passage that only the mutant prints.
+    kind: Literal[
+        "equals", "near", "raises", "fails", "says", "prints", "warns", "local", "bulk", "holds", "omits"
+    ]
     #: A literal, or an exception's or a warning's `module:name`.
     value: str
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from mutweb_contract.probe_messages import PRINTED, Fact, Observation
 from mutweb_engine.suggestions.differences import NO_LITERAL, are_close
+from mutweb_engine.suggestions.naturalness import MARK
 
 _LONGEST_PART, _FEWEST_CHARACTERS = 120, 12
 _WORD = re.compile(r"[^\s<>]+|.", re.DOTALL)
@@ -55,8 +56,13 @@ def _parts(whole: Fact, ours: Any, theirs: Any) -> Parts | None:
     if type(ours) is not type(theirs) or are_close(ours, theirs):
         return None
     if isinstance(ours, str | bytes):
-        passages = _passages(ours, theirs)
-        return passages and (holding(passages[0]), holding(passages[1]) if passages[1] else None)
+        if passages := _passages(ours, theirs):
+            return holding(passages[0]), holding(passages[1]) if passages[1] else None
+        # Other text that only grows is told by its length.
+        added = _passages(theirs, ours) if whole.about == PRINTED else None
+        if added and MARK not in added[0]:
+            return whole._replace(kind="omits", value=repr(added[0])), None
+        return None
     if isinstance(ours, set):
         lost = sorted(filter(_is_exact, ours - theirs), key=repr)
         return (holding(lost[0]), None) if lost else None

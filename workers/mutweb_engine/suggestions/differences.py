@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mutweb_contract.probe_messages import AWAITED, PRINTED, RAISED, STREAMED, Fact, Observation
+from mutweb_contract.probe_messages import PRINTED, RAISED, WORKING, Fact, Observation
 
 #: Far wider than `pytest.approx`, so that a test which passes here passes on other hardware.
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
@@ -18,9 +18,9 @@ _HOP = re.compile(r"\.(?!name\b|shape\b)[a-z]\w*\b(?!\()")
 _LONG_FLOAT = re.compile(r"(?<![\w.])(-?\d+\.\d{12,}(?:e[-+]\d+)?)")
 _RELATIVE_IN_TEXT = 1e-9
 _PLACE = re.compile(r"\[\d+\]")
-#: The ways in which a statement's value is made to do its work.
-WORKING = ("{}", "list({})", AWAITED, STREAMED)
 _RAISING = ("raises", "fails")
+#: The kinds of fact that the engine picks from a long value.
+PICKED = ("holds", "omits")
 NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError)
 #: Where no `raise` of the project made one of these, the input was bad. A failed lookup is behaviour.
 _ACCIDENT = re.compile(r"builtins:(?!(KeyError|IndexError|StopIteration|ValueError|Unicode..codeError)$)")
@@ -101,8 +101,9 @@ def _differences(original: Observation, mutant: Observation) -> Iterator[Differe
             continue
         if RAISED in fact.about and not other:
             continue
-        if other or fact.step == last or fact.kind in ("prints", "warns", "holds"):
-            yield Difference(fact, other or raising[1].get(fact.step), fact.step)
+        if other or fact.step == last or fact.kind in ("prints", "warns", *PICKED):
+            raised = raising[1].get(fact.step) if fact.step == last else None
+            yield Difference(fact, other or raised, fact.step)
         elif fact.kind != "says":
             # The mutant's value is of another kind, or too long to have been written down.
             instead = first_of_step.get(fact.step) if fact.about == "{}" else None
@@ -135,7 +136,7 @@ def stops(fact: Fact) -> bool:
 
 
 def _subject(fact: Fact) -> tuple[int, str, str]:
-    return fact.step, fact.about, fact.kind if fact.kind in ("says", "prints", "warns", "holds") else ""
+    return fact.step, fact.about, fact.kind if fact.kind in ("says", "prints", "warns", *PICKED) else ""
 
 
 def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
@@ -145,7 +146,7 @@ def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
     length = (
         3 * len(fact.about) + len(fact.value) + 100 * fact.about.startswith(("len(", "type(")) if fact else 0
     )
-    is_vague = found.mutant is None and not (fact and fact.kind == "holds")
+    is_vague = found.mutant is None and not (fact and fact.kind in PICKED)
     return found.is_weak, is_accident, is_vague, length
 
 

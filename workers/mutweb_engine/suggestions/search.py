@@ -11,7 +11,7 @@ import numpy as np
 
 from mutweb_contract.probe_messages import Batch, Observation, Script
 from mutweb_engine.suggestions import starts
-from mutweb_engine.suggestions.differences import Difference, difference, differs_in_a_path, is_valid
+from mutweb_engine.suggestions.differences import PICKED, Difference, difference, differs_in_a_path, is_valid
 from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Examiner, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.naturalness import Naturalness
@@ -325,7 +325,7 @@ class Search:
             self._probes.compare_runs(pairs[at][0], original)
             steady = set(original.facts).intersection(pairs[at][0].facts)
             # Only a few inputs of a batch have a part picked from a long value.
-            facts = (fact for fact in [*original.facts, *pairs[at][0].facts] if fact.kind != "holds")
+            facts = (fact for fact in [*original.facts, *pairs[at][0].facts] if fact.kind not in PICKED)
             moving = {fact[:3] for fact in facts if fact not in steady}
             self.troubles.update(filter(None, [original.trouble]))
             for first, second in zip(pairs[at], (original, mutant), strict=True):

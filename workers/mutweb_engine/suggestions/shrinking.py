@@ -37,8 +37,8 @@ def simpler(parsed: Parsed, usual: Usual | None = None) -> Iterator[Script]:
 
 
 def _needs_its_arguments(call: str) -> bool:
-    """Without them a patch gives a mock, and `vars` the test's own names. Neither is of the project."""
-    return is_a_patch(f"{call}.start()") or call.startswith(("vars(", "dir("))
+    """Without them a patch gives a mock, and `vars` the test's own names. `float()` only reads badly."""
+    return is_a_patch(f"{call}.start()") or call.startswith(("vars(", "dir(", "float("))
 
 
 def _with_a_smaller(parsed: Parsed, may_shrink: Callable[[object], bool]) -> Iterator[Script]:

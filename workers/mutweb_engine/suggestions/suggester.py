@@ -52,7 +52,7 @@ _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", 
 #: The search cannot watch a `sys.argv` that was read or bound on import, so the second check has another.
 _OTHER_OPTIONS = ("-v", "-q", "-x", "-s", "--tb=short")
 _SECRET = re.compile("(?i)token|key|secret|pass|auth|credential")
-_NEEDS_A_PACKAGE = "It needs a package that is not installed, and a test of that would fail where it is."
+_NEEDS_A_PACKAGE = "Its error says that something is not installed, so a test of it may fail elsewhere."
 _TROUBLES = {
     "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "one-sided": "On some inputs only one of the two uses files, programs or the network.",

@@ -29,7 +29,7 @@ _NOT_APPLICABLE = (LookupError, TypeError, ValueError, OverflowError, SyntaxErro
 #: As `Target.near_words` spells them.
 _ASKS_FOR_THE_CLASS = {"class__", "cls", "type"}
 _READS_A_FILE = {"open", "read_text", "read_bytes", "isfile", "is_file", "exists"}
-_NAMES_NO_NUMBER = re.compile(r"(?i)(^|_|is)(nan|inf|infinity|finite)($|_)")
+_NAMES_NO_NUMBER = re.compile(r"(?i)(^|_|is|pos|neg)(nan|inf|infinity|finite)($|_)")
 _TIME_FIELDS = ("hour", "minute", "second", "microsecond")
 
 

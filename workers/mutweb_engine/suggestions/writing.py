@@ -17,10 +17,11 @@ from mutweb_contract.probe_messages import (
     RAISED,
     SCRIPT_MODULE,
     STREAMED,
+    WORKING,
     Fact,
 )
 from mutweb_engine.sandbox import files
-from mutweb_engine.suggestions.differences import TINY, WORKING, is_printed
+from mutweb_engine.suggestions.differences import PICKED, TINY, is_printed
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import Function, last_name
 from mutweb_engine.suggestions.patch import import_block
@@ -90,6 +91,7 @@ class Draft:
             fits = is_plain and len(before) < _QUOTED_CHARACTERS
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
         denial = "is not" if outcome.startswith("is ") else "does not"
+        denial = "does" if outcome.startswith("does not ") else denial
         denial = "prints something" if outcome == _SILENCE else denial
         instead = _outcome(found.mutant, subject, style) if found.mutant else denial
         instead += " instead" * bool(found.mutant and found.mutant.kind == "holds")
@@ -249,8 +251,8 @@ def _awaits(body: str) -> bool:
 
 
 def _comparison(subject: str, fact: Fact) -> str:
-    if fact.kind == "holds":
-        return ast.unparse(ast.parse(f"assert {fact.value} in ({subject})"))
+    if fact.kind in PICKED:
+        return ast.unparse(ast.parse(f"assert {fact.value} {'not ' * (fact.kind == 'omits')}in ({subject})"))
     is_tiny = re.fullmatch(r"-?[\d.]+e-\d+", fact.value) and abs(float(fact.value)) < TINY
     expected = (
         f"pytest.approx({fact.value}{', abs=0' if is_tiny else ''})" if fact.kind == "near" else fact.value
@@ -328,6 +330,8 @@ def _outcome(fact: Fact, subject: str, style: Style) -> str:
         return f"raises an error with {part} equal to {_code(fact.value, style)}"
     if fact.kind == "holds":
         return f"{'prints text that ' * is_printed(fact)}contains {_code(fact.value, style)}"
+    if fact.kind == "omits":
+        return f"does not print {_code(fact.value, style)}"
     if fact[2:] == ("prints", "''"):
         return _SILENCE
     if fact.kind in ("says", "prints"):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import marshal
+import os
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -11,9 +13,12 @@ from typing import Any
 from mutweb_contract.probe_messages import SCRIPT_MODULE
 from mutweb_runner.startup import COPY
 
-#: An address, or a name that is another under pytest.
+#: A prefix outside a virtual environment is as common a word as `/usr`.
+_INSTALLED = [sys.executable, os.path.dirname(os.__file__), *{sys.prefix} - {sys.base_prefix}]
+#: An address, a name that is another under pytest, or the place of this machine's Python.
 FLEETING = re.compile(
     rf" at 0x|\b(0x)?(7f|5[56])[0-9a-f]{{10}}\b|(?<![\d.])(1[34]\d{{13}}|9[34]\d{{12}})\b|{SCRIPT_MODULE}"
+    + "".join(f"|{re.escape(each)}" for each in _INSTALLED if each)
 )
 _MOST_BYTES = 300_000
 

@@ -19,7 +19,7 @@ from types import FrameType
 from typing import Any
 
 from mutweb_contract.probe_messages import SCRIPT_MODULE, Trouble
-from mutweb_runner.inputs import lacks, listings, scratch
+from mutweb_runner.inputs import listings, scratch
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.uses import LISTINGS
 
@@ -91,9 +91,6 @@ class Guard:
     def stop(self, trouble: Trouble) -> None:
         self.trouble = self.trouble or trouble
         raise Stopped
-
-    def note_raised(self, error: BaseException, script: str) -> None:
-        self.trouble = self.trouble or lacks.lack_behind(error, script, "torch" in sys.modules)
 
     def new_scratch_folder(self) -> Path:
         self._is_tidying = True

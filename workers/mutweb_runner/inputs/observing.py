@@ -27,7 +27,7 @@ from mutweb_contract.probe_messages import (
     Observation,
     Script,
 )
-from mutweb_runner.inputs import awaiting, bulk, guard, listings, scratch, views
+from mutweb_runner.inputs import awaiting, bulk, guard, lacks, listings, scratch, views
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.inputs.stopwatch import Stopwatch
 from mutweb_runner.inputs.watching import Watcher
@@ -55,7 +55,7 @@ class Observer:
         self._result: Any = None
         self._warned: str | None = None
         self._printed = _Printed()
-        self._awaits, self._body = False, ""
+        self._awaits = False
         self._order = listings.Turning()
         listings.use(self._order)
         self._stopwatch = Stopwatch()
@@ -68,6 +68,7 @@ class Observer:
     def observe(self, script: Script) -> Observation:
         seen, careful = Observation(), self._batch.careful
         self._guard.trouble, self._stopwatch = None, Stopwatch()
+        lacks.begin(script.body)
         before = guard.generators() if careful else None
         try:
             try:
@@ -82,7 +83,8 @@ class Observer:
                 _undo_patches()
         except BaseException:
             self._guard.trouble = self._guard.trouble or "crash"
-        seen.trouble = self._guard.trouble or ("random" if careful and before != guard.generators() else None)
+        drew = careful and before != guard.generators()
+        seen.trouble = self._guard.trouble or lacks.missing or ("random" if drew else None)
         seen.seconds, seen.events = self._stopwatch.seconds(), self._watcher.events
         return seen
 
@@ -111,7 +113,7 @@ class Observer:
         scope, statements = vars(module), ast.parse(script.body.replace(PROJECT, COPY)).body
         scope.update(imported)
         codes = [_compiled(each) for each in statements]
-        self._awaits, self._body = any(map(_awaits, codes)), script.body
+        self._awaits = any(map(_awaits, codes))
         watcher.start()
         sys.setprofile(self._guard.on_builtin if self._batch.careful else None)
         for step, (statement, code) in enumerate(zip(statements, codes)):
@@ -149,7 +151,6 @@ class Observer:
             except (MemoryError, RecursionError):
                 raise
             except (Exception, SystemExit) as error:
-                self._guard.note_raised(error, self._body)
                 found = [*views.raised("{}", error), *islice(views.carried(error), _FACTS_PER_VARIABLE)]
         yield from found
         if warned:

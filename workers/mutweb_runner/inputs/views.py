@@ -22,8 +22,8 @@ from pathlib import PurePath
 from types import FunctionType
 from typing import Any
 
-from mutweb_contract.probe_messages import AWAITED, RAISED, SCRIPT_FILE, SCRIPT_MODULE, STREAMED
-from mutweb_runner.inputs import awaiting, bulk
+from mutweb_contract.probe_messages import AWAITED, RAISED, SCRIPT_FILE, SCRIPT_MODULE, STREAMED, WORKING
+from mutweb_runner.inputs import awaiting, bulk, lacks
 from mutweb_runner.inputs.literals import DEEPEST, MOST_ITEMS, SCALARS, literal
 from mutweb_runner.inputs.naming import is_own, is_private, path_of
 from mutweb_runner.startup import COPY
@@ -47,6 +47,8 @@ def views(value: Any, about: str, depth: int = 0) -> Iterator[View]:
 
 
 def raised(about: str, error: BaseException) -> Iterator[View]:
+    if lacks.are_behind(error, ends_the_input=about in WORKING):
+        return
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next
