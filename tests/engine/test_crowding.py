@@ -139,11 +139,42 @@ def test_the_matrix_counts_a_lack_of_memory_only_if_it_comes_again(short_at, kil
     assert len(project.run(matrix=True).find("return a - a").killed_by) == killers
 
 
-@pytest.mark.parametrize("hook", ["", "def pytest_runtest_protocol(): pass"])
-def test_a_lack_of_memory_behind_another_error_kills_nothing(hook, sample, tmp_path):
-    wrapped = 'raise ValueError("no model") from RuntimeError("CUDA out of memory.")'
+HOOK = "def pytest_runtest_protocol(): pass"
+
+
+@pytest.mark.parametrize(
+    ("wrapped", "hook"),
+    [
+        ('raise ValueError("no model") from RuntimeError("CUDA out of memory.")', ""),
+        ('raise ValueError("no model") from RuntimeError("CUDA out of memory.")', HOOK),
+        ('raise ExceptionGroup("tasks", [OSError(), RuntimeError("CUDA out of memory.")])', ""),
+        ('raise RuntimeError("In a worker: " * 999 + "CUDA out of memory.")', ""),
+    ],
+)
+def test_a_lack_of_memory_behind_another_error_kills_nothing(wrapped, hook, sample, tmp_path):
     tests = TEST_BESIDE_A_PROGRAM.replace('raise RuntimeError("CUDA out of memory.")', wrapped)
     project = sample().write("lib.py", "def first(a):\n    return a + a\ndef last(b):\n    return b + b\n")
     project.environment |= {"MEMORY": str(tmp_path / "memory"), "FOR_TRIALS": "5000"}
     project.write("conftest.py", hook).write("test_lib.py", tests).run()
     assert (project.status("return b - b"), project.notes()) == ("error", {})
+
+
+TEST_WITH_AN_ODD_CAUSE = """import lib
+class Odd(Exception):
+    args = None
+    def __getattr__(self, name): raise KeyError(name)
+def test_first():
+    try:
+        raise Odd
+    except Odd:
+        if lib.first(1) != 2:
+            raise ValueError("wrong") from None
+def test_other(tmp_path): pass
+"""
+
+
+@pytest.mark.parametrize("hook", ["", HOOK])
+def test_a_cause_that_cannot_be_printed_breaks_no_run(hook, sample):
+    project = sample().write("lib.py", "def first(a):\n    return a + a\n").write("conftest.py", hook)
+    finding = project.write("test_lib.py", TEST_WITH_AN_ODD_CAUSE).run(matrix=True).find("return a - a")
+    assert (finding.reason, finding.killed_by) == ("ValueError: wrong", ["test_lib.py::test_first"])

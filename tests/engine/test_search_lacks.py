@@ -1,7 +1,5 @@
 """No suggested test expects an error that only this machine's packages cause."""
 
-import re
-
 import pytest
 
 from mutweb_contract.findings import Status
@@ -10,7 +8,7 @@ from tests.engine.harness import Sample
 
 CODE = """codec = None  # pragma: no mutate
 HAS_JSON = True  # pragma: no mutate
-CACHE = {1: 1}  # pragma: no mutate
+NEEDED_CACHE = {1: 1}  # pragma: no mutate
 
 def _wrapped():  # pragma: no mutate
     try:  # pragma: no mutate
@@ -43,7 +41,7 @@ def _advised():  # pragma: no mutate
 def _generated(): _flagged()  # pragma: no mutate
 def _awaited(): _flagged()  # pragma: no mutate
 def _read(): _flagged()  # pragma: no mutate
-def _uncached(): return CACHE or _flagged()  # pragma: no mutate
+def _uncached(): return NEEDED_CACHE or _flagged()  # pragma: no mutate
 
 def advised():
     _advised()
@@ -60,15 +58,18 @@ class Image:
 def uncached():
     _uncached()
 
-def _check(number): return number >= 0 or _refuse()  # pragma: no mutate
-def _refuse(): raise ValueError  # pragma: no mutate
-def _parse(number):
-    _check(number)
-def fallback(number):
+def _refuse(): raise SystemExit(2)  # pragma: no mutate
+def _reported():  # pragma: no mutate
     try:  # pragma: no mutate
-        import absent_speedups  # pragma: no mutate
+        import absent_codec  # pragma: no mutate
     except ImportError:  # pragma: no mutate
-        _parse(number)
+        _refuse()  # pragma: no mutate
+def reported():
+    _reported()
+
+def _install(): raise ValueError("install takes a name")  # pragma: no mutate
+def install():
+    _install()
 """
 TESTS = """import asyncio
 from contextlib import suppress
@@ -89,10 +90,11 @@ def test_later():
     with suppress(Exception): asyncio.run(acts.awaited())
     image = acts.Image()
     with suppress(Exception): image.pixels
-    acts.fallback(2)
+    with suppress(SystemExit): acts.reported()
+    with suppress(Exception): acts.install()
 
 def test_past_the_cache(monkeypatch):
-    monkeypatch.setattr(acts, "CACHE", None)
+    monkeypatch.setattr(acts, "NEEDED_CACHE", None)
     with suppress(Exception): acts.uncached()
 """
 
@@ -105,7 +107,7 @@ def shop(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "name", ["wrapped", "flagged", "worded", "advised", "generated", "awaited", "uncached"]
+    "name", ["wrapped", "flagged", "worded", "advised", "generated", "awaited", "uncached", "reported"]
 )
 def test_a_missing_package_is_not_asserted(name, shop):
     finding = shop.find("pass", f"_{name}()")
@@ -124,9 +126,8 @@ def test_nor_is_one_that_a_property_needs(shop):
     assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
 
 
-def test_an_error_of_the_code_that_stands_in_for_a_package_is(shop):
-    test = shop.find("pass", "_check(number)").suggested_test
-    assert re.search(r"raises\(ValueError\):\n +(acts.)?fallback\(", test)
+def test_a_command_that_is_named_install_is_tested(shop):
+    assert "pytest.raises(ValueError)" in shop.find("pass", "_install()").suggested_test
 
 
 def test_the_interpreters_path_is_not_asserted(tmp_path):
@@ -135,3 +136,4 @@ def test_the_interpreters_path_is_not_asserted(tmp_path):
     sample.write("test_acts.py", "import acts\ndef test(): acts.command()\n")
     finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find("return None")
     assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
+    assert "or Python's" in finding.unsuggested

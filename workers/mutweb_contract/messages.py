@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
 MAX_MESSAGE_BYTES = 512_000_000
 MAX_TEXT_CHARACTERS = 4000
+#: As torch, CuPy, Triton, JAX and the libraries below them say it.
+NO_GPU_MEMORY = re.compile(
+    r"OutOfMemoryError|(CUDA|HIP|RESOURCE_EXHAUSTED)\b.{0,30}[Oo]ut of memory"
+    r"|STATUS_\w*ALLOC(ATION)?_FAILED|cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY"
+    r"|CUBLAS_STATUS_NOT_INITIALIZED|CUDNN_STATUS_(INTERNAL_ERROR|NOT_INITIALIZED)|valid cuDNN algorithm"
+)
 
 #: The parts of a trial that are no test.
 COLLECTION = "<collection>"
@@ -176,8 +183,8 @@ class Step:
     case: tuple[int, int] | None = None
     #: It failed while a fixture that outlives one test may have been torn down.
     in_wide_teardown: bool = False
-    #: The errors behind the one in `message`.
-    causes: str = ""
+    #: Its error says so, or one behind that. `message` holds only the start of the outermost.
+    lacked_gpu_memory: bool = False
 
 
 @dataclass

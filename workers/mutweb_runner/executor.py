@@ -6,10 +6,10 @@ import threading
 import traceback
 from typing import Any
 
-from mutweb_contract.messages import COLLECTION, EXIT, MAX_TEXT_CHARACTERS, Step, Trial
+from mutweb_contract.messages import COLLECTION, EXIT, MAX_TEXT_CHARACTERS, NO_GPU_MEMORY, Step, Trial
 from mutweb_runner import randomness
 from mutweb_runner.cases import plain_cases
-from mutweb_runner.causes import with_causes
+from mutweb_runner.causes import messages, with_causes
 from mutweb_runner.direct import Direct, is_skip
 from mutweb_runner.items import Bare, Deferred, Items, Test
 from mutweb_runner.journal import JournalWriter
@@ -100,8 +100,7 @@ class Executor:
         self._note_causes(call.excinfo.value)
 
     def _note_causes(self, error: BaseException) -> None:
-        _, *causes = with_causes(error)
-        self._step.causes = self._step.causes or "\n".join(map(_summary, causes))[:MAX_TEXT_CHARACTERS]
+        self._step.lacked_gpu_memory |= bool(NO_GPU_MEMORY.search(messages(with_causes(error))))
 
     def _fail(self, message: str, in_teardown: bool = False) -> None:
         if self._step.id in self._trial.tolerated:

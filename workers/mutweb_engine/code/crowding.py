@@ -1,24 +1,16 @@
 """Jobs share the GPU's memory and time, so a trial that ran short of either is repeated alone."""
 
-import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mutweb_contract.messages import TrialResult
-
-# As torch, CuPy, Triton, JAX and the libraries below them say it.
-_NO_GPU_MEMORY = re.compile(
-    r"OutOfMemoryError|(CUDA|HIP|RESOURCE_EXHAUSTED)\b.{0,30}[Oo]ut of memory"
-    r"|STATUS_\w*ALLOC(ATION)?_FAILED|cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY"
-    r"|CUBLAS_STATUS_NOT_INITIALIZED|CUDNN_STATUS_(INTERNAL_ERROR|NOT_INITIALIZED)|valid cuDNN algorithm"
-)
+from mutweb_contract.messages import NO_GPU_MEMORY, TrialResult
 
 
 def short_of_memory(result: TrialResult) -> set[str]:
     """The steps that failed for it."""
     failed = (step for step in result.steps if step.outcome == "failed")
-    return {step.id for step in failed if _NO_GPU_MEMORY.search(f"{step.message}\n{step.causes}")}
+    return {step.id for step in failed if step.lacked_gpu_memory or NO_GPU_MEMORY.search(step.message)}
 
 
 def may_be_to_blame(result: TrialResult) -> bool:

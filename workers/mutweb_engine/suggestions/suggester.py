@@ -52,7 +52,7 @@ _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", 
 #: The search cannot watch a `sys.argv` that was read or bound on import, so the second check has another.
 _OTHER_OPTIONS = ("-v", "-q", "-x", "-s", "--tb=short")
 _SECRET = re.compile("(?i)token|key|secret|pass|auth|credential")
-_NEEDS_A_PACKAGE = "Its error says that something is not installed, so a test of it may fail elsewhere."
+_NEEDS_A_PACKAGE = "Its error may mean that a package is not installed, so a test of it may fail elsewhere."
 _TROUBLES = {
     "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "one-sided": "On some inputs only one of the two uses files, programs or the network.",
@@ -64,7 +64,7 @@ _TROUBLES = {
     "lacking": _NEEDS_A_PACKAGE,
     "package": _NEEDS_A_PACKAGE,
     "unsteady": "Its result differs from run to run, so a test of it would be flaky.",
-    "path": "Only text that holds the project's own path differs, and a test of that would fail elsewhere.",
+    "path": "Only text that holds the project's own path, or Python's, differs. A test would fail elsewhere.",
     "slow": f"A call of it takes more than {SLOW_SECONDS:g} s, which is too slow for a search.",
     "crash": "Calling it outside its tests ends the interpreter, or uses too much memory.",
     "endless": "On some inputs the mutant is slower or runs without end, and a test of that could hang.",

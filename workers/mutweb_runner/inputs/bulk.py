@@ -15,10 +15,11 @@ from mutweb_runner.startup import COPY
 
 #: A prefix outside a virtual environment is as common a word as `/usr`.
 _INSTALLED = [sys.executable, os.path.dirname(os.__file__), *{sys.prefix} - {sys.base_prefix}]
+PYTHONS_PLACE = re.compile("|".join(re.escape(each) for each in _INSTALLED if each))
 #: An address, a name that is another under pytest, or the place of this machine's Python.
 FLEETING = re.compile(
     rf" at 0x|\b(0x)?(7f|5[56])[0-9a-f]{{10}}\b|(?<![\d.])(1[34]\d{{13}}|9[34]\d{{12}})\b|{SCRIPT_MODULE}"
-    + "".join(f"|{re.escape(each)}" for each in _INSTALLED if each)
+    f"|{PYTHONS_PLACE.pattern}"
 )
 _MOST_BYTES = 300_000
 

@@ -135,6 +135,8 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         if steady_text(text) is None:
             if COPY in text:
                 yield from _with_a_path(value if kind is str else text, about, is_text=kind is str)
+            elif bulk.PYTHONS_PLACE.search(text):
+                yield from _with_a_path(text, about, is_text=False)
             return
         if len(text) <= _LONGEST:
             yield about, "near" if has_floats else "equals", text
