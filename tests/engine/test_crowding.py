@@ -106,13 +106,18 @@ def test_compiling_a_mutant_is_no_timeout_where_the_original_was_cached(sample, 
     assert project.run().status("return None") == "survived"
 
 
+# Only the trials of --verify and --matrix are counted, as the number of others depends on timing.
 TEST_AT_CHOSEN_TIMES = """import os, pathlib
 import lib
+IMPORTED_BY, failed = os.getpid(), []
 def test_plain():
-    assert lib.first(1) == 2
+    if lib.first(1) != 2:
+        failed.append(1)
+        raise AssertionError
 def test_on_the_gpu():
     count = pathlib.Path(os.environ["MEMORY"])
-    if lib.last(1) == 0 or lib.first(1) == 0:
+    is_verifying, is_in_the_matrix = IMPORTED_BY == os.getpid(), bool(failed)
+    if (lib.last(1) == 0 and is_verifying) or (lib.first(1) == 0 and is_in_the_matrix):
         count.write_text(count.read_text() + "x")
         if str(len(count.read_text())) in os.environ["SHORT_AT"].split():
             raise RuntimeError("CUDA out of memory.")
@@ -127,7 +132,7 @@ def beside_a_program(project, tmp_path, short_at, is_first_mutated):
     return project.write("test_lib.py", TEST_AT_CHOSEN_TIMES)
 
 
-@pytest.mark.parametrize(("short_at", "status"), [("2 3", "survived"), ("2 3 4 5", "killed")])
+@pytest.mark.parametrize(("short_at", "status"), [("1 2", "survived"), ("1 2 3 4", "killed")])
 def test_verify_overturns_for_memory_only_if_it_runs_out_again(short_at, status, sample, tmp_path):
     project = beside_a_program(sample(), tmp_path, short_at, is_first_mutated=False)
     assert project.run(verify=True).status("return b - b") == status
