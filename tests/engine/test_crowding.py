@@ -124,9 +124,8 @@ def test_on_the_gpu():
 """
 
 
-def beside_a_program(project, tmp_path, short_at, is_first_mutated):
-    first, last = ("", "  # pragma: no mutate")[:: 1 if is_first_mutated else -1]
-    project.write("lib.py", f"def first(a):\n    return a + a{first}\ndef last(b):\n    return b + b{last}\n")
+def beside_a_program(project, tmp_path, short_at):
+    project.write("lib.py", "def first(a):\n    return a + a\ndef last(b):\n    return b + b\n")
     (tmp_path / "memory").touch()
     project.environment |= {"MEMORY": str(tmp_path / "memory"), "SHORT_AT": short_at}
     return project.write("test_lib.py", TEST_AT_CHOSEN_TIMES)
@@ -134,13 +133,13 @@ def beside_a_program(project, tmp_path, short_at, is_first_mutated):
 
 @pytest.mark.parametrize(("short_at", "status"), [("1 2", "survived"), ("1 2 3 4", "killed")])
 def test_verify_overturns_for_memory_only_if_it_runs_out_again(short_at, status, sample, tmp_path):
-    project = beside_a_program(sample(), tmp_path, short_at, is_first_mutated=False)
+    project = beside_a_program(sample(), tmp_path, short_at)
     assert project.run(verify=True).status("return b - b") == status
 
 
 @pytest.mark.parametrize(("short_at", "killers"), [("1 2", 1), ("1 2 3 4", 2)])
 def test_the_matrix_counts_a_lack_of_memory_only_if_it_comes_again(short_at, killers, sample, tmp_path):
-    project = beside_a_program(sample(), tmp_path, short_at, is_first_mutated=True)
+    project = beside_a_program(sample(), tmp_path, short_at)
     assert len(project.run(matrix=True).find("return a - a").killed_by) == killers
 
 

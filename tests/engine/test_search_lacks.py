@@ -112,7 +112,7 @@ def shop(tmp_path_factory):
 def test_a_missing_package_is_not_asserted(name, shop):
     finding = shop.find("pass", f"_{name}()")
     assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
-    assert "is not installed" in finding.unsuggested
+    assert "a package is not installed" in finding.unsuggested
 
 
 def test_one_that_the_test_takes_away_is(shop):
@@ -121,7 +121,7 @@ def test_one_that_the_test_takes_away_is(shop):
     assert "pytest.raises(ImportError)" in test
 
 
-def test_nor_is_one_that_a_property_needs(shop):
+def test_a_package_that_a_property_misses_is_not_asserted(shop):
     finding = shop.find("pass", "_read()")
     assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
 

@@ -93,8 +93,8 @@ class Fact(NamedTuple):
     #: An expression in which `{}` is the statement's value.
     about: str
     #: "fails" is an exception that the project's own `raise` did not make. "local" is a digest of text that
-    #: holds the project's path, which no test can assert. "bulk" is a value that is too long to assert, and
-    #: "holds" a part that the engine picks from it. "omits" is a passage that only the mutant prints.
+    #: holds the project's path or Python's, which no test can assert. "bulk" is a value that is too long to
+    #: assert, and "holds" a part that the engine picks from it. "omits" is what only the mutant prints.
     kind: Literal[
         "equals", "near", "raises", "fails", "says", "prints", "warns", "local", "bulk", "holds", "omits"
     ]

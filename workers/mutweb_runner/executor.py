@@ -60,8 +60,7 @@ class Executor:
         self._begin_step(bare.deferred.nodeid)
         if failure := self._direct.run_cases(*bare):
             self._step.case = failure[0], len(bare.cases)
-            self._fail(_summary(failure[1]))
-            self._note_causes(failure[1])
+            self._fail_with(failure[1])
         return self._end_step(None)
 
     def _begin_step(self, test: str) -> None:
@@ -77,8 +76,7 @@ class Executor:
         if raised is not None and is_skip(item, raised):
             self._skips += 1
         elif raised is not None:
-            self._fail(_summary(raised), in_teardown=raised is self._direct.teardown_error)
-            self._note_causes(raised)
+            self._fail_with(raised, in_teardown=raised is self._direct.teardown_error)
 
     def _run_through_hooks(self, item: Any, following: Any) -> None:
         self._direct.stand_aside()
@@ -98,6 +96,10 @@ class Executor:
 
     def pytest_exception_interact(self, call: Any) -> None:
         self._note_causes(call.excinfo.value)
+
+    def _fail_with(self, error: BaseException, in_teardown: bool = False) -> None:
+        self._fail(_summary(error), in_teardown)
+        self._note_causes(error)
 
     def _note_causes(self, error: BaseException) -> None:
         self._step.lacked_gpu_memory |= bool(NO_GPU_MEMORY.search(messages(with_causes(error))))
