@@ -11,12 +11,15 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from benchmarks.figures import chart
-from benchmarks.releases import PACKAGES, Package
+from benchmarks.releases import FURTHER_PACKAGES, PACKAGES, Package
 from mutweb_contract.findings import Finding, Status
+from mutweb_engine.effects import Effects, chance
 from mutweb_engine.prediction import JUDGED, MOST_EXAMPLES, Predictor
 
 _RESAMPLES = 1000
 _LINES_A_BLOCK = 20
+#: Survivors, and detected mutants, that a package needs for an AUC.
+_FEWEST_OF_EACH = 5
 
 _Split = tuple[list[Finding], list[Finding]]
 
@@ -26,9 +29,23 @@ class Result:
     package: Package
     trained_on: int
     tested: list[Finding]
-    chances: list[float]
+    #: The classifier's chances.
+    learned: list[float]
+    effects: list[Effects]
     #: What the operator alone predicts: its share of survivors in the same training data.
     baseline: list[float]
+
+    @property
+    def chances(self) -> list[float]:
+        return list(map(chance, self.learned, self.effects))
+
+    @property
+    def chances_without_history(self) -> list[float]:
+        return [chance(None, each) for each in self.effects]
+
+    @property
+    def can_be_scored(self) -> bool:
+        return min(self.survived.count(True), self.survived.count(False)) >= _FEWEST_OF_EACH
 
     @property
     def survived(self) -> list[bool]:
@@ -68,7 +85,9 @@ def evaluate(
         overall = fmean(each.status is Status.SURVIVED for each in training)
         baseline = [fmean(outcomes[each.operator] or [overall]) for each in tested]
         trained_on = min(len(training), MOST_EXAMPLES)
-        results.append(Result(package, trained_on, tested, Predictor(training)(tested), baseline))
+        seen = package.effects(tested)
+        effects = [seen.get(each.id, {}) for each in tested]
+        results.append(Result(package, trained_on, tested, Predictor(training)(tested), effects, baseline))
     return results
 
 
@@ -77,13 +96,14 @@ def main() -> None:
     with chart("calibration", "Predicted chance of surviving", "Share that survived", size=(5, 4.6)) as axes:
         axes.plot([0, 1], [0, 1], ":", color="grey", label="Perfect")
         for name, split in splits.items():
-            results = evaluate(split, PACKAGES)
-            _print_table(name, results)
-            survived = [outcome for result in results for outcome in result.survived]
-            chances = [chance for result in results for chance in result.chances]
+            first, further = evaluate(split, PACKAGES), evaluate(split, FURTHER_PACKAGES)
+            _print_table(name, first)
+            _print_table(f"{name}, further packages", [each for each in further if each.can_be_scored])
+            survived = [outcome for result in first + further for outcome in result.survived]
+            chances = [each for result in first + further for each in result.chances]
             constant = brier_score_loss(survived, [fmean(survived)] * len(survived))
             print(
-                f"\nPredicted {fmean(chances):.1%}, survived {fmean(survived):.1%}. "
+                f"Predicted {fmean(chances):.1%}, survived {fmean(survived):.1%}. "
                 f"Brier score {brier_score_loss(survived, chances):.3f}; best constant {constant:.3f}.\n"
             )
             actual, predicted = calibration_curve(survived, chances, n_bins=10, strategy="quantile")
@@ -91,28 +111,32 @@ def main() -> None:
 
 
 def _print_table(name: str, results: Sequence[Result]) -> None:
-    print(f"| {name} | Trained on | Tested on | Survivors | AUC | 95% interval | Operator alone |")
-    print("|---" * 7 + "|")
+    parts = "Classifier alone | Effects alone | Operator alone"
+    print(f"| {name} | Trained on | Tested on | Survivors | AUC | 95% interval | {parts} |")
+    print("|---" * 9 + "|")
     resampled = [_resampled_aucs(result) for result in results]
     groups = {
         f"{each.package.name} {each.package.later}{' (held out)' * each.package.held_out}": [index]
         for index, each in enumerate(results)
     }
     groups["**Mean, held out**"] = [index for index, each in enumerate(results) if each.package.held_out]
-    groups["**Mean, all**"] = list(range(len(results)))
+    groups[f"**Mean, all {len(results)}**"] = list(range(len(results)))
     for label, members in groups.items():
         group = [results[index] for index in members]
         low, high = np.percentile(np.mean([resampled[index] for index in members], axis=0), [2.5, 97.5])
+        both, *alone = (
+            f"{fmean(roc_auc_score(each.survived, getattr(each, scores)) for each in group):.3f}"
+            for scores in ("chances", "learned", "chances_without_history", "baseline")
+        )
         cells = [
             label,
             f"{group[0].trained_on:,}" if len(group) == 1 else "",
             f"{sum(len(each.tested) for each in group):,}",
             f"{sum(sum(each.survived) for each in group):,}",
-            f"{fmean(roc_auc_score(each.survived, each.chances) for each in group):.2f}",
-            f"{low:.2f} to {high:.2f}",
-            f"{fmean(roc_auc_score(each.survived, each.baseline) for each in group):.2f}",
+            *(both, f"{low:.2f} to {high:.2f}", *alone),
         ]
         print(f"| {' | '.join(cells)} |")
+    print()
 
 
 def _resampled_aucs(result: Result) -> list[float]:
@@ -122,11 +146,12 @@ def _resampled_aucs(result: Result) -> list[float]:
     survived, generator = np.array(result.survived), np.random.default_rng(0)
     if survived.all() or not survived.any():
         raise SystemExit(f"{result.package.name} has only one outcome, and so no AUC.")
+    chances = result.chances
     aucs: list[float] = []
     while len(aucs) < _RESAMPLES:
         times = generator.multinomial(len(blocks), np.full(len(blocks), 1 / len(blocks)))[block_of]
         if times[survived].any() and times[~survived].any():
-            aucs.append(roc_auc_score(survived, result.chances, sample_weight=times))
+            aucs.append(roc_auc_score(survived, chances, sample_weight=times))
     return aucs
 
 

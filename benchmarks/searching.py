@@ -1,13 +1,17 @@
-"""Runs the search for inputs on survivors whose verdicts are known, without judging them again."""
+"""Runs one later stage on mutants whose verdicts are known, without judging them again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from mutweb_contract.findings import Finding
 from mutweb_engine.code.baseline import Baseline
+from mutweb_engine.code.infection import effects_of
 from mutweb_engine.code.job import Job, Suite
+from mutweb_engine.code.profile import Profile
+from mutweb_engine.effects import Effects
 from mutweb_engine.lab import Lab
-from mutweb_engine.mutants import mutants_of
+from mutweb_engine.mutants import Mutant, mutants_of
 from mutweb_engine.project import Project
 from mutweb_engine.request import RunRequest
 from mutweb_engine.sandbox.files import temporary_folder
@@ -17,18 +21,32 @@ from mutweb_worker import confinement
 
 
 def search(request: RunRequest, findings: Sequence[Finding]) -> None:
-    """As the request says, in the sandbox."""
+    """For inputs, as the request says."""
+    with _measured(replace(request, suggest=True), findings) as (job, profile, by_mutant):
+        job.close()
+        suggest(job.suite, profile, by_mutant)
+
+
+def watch(request: RunRequest, findings: Sequence[Finding]) -> dict[str, Effects]:
+    """By id. No verdict is passed on."""
+    with _measured(request, findings) as (job, profile, by_mutant):
+        return {mutant.id: seen for mutant, seen in effects_of(list(by_mutant), job, profile).items()}
+
+
+@contextmanager
+def _measured(
+    request: RunRequest, findings: Sequence[Finding]
+) -> Iterator[tuple[Job, Profile, dict[Mutant, Finding]]]:
+    """After the clean runs, in the sandbox."""
     paths = sorted({finding.path or "" for finding in findings})
     sources = (Source(path, (request.directory / path).read_bytes()) for path in paths)
     mutants = {mutant.id: mutant for source in sources for mutant in mutants_of(source)}
     with temporary_folder("mutweb-") as folder:
-        lab = Lab(confinement.applied_to(replace(request, suggest=True)), Project.of(request), folder)
+        lab = Lab(confinement.applied_to(request), Project.of(request), folder)
         try:
             lab.set_up()
             job = Job(Suite(lab, list(lab.pytest_args)))
-            profile = Baseline(job, paths).measure()
-            job.close()
-            suggest(job.suite, profile, {mutants[finding.id]: finding for finding in findings})
+            yield job, Baseline(job, paths).measure(), {mutants[each.id]: each for each in findings}
         finally:
             lab.stop()
             lab.close(patiently=False)

@@ -31,6 +31,25 @@ SHARED = "*"
 #: is read, or before Python starts.
 Road = Literal["swap", "recollect", "reconfigure", "fresh"]
 
+#: What a mutant would have changed at one place of a clean run. See docs/learning.md.
+Effect = Literal[
+    "loaded",
+    "reached",
+    "stored",
+    "slight",
+    "value",
+    "result",
+    "branch",
+    "raises",
+    "interrupted",
+    "skips",
+    "unknown",
+]
+#: With only these, nothing that a test could see has changed yet.
+QUIET_EFFECTS: frozenset[Effect] = frozenset(["loaded", "reached", "stored"])
+#: One effect of one mutant is reported for no more tests.
+ENOUGH_TESTS = 20
+
 #: Slow to import, and safe to fork until they compute. An optimiser's first use imports torch._dynamo.
 HEAVY_MODULES = ("numpy", "torch", "torch._dynamo", "django.db.migrations", "django.test")
 
@@ -136,6 +155,10 @@ class Trial:
     uses: bool = False
     #: Report the project's functions that run, for the same purpose.
     footprint: bool = False
+    #: On the `fresh` road: the `LineEdit`s of mutants whose effects are worked out from this run's values.
+    followed: list[dict[str, Any]] = field(default_factory=list)
+    #: Begin no test once the steps have taken this long together.
+    most_seconds: float | None = None
 
 
 @dataclass
@@ -185,6 +208,8 @@ class Step:
     in_wide_teardown: bool = False
     #: Its error says so, or one behind that. `message` holds only the start of the outermost.
     lacked_gpu_memory: bool = False
+    #: Each with its mutant's index in `Trial.followed`.
+    effects: list[tuple[int, Effect]] = field(default_factory=list)
 
 
 @dataclass

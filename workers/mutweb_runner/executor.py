@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import traceback
 from typing import Any
@@ -27,6 +28,7 @@ class Executor:
 
     def run(self, trial: Trial, journal: JournalWriter) -> None:
         self._trial, self._journal, self._bare = trial, journal, set(trial.bare)
+        self._seconds_left = math.inf if trial.most_seconds is None else trial.most_seconds
         excluded = set(trial.excluded)
         tests = None if trial.tests is None else self._items.chosen(trial.tests, excluded)
         self._step.whole_suite = tests is None
@@ -36,7 +38,7 @@ class Executor:
             self._wait_for_threads()
 
     def _run(self, test: Test) -> bool:
-        """False when a failure ends the trial."""
+        """False when the trial ends with it."""
         self._begin_step(test.id)
         for item, following in zip(test.items, [*test.items[1:], test.following]):
             if self._trial.seeded:
@@ -69,7 +71,9 @@ class Executor:
 
     def _end_step(self, item: Any) -> bool:
         self._journal.end(self._recorder.finish(self._step, item))
-        return self._step.outcome != "failed" or self._trial.survey or self._trial.keep_going
+        self._seconds_left -= self._step.seconds
+        may_go_on = self._step.outcome != "failed" or self._trial.survey or self._trial.keep_going
+        return may_go_on and self._seconds_left > 0
 
     def _run_directly(self, item: Any, following: Any) -> None:
         raised = self._direct.run(item, following)

@@ -23,7 +23,7 @@ class JournalWriter:
 
     def end(self, step: Step) -> None:
         """Goes out with whatever comes next."""
-        if step.outcome == "passed" and not (step.reads or step.trace or step.whole_suite):
+        if step.outcome == "passed" and not (step.reads or step.trace or step.whole_suite or step.effects):
             # Most steps are this plain, and encoding them in full takes as long as a small test.
             self._unsent += b'%s{"id":%s,"seconds":%f}\n' % (_STEP, encode(step.id)[:-1], step.seconds)
         else:

@@ -6,15 +6,18 @@ import os
 import re
 from collections.abc import Iterator
 from time import perf_counter, process_time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from mutweb_contract.messages import Step, Trace, Trial
+from mutweb_contract.messages import LineEdit, Step, Trace, Trial
 from mutweb_runner import database, tracer
 from mutweb_runner.footprint import Footprint
 from mutweb_runner.journal import JournalWriter
 from mutweb_runner.state import StateWatch
+
+if TYPE_CHECKING:
+    from mutweb_runner.infection.following import Follower
 
 _PYTESTS_OWN = ("_pytest.tmpdir", "_pytest.fixtures", "_pytest.cacheprovider", "_pytest.legacypath")
 # Held in a tuple, where tools that freeze time do not look for clocks to replace.
@@ -33,6 +36,7 @@ class Recorder:
         self._is_pristine = True
         self._tracer: tracer.Tracer | None = None
         self._footprint: Footprint | None = None
+        self._follower: Follower | None = None
         self._watching = False
         self._survey = False
         self._request: Any = None
@@ -54,6 +58,11 @@ class Recorder:
         elif trial.footprint:
             self._footprint = Footprint(journal.ran)
             self._footprint.start()
+        elif trial.followed:
+            # Few trials need it, and every fork would pay for its memory.
+            from mutweb_runner.infection.loading import follow
+
+            self._follower = follow([LineEdit(**edit) for edit in trial.followed])
 
     def files_run_so_far(self) -> list[str]:
         self._events |= self._tracer.take() if self._tracer else set()
@@ -75,6 +84,8 @@ class Recorder:
         self._is_pristine &= item is None
         if self._footprint:
             self._footprint.check()
+        if self._follower:
+            step.effects = self._follower.take()
         if self._tracer:
             events = self._events.union(self._tracer.take(), *map(self._wide_fixtures.__getitem__, fixtures))
             step.trace, self._events = tracer.summarise(events), set()

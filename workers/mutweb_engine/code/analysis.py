@@ -11,6 +11,7 @@ from mutweb_engine.catalog import RULES
 from mutweb_engine.code.baseline import Baseline
 from mutweb_engine.code.bench import BATCH_SIZE, Bench
 from mutweb_engine.code.findings import Findings, rank_down_inert_expressions
+from mutweb_engine.code.forecast import Forecast
 from mutweb_engine.code.job import Job, Suite
 from mutweb_engine.code.matrix import mark_redundant
 from mutweb_engine.code.reuse.recall import Recall
@@ -66,7 +67,8 @@ def run(lab: Lab) -> Report:
         writer = Findings(lab, profile, changed)
         recall = Recall(jobs[0], profile, lab.request.verdicts) if lab.request.verdicts and mutants else None
         bench.verdicts |= recall.verdicts(mutants) if recall else {}
-        bench.judge(mutants, writer.survival_chances)
+        forecast = Forecast(jobs[0], profile, writer)
+        bench.judge(mutants, forecast.after_watching)
         verification = bench.verify() if lab.request.verify else None
         grounds = recall and recall.keep(
             bench.verdicts, overturned=verification.wrong if verification else ()
@@ -95,7 +97,7 @@ def run(lab: Lab) -> Report:
 
         suggest(suite, profile, findings)
     left_out = [mutant for mutant, finding in findings.items() if finding.status is Status.SKIPPED]
-    for mutant, chance in writer.survival_chances(left_out).items():
+    for mutant, chance in forecast.chances(left_out).items():
         findings[mutant].measures["survival_chance"] = chance
     for mutant in left_out if bench.sampled else ():
         findings[mutant].measures[sampling.LEFT_TO_CHANCE] = 1

@@ -1,13 +1,13 @@
 """Writes a code mutant and its verdict as a finding."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 
 from mutweb_contract import evidence, sampling
 from mutweb_contract.findings import DETECTED, Finding, Status
 from mutweb_engine.code.coverage_features import CoverageFeatures
 from mutweb_engine.code.profile import Profile
-from mutweb_engine.code.trials import Verdict, covering_tests
+from mutweb_engine.code.trials import Verdict
 from mutweb_engine.lab import Lab
 from mutweb_engine.mutants import Mutant
 from mutweb_engine.survivors.appeal import INERT_EXPRESSION
@@ -19,7 +19,6 @@ class Findings:
     def __init__(self, lab: Lab, profile: Profile, changed: Mapping[str, set[int] | None]) -> None:
         self._profile = profile
         self._changed = changed
-        self._predict = lab.request.steering.predict
         self._coverage_features = CoverageFeatures(lab, profile)
 
     def of(self, mutant: Mutant, verdict: Verdict) -> Finding:
@@ -54,18 +53,6 @@ class Findings:
             finding.evidence.append(evidence.tests("Tests that ran it", shown, len(verdict.covered_by)))
             label_survivor(finding, mutant)
         return finding
-
-    def survival_chances(self, mutants: Sequence[Mutant]) -> dict[Mutant, float]:
-        """For those that tests reach; empty when there is nothing to predict from."""
-        if not self._predict:
-            return {}
-        covering = {
-            mutant: covering_tests(self._profile, mutant) for mutant in mutants if not mutant.suppressed
-        }
-        unjudged = {
-            m: self.of(m, Verdict(Status.SKIPPED, covered_by=tests)) for m, tests in covering.items() if tests
-        }
-        return dict(zip(unjudged, self._predict(list(unjudged.values())), strict=False)) if unjudged else {}
 
 
 def label_survivor(finding: Finding, mutant: Mutant) -> None:

@@ -106,6 +106,10 @@ def time_limit(clean_seconds: float) -> float:
     return _TIME_FACTOR * clean_seconds + _TIME_MARGIN_SECONDS
 
 
+def memory_limit(profile: Profile) -> int:
+    return _MEMORY_FACTOR * profile.peak_memory + _MEMORY_MARGIN_BYTES
+
+
 def reaching_steps(profile: Profile, mutant: Mutant) -> list[str]:
     return profile.coverage.reaching(
         mutant.path, mutant.reach if profile.python >= (3, 10) else mutant.wide_reach
@@ -157,7 +161,7 @@ def run_trial(
         tolerated=list(profile.tolerated),
         limits={step: limit(seconds[step]) for step in steps if seconds.get(step, 0) > _BRIEF_SECONDS},
         default_limit=limit(_BRIEF_SECONDS),
-        memory_limit=scale * (_MEMORY_FACTOR * profile.peak_memory + _MEMORY_MARGIN_BYTES),
+        memory_limit=scale * memory_limit(profile),
         swap=vars(line_edit(mutant)) if mutant and road == "swap" else None,
         trace=sorted(profile.coverage.files) if trace else None,
         watch=watch,

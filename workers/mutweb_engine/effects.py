@@ -1,0 +1,59 @@
+"""Moves a mutant's learned chance of surviving by what it would have changed in a clean run."""
+
+import math
+from collections.abc import Mapping
+
+from mutweb_contract.messages import ENOUGH_TESTS, QUIET_EFFECTS, Effect
+
+#: For each effect, the tests in which it was seen.
+Effects = Mapping[Effect, int]
+
+#: In log-odds. `python -m benchmarks.effect_weights` fits them.
+WEIGHTS = {
+    "always": -0.06,
+    "branch": -0.76,
+    "interrupted": 0.61,
+    "learned": 0.68,
+    "no change": 3.54,
+    "not reached": 3.07,
+    "only stored": 1.58,
+    "raises": -2.59,
+    "result": -0.95,
+    "skips": 0.00,
+    "slight": 0.28,
+    "stored": 0.71,
+    "tests": -0.20,
+    "unknown": -0.21,
+    "value": -0.54,
+}
+#: Stands in for the learned chance where too few verdicts are stored.
+USUAL_CHANCE = 0.2
+#: Keeps the odds of a chance of 0 or 1 finite.
+_DOUBT = 0.01
+
+
+def is_quiet(effects: Effects) -> bool:
+    return QUIET_EFFECTS.issuperset(effects)
+
+
+def chance(learned: float | None, effects: Effects) -> float:
+    log_odds = sum(WEIGHTS[sign] * size for sign, size in signs(learned, effects).items())
+    return 1 / (1 + math.exp(-log_odds))
+
+
+def signs(learned: float | None, effects: Effects) -> dict[str, float]:
+    prior = USUAL_CHANCE if learned is None else learned
+    found = {"always": 1.0, "learned": math.log((prior + _DOUBT) / (1 - prior + _DOUBT))}
+    if not effects:
+        return found
+    if is_quiet(effects):
+        kind = (
+            "only stored" if "stored" in effects else "no change" if "reached" in effects else "not reached"
+        )
+        return found | {kind: 1.0}
+    tests = max(count for effect, count in effects.items() if effect not in QUIET_EFFECTS)
+    return (
+        found
+        | dict.fromkeys(effects.keys() - {"loaded", "reached"}, 1.0)
+        | {"tests": math.log(min(tests, ENOUGH_TESTS))}
+    )
