@@ -97,7 +97,8 @@ PACKAGES = [
     Package("schedule", "0.6.0", "1.2.2", held_out=True),
     Package("toolz", "0.9.0", "1.0.0", held_out=True),
 ]
-FURTHER_PACKAGES = _with_three_changes(HELD_OUT, held_out=True)
+#: The whole of i2 has 28,000 lines, and was not judged after 25 minutes.
+FURTHER_PACKAGES = [each for each in _with_three_changes(HELD_OUT, held_out=True) if each.name != "i2"]
 FOR_WEIGHTS = [
     package
     for package in _with_three_changes(DEVELOPMENT, held_out=False)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mutweb_contract.findings import Finding
 from mutweb_engine.code.baseline import Baseline
+from mutweb_engine.code.forecast import WATCHING_SHARE
 from mutweb_engine.code.infection import effects_of
 from mutweb_engine.code.job import Job, Suite
 from mutweb_engine.code.profile import Profile
@@ -15,6 +16,7 @@ from mutweb_engine.mutants import Mutant, mutants_of
 from mutweb_engine.project import Project
 from mutweb_engine.request import RunRequest
 from mutweb_engine.sandbox.files import temporary_folder
+from mutweb_engine.settings import Settings
 from mutweb_engine.source import Source
 from mutweb_engine.suggestions.suggester import suggest
 from mutweb_worker import confinement
@@ -28,9 +30,12 @@ def search(request: RunRequest, findings: Sequence[Finding]) -> None:
 
 
 def watch(request: RunRequest, findings: Sequence[Finding]) -> dict[str, Effects]:
-    """By id. No verdict is passed on."""
+    """By id, within the share of the default budget that a change gives it. No verdict is passed on."""
+    seconds = WATCHING_SHARE * Settings().budget
     with _measured(request, findings) as (job, profile, by_mutant):
-        return {mutant.id: seen for mutant, seen in effects_of(list(by_mutant), job, profile).items()}
+        return {
+            mutant.id: seen for mutant, seen in effects_of(list(by_mutant), job, profile, seconds).items()
+        }
 
 
 @contextmanager

@@ -56,6 +56,20 @@ SHOP = """\
             pass
     def check(limit):
         return int("x" + limit, 10)
+    def ratio(a, b):
+        return a / b
+    def doubled(n):
+        total = n + 1
+        total *= 2
+        return total
+    def are_twins(stack):
+        return stack.pop() == stack.pop()
+    def is_small(n):
+        return n < 300
+    def tiny(n):
+        return 10 ** -n
+    def padding(n):
+        return len(b" " * (n + 1))
     """
 SHOP_TESTS = """\
     import pytest
@@ -66,6 +80,10 @@ SHOP_TESTS = """\
     def test_cart(): shop.Cart().add(0)
     def test_check():
         with pytest.raises(ValueError): shop.check("1")
+        with pytest.raises(ZeroDivisionError): shop.ratio(1, 0)
+    def test_others():
+        shop.doubled(1), shop.are_twins([1, 2]), shop.tiny(10**9), shop.padding(10**6)
+        for n in range(400): shop.is_small(n)
     """
 EXPECTED = {
     (5, "if kilos >= 30:"): {"reached": 2},
@@ -87,6 +105,12 @@ EXPECTED = {
     (22, "pass"): {"reached": 1},
     (23, "return None"): {"reached": 1, "skips": 1},
     (27, 'return int("XXx" + limit, 10)'): {"interrupted": 1},
+    (29, "return a * b"): {"unknown": 1},
+    (31, "total = n - 1"): {"reached": 1, "stored": 1, "value": 1},
+    (35, "return stack.pop() != stack.pop()"): {"reached": 1, "result": 1},
+    (37, "return n <= 300"): {"reached": 1, "unwatched": 1},
+    (39, "return 10 ** n"): {"reached": 1, "unknown": 1},
+    (41, 'return len(b" " * (n - 1))'): {"reached": 1, "unknown": 1},
 }
 
 
@@ -188,12 +212,66 @@ def test_a_hot_loop_does_not_hide_the_code_after_it(sample):
     assert found[5, "return found + 1"]["result"] == 1
 
 
-def test_a_large_tensor_is_not_computed_again(sample):
-    code = "def shifted(x):\n    return x + 1\ndef scaled(x):\n    return x * 1\n"
-    tests = "import torch\ndef test(): shop.shifted(torch.ones(200_000)); shop.scaled(torch.zeros(3))\n"
+def test_tensors_are_neither_changed_nor_drawn_nor_computed_again_if_large(sample):
+    code = """\
+        import torch
+        def shifted(x):
+            return x + 1
+        def scaled(x):
+            return x * 1
+        def noisy(x, clip):
+            x += torch.rand(1 + 1) * 0
+            return clip and torch.relu_(x)
+        """
+    tests = """\
+        import torch
+        def test():
+            torch.manual_seed(0), torch.rand(2)
+            drawn, x = torch.rand(1), -torch.ones(2)
+            torch.manual_seed(0), shop.noisy(x, False)
+            assert (x.tolist(), torch.rand(1)) == ([-1, -1], drawn)
+            shop.shifted(torch.ones(200_000)), shop.scaled(torch.zeros(3))
+        """
     found = effects_in(shop(sample, code, tests))
-    assert "unknown" in found[2, "return x - 1"]
-    assert is_quiet(found[4, "return x * 2"])
+    assert "unknown" in found[3, "return x - 1"]
+    assert is_quiet(found[5, "return x * 2"])
+    assert "raises" not in found[7, "pass"]
+
+
+def test_an_operand_that_the_original_skips_drains_and_makes_nothing(sample):
+    code = """\
+        def read(flag, inbox, base):
+            return flag and list(inbox), flag and "".join(inbox), flag and type("Kid", (base,), {})
+        def is_big(n):
+            return n > 5
+        """
+    tests = """\
+        class Inbox:
+            mail = ["a"]
+            def __iter__(self): yield self.mail.pop()
+        def test():
+            shop.read(False, Inbox(), Inbox)
+            assert Inbox.mail == ["a"] and not (Inbox.__subclasses__() or shop.is_big(1))
+        """
+    # No change is claimed only of a test that passed.
+    assert effects_in(shop(sample, code, tests))[4, "return n >= 5"] == {"loaded": 1, "reached": 1}
+
+
+def test_a_table_that_is_read_often_does_not_end_the_run(sample):
+    rows = "".join(f'        "k{n}": ({n}, {n + 1}, "v{n}"),\n' for n in range(190))
+    code = f"def table():\n    return {{\n{rows}    }}\ndef last(n):\n    return n + 1\n"
+    tests = "def test_table(): [shop.table() for _ in range(100)]\ndef test_last(): shop.last(1)\n"
+    assert effects_in(shop(sample, code, tests))[195, "return n - 1"]["result"] == 1
+
+
+def test_tests_that_leave_their_copy_are_not_watched(sample, monkeypatch, tmp_path):
+    project, lock = changed_shop(sample, monkeypatch), tmp_path / "lock"
+    project.write("test_z.py", f"def test_lock(): open({str(lock)!r}, 'w').close()\n").commit()
+    monkeypatch.setattr("mutweb_engine.lab.Lab.out_of_time", lambda _: True)
+    findings = project.run(base="HEAD~2", budget_seconds=600).report.findings
+    assert {(each.status, "survival_chance" in each.measures) for each in findings} == {
+        (Status.SKIPPED, False)
+    }
 
 
 def test_evidence_moves_the_chance_the_way_that_it_points():
@@ -242,15 +320,17 @@ def test_what_is_left_out_after_watching_is_labelled_by_it(sample, monkeypatch):
 
 
 def test_watching_stops_at_its_share_of_the_budget(sample, monkeypatch):
-    project = changed_shop(sample, monkeypatch)
-    project.write("test_z.py", "import shop\ndef test_edge(): shop.fee(300)\n").commit()
+    project, slow = changed_shop(sample, monkeypatch), "def test(n): time.sleep(0.2); shop.fee(1)"
+    cases = f"import pytest, shop, time\n@pytest.mark.parametrize('n', range(6))\n{slow}\n"
+    project.write("test_z.py", cases).commit()
     effects_of, seen = forecast.effects_of, {}
 
     def briefly(mutants, job, profile, seconds):
-        seen.update(allowed=seconds, effects=effects_of(mutants, job, profile, 1e-9))
+        seen.update(allowed=seconds, effects=effects_of(mutants, job, profile, 0.9))
         return seen["effects"]
 
     monkeypatch.setattr(forecast, "effects_of", briefly)
+    monkeypatch.setattr("mutweb_engine.lab.Lab.out_of_time", lambda _: True)
     project.run(base="HEAD~2", budget_seconds=600)
     assert 0 < seen["allowed"] <= 60
-    assert {count for effects in seen["effects"].values() for count in effects.values()} == {1}
+    assert max((effects["reached"] for effects in seen["effects"].values()), default=0) < 7

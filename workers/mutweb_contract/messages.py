@@ -35,6 +35,7 @@ Road = Literal["swap", "recollect", "reconfigure", "fresh"]
 Effect = Literal[
     "loaded",
     "reached",
+    "unwatched",
     "stored",
     "slight",
     "value",
@@ -46,7 +47,7 @@ Effect = Literal[
     "unknown",
 ]
 #: With only these, nothing that a test could see has changed yet.
-QUIET_EFFECTS: frozenset[Effect] = frozenset(["loaded", "reached", "stored"])
+QUIET_EFFECTS: frozenset[Effect] = frozenset(["loaded", "reached", "unwatched", "stored"])
 #: One effect of one mutant is reported for no more tests.
 ENOUGH_TESTS = 20
 

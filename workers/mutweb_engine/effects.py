@@ -11,20 +11,28 @@ Effects = Mapping[Effect, int]
 #: In log-odds. `python -m benchmarks.effect_weights` fits them.
 WEIGHTS = {
     "always": -0.06,
-    "branch": -0.76,
+    "branch": -0.75,
     "interrupted": 0.61,
-    "learned": 0.68,
-    "no change": 3.54,
-    "not reached": 3.07,
-    "only stored": 1.58,
-    "raises": -2.59,
-    "result": -0.95,
-    "skips": 0.00,
-    "slight": 0.28,
-    "stored": 0.71,
+    "learned": 0.67,
+    "no change": 3.74,
+    "no change so far": 1.14,
+    "not reached": 3.23,
+    "only stored": 1.72,
+    "raises": -2.57,
+    "result": -0.93,
+    "skips": -0.01,
+    "slight": 0.29,
+    "stored": 0.69,
     "tests": -0.20,
-    "unknown": -0.21,
-    "value": -0.54,
+    "unknown": -0.19,
+    "value": -0.49,
+}
+#: The first that was seen counts.
+_QUIET_SIGNS: dict[Effect, str] = {
+    "unwatched": "no change so far",
+    "stored": "only stored",
+    "reached": "no change",
+    "loaded": "not reached",
 }
 #: Stands in for the learned chance where too few verdicts are stored.
 USUAL_CHANCE = 0.2
@@ -47,13 +55,10 @@ def signs(learned: float | None, effects: Effects) -> dict[str, float]:
     if not effects:
         return found
     if is_quiet(effects):
-        kind = (
-            "only stored" if "stored" in effects else "no change" if "reached" in effects else "not reached"
-        )
-        return found | {kind: 1.0}
+        return found | {next(sign for effect, sign in _QUIET_SIGNS.items() if effect in effects): 1.0}
     tests = max(count for effect, count in effects.items() if effect not in QUIET_EFFECTS)
     return (
         found
-        | dict.fromkeys(effects.keys() - {"loaded", "reached"}, 1.0)
+        | dict.fromkeys(effects.keys() - {"loaded", "reached", "unwatched"}, 1.0)
         | {"tests": math.log(min(tests, ENOUGH_TESTS))}
     )

@@ -32,7 +32,8 @@ class Executor:
         excluded = set(trial.excluded)
         tests = None if trial.tests is None else self._items.chosen(trial.tests, excluded)
         self._step.whole_suite = tests is None
-        self._end_step(None)
+        if not self._end_step(None):
+            return
         order = tests or self._items.whole_suite(excluded, self._bare_cases)
         if all(self._run_bare(test) if isinstance(test, Bare) else self._run(test) for test in order):
             self._wait_for_threads()

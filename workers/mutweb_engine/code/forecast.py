@@ -12,7 +12,7 @@ from mutweb_engine.code.trials import Verdict, covering_tests
 from mutweb_engine.mutants import Mutant
 
 #: Of the time that is left, what watching values may take from judging.
-_WATCHING_SHARE = 0.1
+WATCHING_SHARE = 0.1
 
 
 class Forecast:
@@ -23,7 +23,7 @@ class Forecast:
 
     def after_watching(self, mutants: Sequence[Mutant]) -> dict[Mutant, float]:
         """The same as `chances`, which from now on know what a clean run showed of these mutants."""
-        seconds = _WATCHING_SHARE * (self._lab.seconds_left() or 0)
+        seconds = WATCHING_SHARE * (self._lab.seconds_left() or 0)
         if self._effects is None and seconds > self._profile.collection_seconds:
             self._effects = effects_of(list(self._covered(mutants)), self._job, self._profile, seconds)
         return self.chances(mutants)

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import ast
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from sys import _getframe
 from threading import get_ident
+from time import thread_time
 from types import FrameType
 from typing import Any, NamedTuple
 
 from mutweb_contract.messages import ENOUGH_TESTS, QUIET_EFFECTS, Effect
 from mutweb_runner.infection.origins import UNSET, Origin
-from mutweb_runner.infection.replaying import Replay, Unknown, is_empty, same
-from mutweb_runner.infection.spots import Spot, name_of
+from mutweb_runner.infection.replaying import Replay, Unknown, is_empty, is_large, same
+from mutweb_runner.infection.spots import Spot, name_of, reading_of
 
 #: Evaluations of one whole expression that are looked at in one test.
 MOST_ROUNDS = 100
-#: Past this many values in one test, each whole expression is looked at just once more.
-_MANY_VALUES = 20_000
+#: Of following, in one test. Past the first, each whole expression is looked at just once more.
+_AMPLE_SECONDS, _MOST_SECONDS = 0.2, 0.6
+# Held in a tuple, where tools that freeze time do not look for clocks to replace.
+_CLOCK = (thread_time,)
 
 
 class _Shadow(NamedTuple):
@@ -48,41 +52,39 @@ class Follower:
     def __init__(self) -> None:
         self._spots: dict[str, Spot] = {}
         self._origins: dict[Spot, dict[int, Origin]] = defaultdict(dict)
-        self._mutants_in: dict[Spot, list[int]] = defaultdict(list)
+        self._origins_in: dict[Spot, dict[int, Origin]] = defaultdict(dict)
         #: By file and name, and then by mutant: the real value that was stored last, and the mutant's.
         self._stored: dict[tuple[str, str | None], dict[int, tuple[Any, _Shadow]]] = defaultdict(dict)
         self._tests: Counter[tuple[int, Effect]] = Counter()
         self._settled: set[int] = set()
-        self._busy_threads: set[int] = set()
+        #: The threads that are following a value, and since when.
+        self._busy: dict[int, float] = {}
         self._begin_test()
 
     def watch(self, spots: Iterable[Spot], origins: dict[int, Origin]) -> None:
         self._spots |= {spot.key: spot for spot in spots}
         for mutant, origin in origins.items():
-            self._origins[origin.spot][mutant] = origin
-            self._mutants_in[origin.spot.whole].append(mutant)
+            self._origins[origin.spot][mutant] = self._origins_in[origin.spot.whole][mutant] = origin
 
     def note_loading(self, mutants: Iterable[int]) -> None:
-        self._effects.update((mutant, "loaded") for mutant in mutants)
+        self._report(mutants, "loaded")
+
+    def enter(self, key: str) -> str:
+        """Called before each watched whole expression, with its key, which it hands on."""
+        if key not in self._resting:
+            self._unnoticed(self._begin_round, key, _getframe(1))
+        return key
 
     def note(self, key: str, value: Any) -> Any:
         """Called with the value of each watched expression, which it hands on."""
-        # Comparing values can run watched code.
-        if key not in self._resting and (thread := get_ident()) not in self._busy_threads:
-            self._busy_threads.add(thread)
-            try:
-                self._follow(self._spots[key], value, _getframe(1))
-            except Exception:  # The test must not fail for it.
-                pass
-            finally:
-                self._busy_threads.discard(thread)
+        if key not in self._resting:
+            self._unnoticed(self._follow, key, _getframe(1), value)
         return value
 
     def take(self) -> list[tuple[int, Effect]]:
         """What was seen since the last call."""
-        for unfinished in list(self._rounds.values()):
-            for changes in list(unfinished.changed.values()):
-                self._effects.update((shadow.mutant, "interrupted") for _, shadow in changes)
+        for (_, whole), unfinished in list(self._rounds.items()):
+            self._interrupt(whole, unfinished)
         effects = [each for each in list(self._effects) if self._tests[each] < ENOUGH_TESTS]
         self._tests.update(effects)
         self._settled.update(
@@ -95,52 +97,96 @@ class Follower:
 
     def _begin_test(self) -> None:
         self._effects: set[tuple[int, Effect]] = set()
-        self._rounds: dict[tuple[int, Spot], _Round] = defaultdict(_Round)
-        self._rounds_done: Counter[Spot] = Counter()
+        self._rounds: dict[tuple[int, Spot], _Round] = {}
+        self._rounds_begun: Counter[Spot] = Counter()
         self._resting: set[str] = set()
-        self._values_seen = 0
+        self._seconds = 0.0
 
-    def _follow(self, spot: Spot, value: Any, frame: FrameType) -> None:
-        self._values_seen += 1
-        now = self._rounds[id(frame), spot.whole]
+    def _unnoticed(self, work: Callable[..., None], key: str, *arguments: Any) -> None:
+        # Comparing values can run watched code.
+        if (thread := get_ident()) in self._busy:
+            return
+        self._busy[thread] = _CLOCK[0]()
+        try:
+            work(self._spots[key], *arguments)
+        except Exception:  # The test must not fail for it.
+            pass
+        finally:
+            self._seconds += _CLOCK[0]() - self._busy.pop(thread)
+
+    def _begin_round(self, whole: Spot, frame: FrameType) -> None:
+        if unfinished := self._rounds.pop((id(frame), whole), None):
+            self._interrupt(whole, unfinished)
+        allowed = MOST_ROUNDS if self._seconds < _AMPLE_SECONDS else self._seconds < _MOST_SECONDS
+        if self._rounds_begun[whole] < allowed:
+            self._rounds_begun[whole] += 1
+            self._rounds[id(frame), whole] = _Round()
+        else:
+            self._resting.update(part.key for part in whole.family())
+            self._report(self._origins_in[whole], "unwatched")
+
+    def _interrupt(self, whole: Spot, round_: _Round) -> None:
+        for mutant, origin in self._origins_in[whole].items():
+            has_begun = any(part.key in round_.values for part in origin.spot.family())
+            if has_begun and origin.spot.key not in round_.values:  # What raised is what it changes.
+                self._effects.add((mutant, "unknown"))
+        for changes in round_.changed.values():
+            self._report((shadow.mutant for _, shadow in changes), "interrupted")
+
+    def _report(self, mutants: Iterable[int], effect: Effect) -> None:
+        self._effects.update((mutant, effect) for mutant in mutants)
+
+    def _follow(self, spot: Spot, frame: FrameType, value: Any) -> None:
+        now, file = self._rounds[id(frame), spot.whole], frame.f_code.co_filename
         now.values[spot.key] = value
         if not spot.parent:
-            self._end_round(spot, frame)
-        file = frame.f_code.co_filename
+            del self._rounds[id(frame), spot]
+            if self._rounds_begun[spot] == 1:
+                self._report(self._origins_in[spot], "reached")
+
+        def effect_of(
+            shadow: _Shadow, work_out: Callable[[Replay, Any], Any], **changed: Any
+        ) -> Effect | None:
+            if self._seconds + _CLOCK[0]() - self._busy[get_ident()] > _MOST_SECONDS:
+                return "unwatched"
+            if is_large(value):
+                return "unknown"
+            try:
+                shadow = shadow._replace(
+                    value=work_out(Replay(frame, self._spots, changed, now.values), value)
+                )
+                if same(shadow.value, value):
+                    return None
+                if is_large(shadow.value):
+                    return "unknown"
+                if not spot.parent:
+                    return self._effect_of(spot, value, shadow, file)
+            except Unknown:
+                return "unknown"
+            except (Exception, SystemExit):
+                return "raises"
+            now.changed[spot.parent].append((spot, shadow))
+            return None
 
         def carry(shadow: _Shadow, work_out: Callable[[Replay, Any], Any], **changed: Any) -> None:
-            try:
-                replay = Replay(frame, self._spots, changed, now.values)
-                shadow = shadow._replace(value=work_out(replay, value))
-                if same(shadow.value, value):
-                    return
-                if spot.parent:
-                    now.changed[spot.parent].append((spot, shadow))
-                elif effect := self._effect_of(spot, value, shadow, file):
-                    self._effects.add((shadow.mutant, effect))
-            except Unknown:
-                self._effects.add((shadow.mutant, "unknown"))
-            except Exception:
-                self._effects.add((shadow.mutant, "raises"))
+            if shadow.mutant not in self._settled and (effect := effect_of(shadow, work_out, **changed)):
+                self._effects.add((shadow.mutant, effect))
 
         for mutant, origin in self._origins.get(spot, {}).items():
-            if mutant not in self._settled:
-                carry(_Shadow(mutant), origin.instead)
-                if origin.skips_a_call:
-                    self._effects.add((mutant, "skips"))
-        for real, shadow in list(self._stored.get((file, name_of(spot.node)), {}).values()):
-            if real is value and shadow.mutant not in self._settled:
-                carry(shadow, shadow.read)
+            carry(_Shadow(mutant), origin.instead)
+            if origin.skips_a_call:
+                self._effects.add((mutant, "skips"))
+        for shadow in self._shadows_of(file, spot.node, value):
+            carry(shadow, shadow.read)
         for part, shadow in now.changed.pop(spot, ()):
             carry(shadow, lambda replay, _: replay.value_of(spot.recipe), **{part.key: shadow.value})
+        if spot.augments and (file, name_of(spot.augments)) in self._stored:
+            before = Replay(frame, self._spots).value_of(reading_of(spot.augments))
+            self._report((shadow.mutant for shadow in self._shadows_of(file, spot.augments, before)), "value")
 
-    def _end_round(self, whole: Spot, frame: FrameType) -> None:
-        del self._rounds[id(frame), whole]
-        self._rounds_done[whole] += 1
-        if self._rounds_done[whole] == 1:
-            self._effects.update((mutant, "reached") for mutant in self._mutants_in.get(whole, ()))
-        if self._rounds_done[whole] >= MOST_ROUNDS or self._values_seen > _MANY_VALUES:
-            self._resting.update(part.key for part in whole.family())
+    def _shadows_of(self, file: str, read: ast.expr, value: Any) -> list[_Shadow]:
+        stored = list(self._stored.get((file, name_of(read)), {}).values())
+        return [shadow for real, shadow in stored if real is value]
 
     def _effect_of(self, whole: Spot, real: Any, shadow: _Shadow, file: str) -> Effect | None:
         if whole.effect == "branch":

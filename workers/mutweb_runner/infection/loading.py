@@ -20,7 +20,7 @@ from mutweb_runner.infection.origins import origin_of
 from mutweb_runner.infection.spots import Spot, name_of, spots_of
 from mutweb_runner.startup import COPY
 
-_NOTE = "__mutweb_note__"
+_ENTER, _NOTE = "__mutweb_enter__", "__mutweb_note__"
 
 
 class _Watched(NamedTuple):
@@ -45,7 +45,7 @@ def follow(edits: Sequence[LineEdit]) -> Follower:
         follower.note_loading(found.mutants)
         return found.code
 
-    setattr(builtins, _NOTE, follower.note)
+    vars(builtins).update({_ENTER: follower.enter, _NOTE: follower.note})
     SourceFileLoader.get_code = get_watched_code  # type: ignore[method-assign, assignment]
     return follower
 
@@ -68,13 +68,13 @@ def _watched(file: str, edits: dict[int, LineEdit], follower: Follower) -> _Watc
 def _reached_from(wholes: set[Spot], spots: Collection[Spot]) -> list[Spot]:
     """With the expressions that read what they store, and the parts of all."""
     names = {name for whole in wholes for name in whole.stored_as}
-    readers = {spot.whole for spot in spots if name_of(spot.node) in names}
+    readers = {spot.whole for spot in spots if names & {name_of(spot.node), name_of(spot.augments)}}
     return [part for whole in wholes | readers for part in whole.family()]
 
 
 def _noting(tree: ast.Module, spots: Sequence[Spot]) -> ast.Module:
     """A copy, since recipes are made from the nodes as they are."""
-    keys = {spot.node: spot.key for spot in spots}
+    by_node = {spot.node: spot for spot in spots}
 
     def copied(node: Any) -> Any:
         if isinstance(node, list):
@@ -82,10 +82,14 @@ def _noting(tree: ast.Module, spots: Sequence[Spot]) -> ast.Module:
         if not isinstance(node, ast.AST):
             return node
         copy: Any = ast.copy_location(type(node)(**{k: copied(v) for k, v in ast.iter_fields(node)}), node)
-        if node not in keys:
+        if not (spot := by_node.get(node)):  # type: ignore[call-overload]
             return copy
-        call = ast.Call(ast.Name(_NOTE, ast.Load()), [ast.Constant(keys[node]), copy], [])
-        return ast.copy_location(call, node)
+        key = ast.Constant(spot.key)
+        return ast.copy_location(_call(_NOTE, key if spot.parent else _call(_ENTER, key), copy), node)
 
     module: ast.Module = copied(tree)
     return ast.fix_missing_locations(module)
+
+
+def _call(name: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])

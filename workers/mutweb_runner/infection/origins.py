@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import inspect
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from mutweb_runner.infection.replaying import Replay, Unknown, same
-from mutweb_runner.infection.spots import Spot, name_of, recipe_of
+from mutweb_runner.infection.replaying import Replay, Unknown, is_empty, same
+from mutweb_runner.infection.spots import Spot, name_of, reading_of, recipe_of
 
 #: What a variable or an attribute holds when the statement that sets it is gone.
 UNSET = object()
@@ -29,7 +30,7 @@ def origin_of(old: ast.AST, new: ast.AST, spots: Mapping[ast.AST, Spot]) -> Orig
     if isinstance(old, (ast.Assign, ast.AnnAssign)) and isinstance(new, ast.Pass) and old.value:
         return _unassigned(old.targets[0] if isinstance(old, ast.Assign) else old.target, spots[old.value])
     if isinstance(old, ast.AugAssign) and isinstance(old.op, (ast.Add, ast.Sub, ast.BitOr)):
-        return Origin(spots[old.value], lambda _, value: None if value else value)
+        return Origin(spots[old.value], lambda _, value: value if is_empty(value) else None)
     if old not in spots or not isinstance(new, ast.expr):
         return None
     spot = spots[old]
@@ -40,8 +41,11 @@ def origin_of(old: ast.AST, new: ast.AST, spots: Mapping[ast.AST, Spot]) -> Orig
 
     @cache
     def recipe() -> Any:
-        keys = {ast.dump(part.node): part.key for part in spot.family()}
-        return recipe_of(new, lambda part: keys.get(ast.dump(part)))
+        keys = defaultdict(list)
+        for part in spot.family():
+            keys[ast.dump(part.node)].append(part.key)
+        # Parts with the same text, as in `pop() - pop()`, are matched in their order.
+        return recipe_of(new, lambda part: twins.pop(0) if (twins := keys[ast.dump(part)]) else None)
 
     return Origin(spot, lambda replay, _: replay.value_of(recipe()), _calls_in(new) < _calls_in(old))
 
@@ -53,11 +57,10 @@ def _calls_in(node: ast.AST) -> int:
 def _unassigned(target: ast.expr, value: Spot) -> Origin | None:
     if not name_of(target):
         return None
-    recipe = recipe_of(ast.parse(ast.unparse(target), mode="eval").body, lambda _: None)
 
     def held_before(replay: Replay, _value: Any) -> Any:
         try:
-            return replay.value_of(recipe)
+            return replay.value_of(reading_of(target))
         except (AttributeError, NameError):
             return UNSET
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import decimal
 import math
+import operator
 import os
 import re
 from collections import ChainMap
@@ -12,28 +13,45 @@ from collections.abc import Iterator, Mapping
 from types import BuiltinFunctionType, CodeType, FrameType, MappingProxyType
 from typing import Any
 
-from mutweb_runner.infection.spots import CALL, ITEM, Spot
+from mutweb_runner.infection.spots import CALL, GROW, ITEM, Spot
 
 _SCALARS = (str, bytes, int, float, bool, complex, type(None), type, range, slice, decimal.Decimal)
 _TIMES = (datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
 _CONTAINERS = (tuple, list, dict, set, frozenset, bytearray, MappingProxyType)
 _FIXED = (*_SCALARS, *_TIMES, tuple, frozenset, re.Pattern, re.Match)
-_READING_METHODS = {"get", "count", "index", "keys", "values", "items", "copy", "union", "intersection"}
-_HARMLESS = {
+_READING_METHODS = {"get", "count", "index", "keys", "values", "items", "copy"}
+_SIZED = (str, bytes, *_CONTAINERS)
+#: These do not go through their arguments' items.
+_INSPECTING = {id(each) for each in (len, bool, str, isinstance, issubclass, hasattr, getattr, callable)}
+_COMPUTING = {
     id(function)
     for function in [
-        *(*_SCALARS, *_TIMES, *_CONTAINERS),
-        *(len, min, max, abs, round, sum, sorted, any, all, divmod, pow, ord, chr, hex, format),
-        *(isinstance, issubclass, hasattr, getattr, callable, os.path.join, os.getenv),
+        *(int, float, complex, bytes, range, slice, decimal.Decimal, *_TIMES, tuple, list, set, frozenset),
+        *(
+            min,
+            max,
+            abs,
+            round,
+            sum,
+            sorted,
+            any,
+            all,
+            divmod,
+            ord,
+            chr,
+            hex,
+            format,
+            os.path.join,
+            os.getenv,
+        ),
         *(re.compile, re.match, re.fullmatch, re.search, re.split, re.findall, re.sub, re.escape),
-        *vars(math).values(),
+        *(each for name, each in vars(math).items() if name not in ("factorial", "comb", "perm")),
     ]
 }
-_CALLING_BACK = {id(min), id(max), id(sorted), id(re.sub)}
 #: Items and levels of a value that are compared.
 _MOST_ITEMS, _MOST_LEVELS = 500, 6
-#: Of an array or a tensor. Each mutant would compute, and may keep, a copy.
-_MOST_CELLS = 100_000
+#: Cells, items or bits of a value. Each mutant would compute, and may keep, a copy.
+_LARGE = 100_000
 
 
 class Unknown(Exception):
@@ -41,15 +59,27 @@ class Unknown(Exception):
 
 
 def _call(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-    given = [*arguments, *keywords.values()]
-    is_method = isinstance(function, BuiltinFunctionType) and (
-        type(function.__self__) in _FIXED
-        or (type(function.__self__) in _CONTAINERS and function.__name__ in _READING_METHODS)
+    # A function of torch has the owner None.
+    owner = function.__self__ if isinstance(function, BuiltinFunctionType) else None
+    is_reading = type(owner) in _CONTAINERS and function.__name__ in _READING_METHODS
+    is_method = type(owner) in _FIXED and owner is not None and type(owner) is not type
+    # Any other argument might be called back, or drained.
+    has_plain_arguments = all(
+        type(each) in (*_FIXED, *_CONTAINERS, re.RegexFlag) and not callable(each)
+        for each in [*arguments, *keywords.values()]
     )
-    calls_back = (is_method or id(function) in _CALLING_BACK) and any(map(callable, given))
-    if calls_back or not (is_method or id(function) in _HARMLESS):
+    is_computing = has_plain_arguments and (is_method or id(function) in _COMPUTING)
+    if not (id(function) in _INSPECTING or is_computing or is_reading):
         raise Unknown
     return function(*arguments, **keywords)
+
+
+def _grow(operation: str, left: Any, right: Any) -> Any:
+    for one, times in [(left, right), (right, left)] if operation == "mul" else [(left, right)]:
+        repeats = type(one) in _SIZED if operation == "mul" else type(one) is int
+        if repeats and type(times) is int and times * _size(one) > _LARGE:
+            raise Unknown
+    return getattr(operator, operation)(left, right)
 
 
 def _item(container: Any, key: Any) -> Any:
@@ -63,12 +93,22 @@ def _is_array(value: Any) -> bool:
     return hasattr(type(value), "__array__") and hasattr(type(value), "shape")
 
 
+def _size(value: Any) -> int:
+    if _is_array(value):
+        return int(math.prod(value.shape))
+    return len(value) if type(value) in _SIZED else value.bit_length() if type(value) is int else 1
+
+
+def is_large(value: Any) -> bool:
+    return _size(value) > _LARGE
+
+
 class Replay:
     """The names of a recipe. A part that the run skipped, as after `and`, is worked out when needed."""
 
     def __init__(self, frame: FrameType, spots: Mapping[str, Spot], *values: dict[str, Any]) -> None:
         self._frame, self._spots = frame, spots
-        self._values = ChainMap(*values, {CALL: _call, ITEM: _item})
+        self._values = ChainMap(*values, {CALL: _call, ITEM: _item, GROW: _grow})
 
     def value_of(self, recipe: CodeType | None) -> Any:
         if recipe is None:
@@ -83,7 +123,7 @@ class Replay:
         else:
             value = self._frame.f_locals[name]
         # Reading an iterator would use it up.
-        if isinstance(value, Iterator) or (_is_array(value) and math.prod(value.shape) > _MOST_CELLS):
+        if isinstance(value, Iterator) or (_is_array(value) and is_large(value)):
             raise Unknown
         return value
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import copy
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from types import CodeType
 
 from mutweb_contract.messages import Effect
@@ -18,7 +19,9 @@ _PLAIN = (
     *(ast.Name, ast.Constant),
 )
 _NO_VALUES = ("annotation", "returns", "pattern", "type_params")
-CALL, ITEM = "<call>", "<item>"
+_MANGLED = re.compile(r"__\w*(?<!__)")
+_GROWING = {ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
+CALL, ITEM, GROW = "<call>", "<item>", "<grow>"
 
 
 @dataclass(eq=False)
@@ -30,6 +33,8 @@ class Spot:
     #: Of a whole one: what a change of its value changes, and the variables or attributes that get it.
     effect: Effect = "value"
     stored_as: list[str] = field(default_factory=list)
+    #: Of the `y` in `x += y`: the `x`, which is read although no expression names it.
+    augments: ast.expr | None = None
 
     @cached_property
     def key(self) -> str:
@@ -40,7 +45,8 @@ class Spot:
     def recipe(self) -> CodeType | None:
         """Works out its value from those of its parts."""
         keys = {part.node: part.key for part in self.parts}
-        return recipe_of(self.node, keys.get) if isinstance(self.node, _PLAIN) else None
+        is_mangled = _MANGLED.fullmatch(name_of(self.node) or "")
+        return recipe_of(self.node, keys.get) if isinstance(self.node, _PLAIN) and not is_mangled else None
 
     @cached_property
     def whole(self) -> Spot:
@@ -52,7 +58,7 @@ class Spot:
             yield from part.family()
 
 
-def name_of(node: ast.AST) -> str | None:
+def name_of(node: ast.AST | None) -> str | None:
     """Of a variable or an attribute."""
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
 
@@ -74,6 +80,7 @@ def spots_of(tree: ast.Module) -> dict[ast.AST, Spot]:
                         around.parts.append(spot)
                     else:
                         spot.effect, spot.stored_as = _use_of(child, name, node)
+                        spot.augments = node.target if isinstance(node, ast.AugAssign) else None
                     waiting.append((child, spot if isinstance(child, _PLAIN) else None))
                 else:
                     waiting.append((child, None))
@@ -93,14 +100,20 @@ def _use_of(whole: ast.expr, place: str, holder: ast.AST) -> tuple[Effect, list[
         defaults = getattr(holder, place)
         parameters = [*holder.posonlyargs, *holder.args] if place == "defaults" else holder.kwonlyargs
         return "value", [parameters[defaults.index(whole) - len(defaults)].arg]
-    if isinstance(holder, (ast.Assign, ast.AnnAssign, ast.NamedExpr)):
+    if isinstance(holder, (ast.Assign, ast.AnnAssign)):
         targets = holder.targets if isinstance(holder, ast.Assign) else [holder.target]
         return "value", list(filter(None, map(name_of, targets)))
     return "value", []
 
 
+@cache
+def reading_of(target: ast.expr) -> CodeType:
+    """The recipe for what the target of an assignment holds."""
+    return recipe_of(ast.parse(ast.unparse(target), mode="eval").body, lambda _: None)
+
+
 def recipe_of(node: ast.expr, key_of: Callable[[ast.expr], str | None]) -> CodeType:
-    """Parts that have a key are looked up. Calls and subscripts go through guards."""
+    """Parts that have a key are looked up. What could act, or make a huge value, goes through a guard."""
 
     class Rewriter(ast.NodeTransformer):
         def visit(self, part: ast.AST) -> ast.AST:
@@ -114,6 +127,10 @@ def recipe_of(node: ast.expr, key_of: Callable[[ast.expr], str | None]) -> CodeT
                 return ast.Call(ast.Name(CALL, ast.Load()), [shell.func, *shell.args], shell.keywords)
             if isinstance(shell, ast.Subscript):
                 return ast.Call(ast.Name(ITEM, ast.Load()), [shell.value, shell.slice], [])
+            if isinstance(shell, ast.BinOp) and (operation := _GROWING.get(type(shell.op))):
+                return ast.Call(
+                    ast.Name(GROW, ast.Load()), [ast.Constant(operation), shell.left, shell.right], []
+                )
             return shell
 
     expression = ast.Expression(Rewriter().visit(node))  # type: ignore[arg-type]
