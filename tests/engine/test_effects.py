@@ -15,6 +15,8 @@ from mutweb_engine.request import RunRequest
 from mutweb_engine.source import Source
 from mutweb_engine.steering import Steering
 
+SO_FAR = {"loaded": 1, "reached": 1, "unwatched": 1}
+
 
 def effects_in(project, python=sys.executable):
     """By the line that each mutant of shop.py makes."""
@@ -130,7 +132,7 @@ def test_other_pythons_show_the_same(sample, python_of, version):
 def expression(draw, depth):
     if not depth:
         return draw.choice(["a", "b", str(draw.randrange(4))])
-    shape = draw.choice(["{} + {}", "{} * {}", "{} < {}", "{} and {}", "min({}, {})", "{} if {} else {}"])
+    shape = draw.choice(["{} + {}", "{} * {}", "{} < {}", "{} and {}", "({}, {})[1]", "{} if {} else {}"])
     return f"({shape.format(*(expression(draw, draw.randrange(depth)) for _ in range(3)))})"
 
 
@@ -147,10 +149,7 @@ def test_where_tests_assert_every_result_effects_agree_with_verdicts(sample):
     judged = [
         each for each in project.run().report.findings if each.status in (Status.KILLED, Status.SURVIVED)
     ]
-    outcomes = [
-        (is_quiet(effects[each.line, each.mutated.strip()].keys() - {"skips"}), each.status)
-        for each in judged
-    ]
+    outcomes = [(is_quiet(effects[each.line, each.mutated.strip()]), each.status) for each in judged]
     assert set(outcomes) == {(True, Status.SURVIVED), (False, Status.KILLED)}
 
 
@@ -196,7 +195,7 @@ def test_no_change_is_claimed_only_when_every_covering_test_passed(sample):
         def test_edge(): assert shop.is_big.__code__.co_names == () and not shop.is_big(9)
         """
     found = effects_in(shop(sample, "def is_big(n):\n    return n > 9\n", tests))
-    assert found[2, "return n >= 9"] is None
+    assert found[2, "return n >= 9"] == SO_FAR
     assert found[2, "return n <= 9"]["result"] == 1
 
 
@@ -241,7 +240,7 @@ def test_tensors_are_neither_changed_nor_drawn_nor_computed_again_if_large(sampl
 def test_an_operand_that_the_original_skips_drains_and_makes_nothing(sample):
     code = """\
         def read(flag, inbox, base):
-            return flag and list(inbox), flag and "".join(inbox), flag and type("Kid", (base,), {})
+            return flag and list(inbox), flag and "a" in inbox, flag and type("Kid", (base,), {})
         def is_big(n):
             return n > 5
         """
@@ -255,6 +254,47 @@ def test_an_operand_that_the_original_skips_drains_and_makes_nothing(sample):
         """
     # No change is claimed only of a test that passed.
     assert effects_in(shop(sample, code, tests))[4, "return n >= 5"] == {"loaded": 1, "reached": 1}
+
+
+def test_an_operand_that_would_hang_is_not_worked_out(sample):
+    code = """\
+        import re, time
+        class Slow:
+            answer = property(lambda _: time.sleep(600))
+        def check(n, text, slow):
+            return n < 9 and sum(range(n)), n < 9 and re.fullmatch("(a+)+", text), n < 9 and slow.answer
+        """
+    found = effects_in(shop(sample, code, "def test(): shop.check(10**12, 'a' * 60 + 'b', shop.Slow())\n"))
+    swapped = [effects for (_, line), effects in found.items() if " or " in line]
+    assert swapped == [{"loaded": 1, "reached": 1, "unknown": 1}] * 3
+
+
+@pytest.mark.parametrize("fixture", ["subprocess.run(['true'])", "time.sleep(1.1)"])
+def test_tests_are_left_out_whose_fixture_starts_a_process_or_is_slow(sample, monkeypatch, fixture):
+    monkeypatch.setattr("benchmarks.searching.WATCHING_SHARE", 2 / 600)
+    tests = f"""\
+        import pytest, subprocess, time
+        @pytest.fixture(scope="session")
+        def wide(): {fixture}
+        def test_first(wide): shop.is_big(1)
+        def test_second(wide): shop.is_big(9)
+        def test_plain(): shop.is_big(2)
+        """
+    found = effects_in(shop(sample, "def is_big(n):\n    return n > 9\n", tests))
+    assert found[2, "return n <= 9"]["result"] == 1
+    assert found[2, "return n >= 9"] == SO_FAR
+
+
+def test_a_test_gets_the_state_that_an_earlier_one_leaves(sample):
+    tests = "sizes = []\ndef test_first(): sizes.append(9)\ndef test_second(): shop.is_big(sizes[0])\n"
+    assert (
+        "result" in effects_in(shop(sample, "def is_big(n):\n    return n > 9\n", tests))[2, "return n >= 9"]
+    )
+
+
+def test_a_file_whose_source_is_read_is_not_watched(sample):
+    tests = "import inspect\ndef test(): inspect.getsource(shop.is_big), shop.is_big(9)\n"
+    assert not any(effects_in(shop(sample, "def is_big(n):\n    return n > 9\n", tests)).values())
 
 
 def test_a_table_that_is_read_often_does_not_end_the_run(sample):
@@ -320,17 +360,17 @@ def test_what_is_left_out_after_watching_is_labelled_by_it(sample, monkeypatch):
 
 
 def test_watching_stops_at_its_share_of_the_budget(sample, monkeypatch):
-    project, slow = changed_shop(sample, monkeypatch), "def test(n): time.sleep(0.2); shop.fee(1)"
+    project, slow = changed_shop(sample, monkeypatch), "def test(n): time.sleep(0.5); shop.fee(1)"
     cases = f"import pytest, shop, time\n@pytest.mark.parametrize('n', range(6))\n{slow}\n"
     project.write("test_z.py", cases).commit()
     effects_of, seen = forecast.effects_of, {}
 
     def briefly(mutants, job, profile, seconds):
-        seen.update(allowed=seconds, effects=effects_of(mutants, job, profile, 0.9))
+        seen.update(allowed=seconds, effects=effects_of(mutants, job, profile, 2.4))
         return seen["effects"]
 
     monkeypatch.setattr(forecast, "effects_of", briefly)
     monkeypatch.setattr("mutweb_engine.lab.Lab.out_of_time", lambda _: True)
     project.run(base="HEAD~2", budget_seconds=600)
     assert 0 < seen["allowed"] <= 60
-    assert max((effects["reached"] for effects in seen["effects"].values()), default=0) < 7
+    assert max(effects["reached"] for effects in seen["effects"].values()) < 7

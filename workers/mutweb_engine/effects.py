@@ -10,22 +10,22 @@ Effects = Mapping[Effect, int]
 
 #: In log-odds. `python -m benchmarks.effect_weights` fits them.
 WEIGHTS = {
-    "always": -0.06,
-    "branch": -0.75,
-    "interrupted": 0.61,
-    "learned": 0.67,
-    "no change": 3.74,
-    "no change so far": 1.14,
-    "not reached": 3.23,
-    "only stored": 1.72,
-    "raises": -2.57,
-    "result": -0.93,
-    "skips": -0.01,
-    "slight": 0.29,
-    "stored": 0.69,
-    "tests": -0.20,
-    "unknown": -0.19,
-    "value": -0.49,
+    "always": 0.16,
+    "branch": -1.02,
+    "interrupted": 0.73,
+    "learned": 0.71,
+    "no change": 3.43,
+    "no change so far": 1.60,
+    "not reached": 3.11,
+    "only stored": 1.50,
+    "raises": -2.67,
+    "result": -1.01,
+    "skips": -0.18,
+    "slight": 0.13,
+    "stored": 0.65,
+    "tests": -0.16,
+    "unknown": -0.60,
+    "value": -0.65,
 }
 #: The first that was seen counts.
 _QUIET_SIGNS: dict[Effect, str] = {

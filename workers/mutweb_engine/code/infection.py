@@ -3,17 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from mutweb_contract.messages import COLLECTION, EXIT, Effect, Trial
+from mutweb_contract.messages import COLLECTION, EXIT, Effect, Trial, function_of
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import Profile
 from mutweb_engine.code.trials import covering_tests, line_edit, memory_limit, time_limit
-from mutweb_engine.effects import Effects, is_quiet
+from mutweb_engine.effects import Effects
 from mutweb_engine.mutants import Mutant
 from mutweb_engine.runner import RunnerLost
 
 #: What preparing one mutant may take before the tests are collected.
 _SECONDS_A_MUTANT = 0.01
-#: The runner stops watching well within the usual limits. A test that is killed could not clean up.
+#: Watched code is slower than traced code.
 _PATIENCE = 4
 
 
@@ -31,18 +31,22 @@ def effects_of(
     }
     followed = list(covering)[: int(most_seconds / 2 / _SECONDS_A_MUTANT)]
     wanted = {test for mutant in followed for test in covering[mutant]}
-    limits = {step: _PATIENCE * time_limit(traced.seconds) for step, traced in profile.traced.items()}
-    limits[COLLECTION] += _PATIENCE * _SECONDS_A_MUTANT * len(followed)
+    unfit = _unfit_tests(profile, most_seconds / 2)
+
+    def limit(seconds: float) -> float:
+        return min(_PATIENCE * time_limit(seconds), most_seconds)
+
+    limits = {step: limit(traced.seconds) for step, traced in profile.traced.items()}
+    limits[COLLECTION] = limit(profile.collection_seconds + _SECONDS_A_MUTANT * len(followed))
     trial = Trial(
         tests=[
-            test
-            for test in profile.tests
-            if (test in wanted or profile.writes[test]) and profile.seconds[test] < most_seconds / 2
+            test for test in profile.tests if test not in unfit and (test in wanted or profile.writes[test])
         ],
         excluded=[*profile.excluded, EXIT],
+        tolerated=list(profile.tolerated),
         limits=limits,
-        default_limit=_PATIENCE * time_limit(0),
-        memory_limit=_PATIENCE * memory_limit(profile),
+        default_limit=limit(0),
+        memory_limit=memory_limit(profile),
         keep_going=True,
         followed=[vars(line_edit(mutant)) for mutant in followed],
         most_seconds=most_seconds,
@@ -57,9 +61,32 @@ def effects_of(
         for index, effect in set(step.effects):
             seen[index][effect] += 1
     finished = {step.id for step in steps if step.outcome != "failed"}
-    return {
-        mutant: seen[index]
-        for index, mutant in enumerate(followed)
-        # A test that was cut short might have shown more.
-        if index in seen and (not is_quiet(seen[index]) or finished.issuperset(covering[mutant]))
-    }
+    found: dict[Mutant, Effects] = {}
+    for index, mutant in enumerate(followed):
+        if finished.issuperset(covering[mutant]):
+            found[mutant] = seen[index]
+        elif seen[index].keys() - {"loaded"}:  # A test that was left out or failed might have shown more.
+            found[mutant] = {**seen[index], "unwatched": 1}
+    return {mutant: effects for mutant, effects in found.items() if effects}
+
+
+def _unfit_tests(profile: Profile, most_seconds: float) -> set[str]:
+    """Those that are slow, or that might leave something behind if a limit stopped them."""
+
+    def is_unfit(test: str) -> bool:
+        trace = profile.traced[test].trace if test in profile.traced else None
+        return not trace or trace.side_effects or trace.unknown or profile.seconds[test] > most_seconds
+
+    unfit = set(filter(is_unfit, profile.tests))
+    # The cause may be a wide fixture that the test built, and that the next to use it would build instead.
+    first_users: dict[tuple[str, str], str] = {}
+    for test in profile.tests:
+        fixtures = [region for region in profile.reads[test] if region.startswith("fixture:")]
+        builders = {
+            first_users.setdefault((fixture, scope), test)
+            for fixture in fixtures
+            for scope in ("", test.partition("::")[0], function_of(test).rpartition("::")[0])
+        }
+        if any(map(is_unfit, builders)):
+            unfit.add(test)
+    return unfit

@@ -130,7 +130,7 @@ class Follower:
             has_begun = any(part.key in round_.values for part in origin.spot.family())
             if has_begun and origin.spot.key not in round_.values:  # What raised is what it changes.
                 self._effects.add((mutant, "unknown"))
-        for changes in round_.changed.values():
+        for changes in list(round_.changed.values()):
             self._report((shadow.mutant for _, shadow in changes), "interrupted")
 
     def _report(self, mutants: Iterable[int], effect: Effect) -> None:

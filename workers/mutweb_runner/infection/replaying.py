@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import datetime
 import decimal
 import math
@@ -20,13 +21,13 @@ _TIMES = (datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
 _CONTAINERS = (tuple, list, dict, set, frozenset, bytearray, MappingProxyType)
 _FIXED = (*_SCALARS, *_TIMES, tuple, frozenset, re.Pattern, re.Match)
 _READING_METHODS = {"get", "count", "index", "keys", "values", "items", "copy"}
-_SIZED = (str, bytes, *_CONTAINERS)
+_SIZED = (str, bytes, range, *_CONTAINERS)
 #: These do not go through their arguments' items.
 _INSPECTING = {id(each) for each in (len, bool, str, isinstance, issubclass, hasattr, getattr, callable)}
 _COMPUTING = {
     id(function)
     for function in [
-        *(int, float, complex, bytes, range, slice, decimal.Decimal, *_TIMES, tuple, list, set, frozenset),
+        *(int, float, complex, range, slice, decimal.Decimal, *_TIMES, tuple, list, set, frozenset),
         *(
             min,
             max,
@@ -58,17 +59,23 @@ class Unknown(Exception):
     """Only running the mutant would tell."""
 
 
+def _is_plain(value: Any) -> bool:
+    """Anything else might be called back or drained, or take long."""
+    return type(value) in (*_FIXED, *_CONTAINERS, re.RegexFlag) and not (callable(value) or is_large(value))
+
+
 def _call(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
     # A function of torch has the owner None.
     owner = function.__self__ if isinstance(function, BuiltinFunctionType) else None
     is_reading = type(owner) in _CONTAINERS and function.__name__ in _READING_METHODS
     is_method = type(owner) in _FIXED and owner is not None and type(owner) is not type
-    # Any other argument might be called back, or drained.
-    has_plain_arguments = all(
-        type(each) in (*_FIXED, *_CONTAINERS, re.RegexFlag) and not callable(each)
-        for each in [*arguments, *keywords.values()]
-    )
-    is_computing = has_plain_arguments and (is_method or id(function) in _COMPUTING)
+    given = [*arguments, *keywords.values()]
+    # A number may be a width, as in `ljust`.
+    is_computing = (
+        not any(type(each) is int and each > _LARGE for each in given)
+        if is_method
+        else id(function) in _COMPUTING
+    ) and all(map(_is_plain, given))
     if not (id(function) in _INSPECTING or is_computing or is_reading):
         raise Unknown
     return function(*arguments, **keywords)
@@ -119,13 +126,39 @@ class Replay:
         if name in self._values:
             value: Any = self._values[name]
         elif name in self._spots:
-            value = self.value_of(self._spots[name].recipe)
+            value = self._of_skipped(self._spots[name])
         else:
             value = self._frame.f_locals[name]
         # Reading an iterator would use it up.
         if isinstance(value, Iterator) or (_is_array(value) and is_large(value)):
             raise Unknown
         return value
+
+    def _of_skipped(self, spot: Spot) -> Any:
+        """The original may have skipped it because it would hang, so only quick work is done."""
+        node = spot.node
+        if isinstance(node, ast.Attribute):
+            owner = self[spot.parts[0].key]
+            is_safe = _is_plain(owner) or node.attr in getattr(owner, "__dict__", ())
+        elif isinstance(node, (ast.BoolOp, ast.IfExp)) or _compares_identities(node):
+            is_safe = True
+        elif isinstance(node, ast.Call):
+            function, *arguments = (self[part.key] for part in spot.parts)
+            is_safe = function is isinstance or (all(map(_is_plain, arguments)) and not _matches(function))
+        else:
+            is_safe = all(_is_plain(self[part.key]) for part in spot.parts)
+        return self.value_of(spot.recipe if is_safe else None)
+
+
+def _matches(function: Any) -> bool:
+    """Even a short text can keep a regular expression busy for years."""
+    return (
+        getattr(function, "__module__", None) == "re" or type(getattr(function, "__self__", 0)) is re.Pattern
+    )
+
+
+def _compares_identities(node: ast.expr) -> bool:
+    return isinstance(node, ast.Compare) and all(isinstance(each, (ast.Is, ast.IsNot)) for each in node.ops)
 
 
 def same(one: Any, other: Any, levels: int = _MOST_LEVELS) -> bool:
