@@ -37,7 +37,10 @@ def effects_of(
         return min(_PATIENCE * time_limit(seconds), most_seconds)
 
     limits = {step: limit(traced.seconds) for step, traced in profile.traced.items()}
-    limits[COLLECTION] = limit(profile.collection_seconds + _SECONDS_A_MUTANT * len(followed))
+    # Collection cannot be left out, so it is not cut short, whatever it may leave behind.
+    limits[COLLECTION] = _PATIENCE * time_limit(
+        profile.collection_seconds + _SECONDS_A_MUTANT * len(followed)
+    )
     trial = Trial(
         tests=[
             test for test in profile.tests if test not in unfit and (test in wanted or profile.writes[test])
