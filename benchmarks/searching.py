@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mutweb_contract.findings import Finding
 from mutweb_engine.code.baseline import Baseline
-from mutweb_engine.code.forecast import WATCHING_SHARE
+from mutweb_engine.code.forecast import WATCHING_SHARE, covering_of
 from mutweb_engine.code.infection import effects_of
 from mutweb_engine.code.job import Job, Suite
 from mutweb_engine.code.profile import Profile
@@ -33,9 +33,8 @@ def watch(request: RunRequest, findings: Sequence[Finding]) -> dict[str, Effects
     """By id, within the share of the default budget that a change gives it. No verdict is passed on."""
     seconds = WATCHING_SHARE * Settings().budget
     with _measured(request, findings) as (job, profile, by_mutant):
-        return {
-            mutant.id: seen for mutant, seen in effects_of(list(by_mutant), job, profile, seconds).items()
-        }
+        effects = effects_of(covering_of(by_mutant, profile), job, profile, seconds)
+    return {mutant.id: seen for mutant, seen in effects.items()}
 
 
 @contextmanager

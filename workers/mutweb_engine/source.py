@@ -1,6 +1,5 @@
 """A Python file as text and as a syntax tree, and edits that change one span of it and no other byte."""
 
-import ast
 import io
 import re
 import tokenize
@@ -11,6 +10,7 @@ from functools import cached_property
 import libcst as cst
 from libcst.metadata import CodePosition, MetadataWrapper, PositionProvider
 
+from mutweb_contract.statements import lines_of as lines_of
 from mutweb_engine.names import Names
 
 MAX_SOURCE_BYTES = 2_000_000
@@ -117,9 +117,3 @@ class Tree:
             before = len("".join(printed[:column].split()))
             column = marks[before] if opens else marks[before - 1] + 1
         return self.source.line_starts[row] + column
-
-
-def lines_of(node: ast.stmt) -> range:
-    """With its decorators."""
-    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
-    return range(first, (node.end_lineno or first) + 1)

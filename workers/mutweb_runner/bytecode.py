@@ -15,6 +15,7 @@ from types import CodeType
 from typing import Any
 
 from mutweb_contract.messages import LineEdit
+from mutweb_contract.statements import lines_of
 
 
 @dataclass
@@ -104,8 +105,7 @@ def _units(node: ast.AST, classes: list[ast.ClassDef]) -> Iterator[_Unit]:
         if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
             # A decorator in parentheses may start below its `@`; that is too rare to be worth a unit.
             if all(decorator.col_offset == child.col_offset + 1 for decorator in child.decorator_list):
-                first_line = min(part.lineno for part in [child, *child.decorator_list])
-                yield _Unit(first_line, child, classes)
+                yield _Unit(lines_of(child)[0], child, classes)
         elif isinstance(child, (ast.Assign, ast.Expr)) and _alone_on_its_lines(child, node):
             yield _Unit(child.lineno, child, classes)
         elif not isinstance(child, ast.expr):

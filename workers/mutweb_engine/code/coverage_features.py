@@ -72,8 +72,8 @@ class CoverageFeatures:
     def _lines_of(self, test: str) -> int:
         """A test that runs few lines is likely to be about those lines."""
         if test not in self._lines_run:
-            step = self._profile.traced.get(test)
-            self._lines_run[test] = sum(map(len, step.trace.lines.values())) if step and step.trace else 0
+            trace = self._profile.trace_of(test)
+            self._lines_run[test] = sum(map(len, trace.lines.values())) if trace else 0
         return self._lines_run[test]
 
     @cached_property

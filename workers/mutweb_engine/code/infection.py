@@ -1,15 +1,18 @@
 """One more clean run, which shows what each mutant would have changed. No verdict rests on it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mutweb_contract.messages import COLLECTION, EXIT, Effect, Trial, function_of
 from mutweb_engine.code.job import Job
 from mutweb_engine.code.profile import Profile
-from mutweb_engine.code.trials import covering_tests, line_edit, memory_limit, time_limit
+from mutweb_engine.code.trials import line_edit, memory_limit, time_limit
 from mutweb_engine.effects import Effects
 from mutweb_engine.mutants import Mutant
 from mutweb_engine.runner import RunnerLost
+
+#: Mutants that wait for a verdict, each with the tests that run it.
+Covering = Mapping[Mutant, Sequence[str]]
 
 #: What preparing one mutant may take before the tests are collected.
 _SECONDS_A_MUTANT = 0.01
@@ -17,19 +20,13 @@ _SECONDS_A_MUTANT = 0.01
 _PATIENCE = 4
 
 
-def effects_of(
-    mutants: Sequence[Mutant], job: Job, profile: Profile, most_seconds: float
-) -> dict[Mutant, Effects]:
+def effects_of(covering: Covering, job: Job, profile: Profile, most_seconds: float) -> dict[Mutant, Effects]:
     """Leaves out those of which nothing is known."""
     if job.suite.exclusive:  # What they left outside the copy, if this run broke them, could change verdicts.
         return {}
-    covering = {
-        mutant: tests
-        for mutant in mutants
-        # A compiler such as numba could not read the watched code.
-        if not profile.coverage.introspected(mutant.path) and (tests := covering_tests(profile, mutant))
-    }
-    followed = list(covering)[: int(most_seconds / 2 / _SECONDS_A_MUTANT)]
+    # A compiler such as numba could not read the watched code.
+    watchable = [mutant for mutant in covering if not profile.coverage.introspected(mutant.path)]
+    followed = watchable[: int(most_seconds / 2 / _SECONDS_A_MUTANT)]
     wanted = {test for mutant in followed for test in covering[mutant]}
     unfit = _unfit_tests(profile, most_seconds / 2)
 
@@ -77,7 +74,7 @@ def _unfit_tests(profile: Profile, most_seconds: float) -> set[str]:
     """Those that are slow, or that might leave something behind if a limit stopped them."""
 
     def is_unfit(test: str) -> bool:
-        trace = profile.traced[test].trace if test in profile.traced else None
+        trace = profile.trace_of(test)
         return not trace or trace.side_effects or trace.unknown or profile.seconds[test] > most_seconds
 
     unfit = set(filter(is_unfit, profile.tests))

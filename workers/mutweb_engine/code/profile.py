@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mutweb_contract.messages import COLLECTION, EXIT, SHARED, Road, Step, function_of
+from mutweb_contract.messages import COLLECTION, EXIT, SHARED, Road, Step, Trace, function_of
 
 RED = "fails without any mutant"
 FLAKY = "is flaky: it passes and fails without any mutant"
@@ -123,6 +123,9 @@ class Profile:
     def collection_seconds(self) -> float:
         return self.seconds[COLLECTION]
 
+    def trace_of(self, test: str) -> Trace | None:
+        return self.traced[test].trace if test in self.traced else None
+
     def needs(self, test: str) -> list[str]:
         """The earlier tests that leave state which this one can see."""
         if test not in self._needs:
@@ -132,7 +135,7 @@ class Profile:
 
     def may_fail_by_chance(self, test: str, road: Road) -> bool:
         """Drawing from a generator changes shared state. A `swap` fork inherits the project's own."""
-        trace = self.traced[test].trace if test in self.traced else None
+        trace = self.trace_of(test)
         inherited = road == "swap" and not self.has_unseeded_generators and trace and not trace.side_effects
         return SHARED in self.writes.get(test, ()) and not inherited
 

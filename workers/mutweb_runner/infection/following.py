@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from sys import _getframe
 from threading import get_ident
 from time import thread_time
@@ -37,6 +38,10 @@ class _Shadow(NamedTuple):
         if self.value is UNSET:
             raise NameError
         return self.value
+
+
+#: A mutant, how its value follows from the real one, and the parts that it has changed so far.
+_Departure = tuple[_Shadow, Callable[[Replay, Any], Any], dict[str, Any]]
 
 
 @dataclass
@@ -143,46 +148,49 @@ class Follower:
             del self._rounds[id(frame), spot]
             if self._rounds_begun[spot] == 1:
                 self._report(self._origins_in[spot], "reached")
-
-        def effect_of(
-            shadow: _Shadow, work_out: Callable[[Replay, Any], Any], **changed: Any
-        ) -> Effect | None:
-            if self._seconds + _CLOCK[0]() - self._busy[get_ident()] > _MOST_SECONDS:
-                return "unwatched"
-            if is_large(value):
-                return "unknown"
-            try:
-                shadow = shadow._replace(
-                    value=work_out(Replay(frame, self._spots, changed, now.values), value)
-                )
-                if same(shadow.value, value):
-                    return None
-                if is_large(shadow.value):
-                    return "unknown"
-                if not spot.parent:
-                    return self._effect_of(spot, value, shadow, file)
-            except Unknown:
-                return "unknown"
-            except (Exception, SystemExit):
-                return "raises"
-            now.changed[spot.parent].append((spot, shadow))
-            return None
-
-        def carry(shadow: _Shadow, work_out: Callable[[Replay, Any], Any], **changed: Any) -> None:
-            if shadow.mutant not in self._settled and (effect := effect_of(shadow, work_out, **changed)):
-                self._effects.add((shadow.mutant, effect))
-
-        for mutant, origin in self._origins.get(spot, {}).items():
-            carry(_Shadow(mutant), origin.instead)
-            if origin.skips_a_call:
-                self._effects.add((mutant, "skips"))
-        for shadow in self._shadows_of(file, spot.node, value):
-            carry(shadow, shadow.read)
-        for part, shadow in now.changed.pop(spot, ()):
-            carry(shadow, lambda replay, _: replay.value_of(spot.recipe), **{part.key: shadow.value})
+        for shadow, work_out, changed in self._departures(spot, value, now, file):
+            if shadow.mutant not in self._settled:
+                replay = Replay(frame, self._spots, changed, now.values)
+                if effect := self._carry(shadow, partial(work_out, replay, value), spot, now, file):
+                    self._effects.add((shadow.mutant, effect))
         if spot.augments and (file, name_of(spot.augments)) in self._stored:
             before = Replay(frame, self._spots).value_of(reading_of(spot.augments))
             self._report((shadow.mutant for shadow in self._shadows_of(file, spot.augments, before)), "value")
+
+    def _departures(self, spot: Spot, value: Any, now: _Round, file: str) -> Iterator[_Departure]:
+        """The mutants that begin at this spot, that changed what it reads, or that changed a part of it."""
+        for mutant, origin in self._origins.get(spot, {}).items():
+            yield _Shadow(mutant), origin.instead, {}
+            if origin.skips_a_call:
+                self._effects.add((mutant, "skips"))
+        for shadow in self._shadows_of(file, spot.node, value):
+            yield shadow, shadow.read, {}
+        for part, shadow in now.changed.pop(spot, ()):
+            yield shadow, lambda replay, _: replay.value_of(spot.recipe), {part.key: shadow.value}
+
+    def _carry(
+        self, shadow: _Shadow, work_out: Callable[[], Any], spot: Spot, now: _Round, file: str
+    ) -> Effect | None:
+        """None where the mutant's value is the real one, or is handed on to the expression around."""
+        real = now.values[spot.key]
+        if self._seconds + _CLOCK[0]() - self._busy[get_ident()] > _MOST_SECONDS:
+            return "unwatched"
+        if is_large(real):
+            return "unknown"
+        try:
+            shadow = shadow._replace(value=work_out())
+            if same(shadow.value, real):
+                return None
+            if is_large(shadow.value):
+                return "unknown"
+            if not spot.parent:
+                return self._effect_of(spot, real, shadow, file)
+        except Unknown:
+            return "unknown"
+        except (Exception, SystemExit):
+            return "raises"
+        now.changed[spot.parent].append((spot, shadow))
+        return None
 
     def _shadows_of(self, file: str, read: ast.expr, value: Any) -> list[_Shadow]:
         stored = list(self._stored.get((file, name_of(read)), {}).values())

@@ -17,7 +17,7 @@ from mutweb_contract.messages import LineEdit
 from mutweb_runner.infection.following import Follower
 from mutweb_runner.infection.locating import Locator
 from mutweb_runner.infection.origins import origin_of
-from mutweb_runner.infection.spots import Spot, name_of, spots_of
+from mutweb_runner.infection.spots import Spot, call_of, name_of, spots_of
 from mutweb_runner.startup import COPY
 
 _ENTER, _NOTE = "__mutweb_enter__", "__mutweb_note__"
@@ -85,11 +85,7 @@ def _noting(tree: ast.Module, spots: Sequence[Spot]) -> ast.Module:
         if not (spot := by_node.get(node)):  # type: ignore[call-overload]
             return copy
         key = ast.Constant(spot.key)
-        return ast.copy_location(_call(_NOTE, key if spot.parent else _call(_ENTER, key), copy), node)
+        return ast.copy_location(call_of(_NOTE, key if spot.parent else call_of(_ENTER, key), copy), node)
 
     module: ast.Module = copied(tree)
     return ast.fix_missing_locations(module)
-
-
-def _call(name: str, *arguments: ast.expr) -> ast.Call:
-    return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])

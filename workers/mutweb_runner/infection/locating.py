@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mutweb_contract.messages import LineEdit
+from mutweb_contract.statements import lines_of
 
 #: A statement is parsed for each of its mutants, so a longer table would take the square of its length.
 _MOST_LINES = 200
@@ -21,20 +22,20 @@ class Locator:
         #: For each line, the outermost first.
         self._statements: dict[int, list[ast.stmt]] = defaultdict(list)
         for node in ast.walk(tree):
-            if isinstance(node, ast.stmt) and len(lines := _lines_of(node)) <= _MOST_LINES:
+            if isinstance(node, ast.stmt) and len(lines := lines_of(node)) <= _MOST_LINES:
                 for line in lines:
                     self._statements[line].append(node)
 
     def change(self, edit: LineEdit) -> tuple[ast.AST, ast.AST] | None:
         """The smallest expression or statement that holds it, and what that becomes."""
         for statement in reversed(self._statements[edit.line]):
-            if edit.end_line in _lines_of(statement) and (edited := self._edited(statement, edit)):
+            if edit.end_line in lines_of(statement) and (edited := self._edited(statement, edit)):
                 return _narrowed(statement, edited)
         return None
 
     def _edited(self, statement: ast.stmt, edit: LineEdit) -> ast.stmt | None:
         """None for a statement that shares a line with another."""
-        own = _lines_of(statement)
+        own = lines_of(statement)
         before, after = self._lines[own[0] - 1 : edit.line - 1], self._lines[edit.end_line : own[-1]]
         text = _ELIF.sub(r"\1if", "\n".join([*before, edit.text, *after]))
         try:
@@ -44,11 +45,6 @@ class Locator:
         assert isinstance(parsed, (ast.If, ast.Module))
         first, *others = parsed.body
         return first if not others and first.col_offset == statement.col_offset else None
-
-
-def _lines_of(statement: ast.stmt) -> range:
-    first = min(each.lineno for each in [statement, *getattr(statement, "decorator_list", ())])
-    return range(first, (statement.end_lineno or first) + 1)
 
 
 def _narrowed(old: ast.AST, new: ast.AST) -> tuple[ast.AST, ast.AST]:

@@ -71,11 +71,8 @@ def _call(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
     is_method = type(owner) in _FIXED and owner is not None and type(owner) is not type
     given = [*arguments, *keywords.values()]
     # A number may be a width, as in `ljust`.
-    is_computing = (
-        not any(type(each) is int and each > _LARGE for each in given)
-        if is_method
-        else id(function) in _COMPUTING
-    ) and all(map(_is_plain, given))
+    is_wide = is_method and any(type(each) is int and each > _LARGE for each in given)
+    is_computing = (is_method or id(function) in _COMPUTING) and not is_wide and all(map(_is_plain, given))
     if not (id(function) in _INSPECTING or is_computing or is_reading):
         raise Unknown
     return function(*arguments, **keywords)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from types import CodeType
@@ -106,6 +106,10 @@ def _use_of(whole: ast.expr, place: str, holder: ast.AST) -> tuple[Effect, list[
     return "value", []
 
 
+def call_of(name: str, *arguments: ast.expr, keywords: Iterable[ast.keyword] = ()) -> ast.Call:
+    return ast.Call(ast.Name(name, ast.Load()), list(arguments), list(keywords))
+
+
 @cache
 def reading_of(target: ast.expr) -> CodeType:
     """The recipe for what the target of an assignment holds."""
@@ -124,13 +128,11 @@ def recipe_of(node: ast.expr, key_of: Callable[[ast.expr], str | None]) -> CodeT
                 setattr(shell, name, copy.copy(value) if isinstance(value, list) else value)
             self.generic_visit(shell)
             if isinstance(shell, ast.Call):
-                return ast.Call(ast.Name(CALL, ast.Load()), [shell.func, *shell.args], shell.keywords)
+                return call_of(CALL, shell.func, *shell.args, keywords=shell.keywords)
             if isinstance(shell, ast.Subscript):
-                return ast.Call(ast.Name(ITEM, ast.Load()), [shell.value, shell.slice], [])
+                return call_of(ITEM, shell.value, shell.slice)
             if isinstance(shell, ast.BinOp) and (operation := _GROWING.get(type(shell.op))):
-                return ast.Call(
-                    ast.Name(GROW, ast.Load()), [ast.Constant(operation), shell.left, shell.right], []
-                )
+                return call_of(GROW, ast.Constant(operation), shell.left, shell.right)
             return shell
 
     expression = ast.Expression(Rewriter().visit(node))  # type: ignore[arg-type]
