@@ -17,7 +17,7 @@ test: .venv/installed-dev test-programs
 
 # In one process, since some of these tests fill the GPU.
 gpu: .venv/installed-dev
-	.ci/system-packages bubblewrap
+	.ci/system-packages postgresql redis-server bubblewrap
 	$(BIN)/python -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and "torch sees no GPU")'
 	$(BIN)/pytest tests/engine/gpu
 

@@ -1,11 +1,13 @@
 """What jobs share on a GPU, with stand-ins that need none. tests/engine/gpu has the real things."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 
 from mutweb_contract.messages import Step, TrialResult
 from mutweb_engine.code import crowding
+from mutweb_engine.code.job import Job
 
 TEST_GREEDY = """import fcntl, os, time
 import lib
@@ -182,3 +184,49 @@ def test_a_cause_that_cannot_be_printed_breaks_no_run(hook, sample):
     project = sample().write("lib.py", "def first(a):\n    return a + a\n").write("conftest.py", hook)
     finding = project.write("test_lib.py", TEST_WITH_AN_ODD_CAUSE).run(matrix=True).find("return a - a")
     assert (finding.reason, finding.killed_by) == ("ValueError: wrong", ["test_lib.py::test_first"])
+
+
+@pytest.fixture
+def as_if_on_a_gpu(monkeypatch):
+    """Every trial that runs out of time seems to have had a GPU open."""
+    run = Job._run
+
+    def marked(*arguments):
+        result = run(*arguments)
+        return replace(result, late_on_gpu=result.stopped_by == "time")
+
+    monkeypatch.setattr(Job, "_run", marked)
+    monkeypatch.setattr("mutweb_engine.code.trials._TIME_MARGIN_SECONDS", 0.2)
+
+
+def with_waits(tests):
+    """CUDA waits for its turn in a busy loop."""
+    return tests.replace('raise RuntimeError("CUDA out of memory.")', "while True: pass")
+
+
+@pytest.mark.parametrize(("trials", "status"), [(2, "survived"), (3, "survived"), (5000, "error")])
+def test_time_that_another_program_takes_is_no_timeout(trials, status, sample, tmp_path, as_if_on_a_gpu):
+    project = sample().write("lib.py", "def first(a):\n    return a + a\ndef last(b):\n    return b + b\n")
+    project.environment |= {"MEMORY": str(tmp_path / "memory"), "FOR_TRIALS": str(trials)}
+    tests = with_waits(TEST_BESIDE_A_PROGRAM).replace("lib.last(1) != 2", "lib.last(1) is None")
+    project.write("test_lib.py", tests).run(jobs=1)
+    assert project.status("return None", "b + b") == status
+    assert (project.status("return a - a"), project.notes()) == ("killed", {})
+
+
+@pytest.mark.parametrize(("late_at", "status"), [("1 2", "survived"), ("1 2 3 4", "timeout")])
+def test_verify_overturns_for_time_only_if_it_runs_out_again(
+    late_at, status, sample, tmp_path, as_if_on_a_gpu
+):
+    project = beside_a_program(sample(), tmp_path, late_at)
+    project.write("test_lib.py", with_waits(TEST_AT_CHOSEN_TIMES))
+    assert project.run(verify=True).status("return b - b") == status
+
+
+@pytest.mark.parametrize(("late_at", "killers"), [("1 2", 1), ("1 2 3 4", 2)])
+def test_the_matrix_counts_lateness_only_if_it_comes_again(
+    late_at, killers, sample, tmp_path, as_if_on_a_gpu
+):
+    project = beside_a_program(sample(), tmp_path, late_at)
+    project.write("test_lib.py", with_waits(TEST_AT_CHOSEN_TIMES))
+    assert len(project.run(matrix=True).find("return a - a").killed_by) == killers

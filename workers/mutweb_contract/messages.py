@@ -226,6 +226,8 @@ class Survey:
     conftests_can_wait: bool
     #: What making a database in memory ran, where that could be done before forking.
     database: Trace | None = None
+    #: Tests and test files that were skipped for a reason that names a GPU.
+    gpu_skips: list[str] = field(default_factory=list)
 
 
 @dataclass

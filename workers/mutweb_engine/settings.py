@@ -226,6 +226,7 @@ class Settings(_Table):
     test_command: Command = ""
     env: dict[Variable, Value] = {}
     network: bool = False
+    gpu: bool = False
     extras: Names | None = None
     groups: Names | None = None
     install_command: Command = ""

@@ -5,13 +5,17 @@ from __future__ import annotations
 import math
 import threading
 import traceback
+import unittest
 from typing import Any
+
+import pytest
 
 from mutweb_contract.messages import COLLECTION, EXIT, MAX_TEXT_CHARACTERS, NO_GPU_MEMORY, Step, Trial
 from mutweb_runner import randomness
 from mutweb_runner.cases import plain_cases
 from mutweb_runner.causes import messages, with_causes
 from mutweb_runner.direct import Direct, is_skip
+from mutweb_runner.gpu_skips import GpuSkips
 from mutweb_runner.items import Bare, Deferred, Items, Test
 from mutweb_runner.journal import JournalWriter
 from mutweb_runner.recorder import Recorder
@@ -20,9 +24,10 @@ from mutweb_runner.recorder import Recorder
 class Executor:
     """Made and registered before the fork, where there is one, so that no trial pays for that."""
 
-    def __init__(self, session: Any, items: Items, recorder: Recorder) -> None:
+    def __init__(self, session: Any, items: Items, recorder: Recorder, gpu_skips: GpuSkips) -> None:
         self._items = items
         self._recorder = recorder
+        self._gpu_skips = gpu_skips
         self._direct = Direct(session)
         self._step, self._skips = Step(COLLECTION), 0
 
@@ -80,6 +85,8 @@ class Executor:
         raised = self._direct.run(item, following)
         if raised is not None and is_skip(item, raised):
             self._skips += 1
+            if isinstance(raised, (pytest.skip.Exception, unittest.SkipTest)):
+                self._gpu_skips.note(item.nodeid, str(raised))
         elif raised is not None:
             self._fail_with(raised, in_teardown=raised is self._direct.teardown_error)
 
@@ -98,6 +105,7 @@ class Executor:
             self._fail(crash.message if crash else str(report.longrepr), report.when == "teardown")
         elif report.skipped:
             self._skips += 1
+            self._gpu_skips.note_report(report)
 
     def pytest_exception_interact(self, call: Any) -> None:
         self._note_causes(call.excinfo.value)

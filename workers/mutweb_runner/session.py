@@ -17,6 +17,7 @@ from mutweb_runner.channel import Channel
 from mutweb_runner.children import follow_children
 from mutweb_runner.direct import only_harmless_plugins
 from mutweb_runner.executor import Executor, one_line
+from mutweb_runner.gpu_skips import GpuSkips
 from mutweb_runner.items import Items, defer
 from mutweb_runner.journal import JournalWriter
 from mutweb_runner.recorder import Recorder
@@ -61,6 +62,7 @@ class Session:
         self._trial_began = False
         self._deferring = False
         self._as_collected: list[Any] = []
+        self._gpu_skips = GpuSkips()
         if self._road == "fresh":
             self._begin_trial()
 
@@ -118,6 +120,7 @@ class Session:
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
             self._fail_collection(f"{report.nodeid}:\n{report.longreprtext}")
+        self._gpu_skips.note_report(report)
 
     def _fail_collection(self, message: str) -> NoReturn:
         if not self._trial_began:
@@ -138,7 +141,7 @@ class Session:
         self._pause("recollect")
         self._deferring = False
         items = Items(session.items, self._merged)
-        executor = Executor(session, items, self._recorder)
+        executor = Executor(session, items, self._recorder, self._gpu_skips)
         session.config.pluginmanager.register(executor)
         if self._road == "swap":
             if self._database_first:
@@ -187,6 +190,7 @@ class Session:
             deferrable,
             _conftests_can_wait(session.config),
             self._recorder.database,
+            self._gpu_skips.tests,
         )
 
 

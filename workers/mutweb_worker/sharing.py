@@ -5,7 +5,7 @@ import time
 
 from mutweb import limits
 from mutweb.runs import dispatch
-from mutweb.runs.models import Job
+from mutweb.runs.models import Job, Queue
 from mutweb.runs.nudges import nudge
 from mutweb_engine.project import Project
 from mutweb_engine.request import Progress
@@ -18,8 +18,8 @@ _WORTH_A_SHARD, _TURN, _UNSAVED = (20, 4), (30, 2), (300, 10)
 _SECONDS_TO_KNOW_THE_PACE = 5
 
 
-def first_parts(project: Project, prepare: Job, changed_lines: int) -> int:
-    if (workers := dispatch.spare_workers(prepare.queue, besides=prepare)) < 2:
+def first_parts(project: Project, prepare: Job, changed_lines: int, queue: str = Queue.CPU) -> int:
+    if (workers := dispatch.spare_workers(queue, besides=prepare)) < 2:
         return 1
     lines = changed_lines if project.base else _lines_of(project)
     return max(min(workers, lines // _LINES_PER_PART, limits.SHARDS_AT_ONCE), 1)

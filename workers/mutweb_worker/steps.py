@@ -48,7 +48,9 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
     request, notes = _check_out(run, checkout)
     analyses, project = pipeline.applicable_analyses(request), Project.of(request)
     added = sum(each.added for each in changed if each.path.endswith(".py"))
-    parts = {"code": sharing.first_parts(project, lease.job, added)}
+    on_gpu = ON_GPU | {"code"} if project.settings.gpu else ON_GPU
+    queues = {analysis: Queue.GPU if analysis in on_gpu else Queue.CPU for analysis in analyses}
+    parts = {"code": sharing.first_parts(project, lease.job, added, queues.get("code", Queue.CPU))}
     disk.require_room()
 
     with lease.finishing() as locked:
@@ -58,8 +60,7 @@ def prepare(lease: Lease, checkout: Checkout) -> None:
         locked.save()
         RunFile.objects.bulk_create(changed, batch_size=100, ignore_conflicts=True)
         _keep_notes(lease.job, notes)
-        for analysis in analyses:
-            queue = Queue.GPU if analysis in ON_GPU else Queue.CPU
+        for analysis, queue in queues.items():
             for part in range(count := parts.get(analysis, 1)):
                 nudge(Job.objects.create(run=run, analysis=analysis, queue=queue, part=part, parts=count))
 

@@ -8,6 +8,7 @@ import pytest
 from mutweb_engine.interpreter import inspect_interpreter
 from mutweb_engine.sandbox import Sandbox
 from mutweb_engine.settings import Settings
+from tests.engine.test_effects import effects_in
 from tests.engine.test_sandbox import run
 
 PICK = "def pick(values, places):\n    return values[places - 1] * 1\n"
@@ -172,3 +173,62 @@ def test_time_spent_compiling_a_mutant_is_no_timeout(sample, tmp_path):
     subprocess.run([sys.executable, "-m", "pytest"], cwd=project.folder, env=project.environment, check=True)
     project.run(jobs=2, only=["lib.py"])
     assert project.status("tl.store(values, long(tl.load(values)) / 1)") == "survived"
+
+
+def test_watching_an_index_out_of_bounds_leaves_the_gpu_working(sample):
+    project = sample().write("shop.py", PICK + "def last(n):\n    return n + 1\n")
+    last = "def test_last(): assert shop.last(torch.ones(1).cuda()).item() == 2\n"
+    found = effects_in(
+        project.write("test_shop.py", "import shop\n" + TEST_PICK.replace("lib", "shop") + last)
+    )
+    assert found[2, "return values[places + 1] * 1"] == {"loaded": 1, "reached": 1, "unknown": 1}
+    assert found[4, "return n - 1"]["result"] == 1
+
+
+HOLDER = """import pathlib, sys, time, torch
+wish, free_bytes = pathlib.Path(sys.argv[1]), int(sys.argv[2])
+torch.ones(1).cuda()
+print(flush=True)
+while True:
+    held = None
+    torch.cuda.empty_cache()
+    wish.with_name("held").unlink(missing_ok=True)
+    while not wish.exists():
+        time.sleep(0.01)
+    held = torch.empty(torch.cuda.mem_get_info()[0] - free_bytes, dtype=torch.uint8, device="cuda")
+    wish.with_name("held").touch()
+    while wish.exists():
+        time.sleep(0.01)
+"""
+TEST_BESIDE_A_HOLDER = """import os, pathlib, time, torch
+import lib
+def test_with_two_gigabytes():
+    wish, count = (pathlib.Path(os.environ["FOLDER"], name) for name in ("wish", "count"))
+    if lib.last(1) is None or count.exists():
+        with count.open("a") as file:
+            file.write("x")
+        is_taken = count.stat().st_size <= 2
+        wish.touch() if is_taken else wish.unlink(missing_ok=True)
+        while wish.with_name("held").exists() != is_taken:
+            time.sleep(0.01)
+    square = torch.ones(8, 8, device="cuda")
+    square @ square
+    torch.empty(2 * 10**9, dtype=torch.uint8, device="cuda")
+"""
+
+
+@pytest.mark.parametrize("free_mb", [100, 1500], ids=["too little to start CUDA", "too little for a tensor"])
+def test_memory_that_another_program_holds_for_a_while_kills_nothing(sample, tmp_path, free_mb):
+    project = (
+        sample().write("lib.py", "def last(a):\n    return a\n").write("test_lib.py", TEST_BESIDE_A_HOLDER)
+    )
+    project.environment["FOLDER"] = str(tmp_path)
+    command = [sys.executable, "-c", HOLDER, tmp_path / "wish", str(free_mb * 10**6)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as holder:
+        try:
+            holder.stdout.readline()
+            project.run()
+        finally:
+            holder.kill()
+    assert len((tmp_path / "count").read_text()) > 2
+    assert (project.status("return None"), project.notes()) == ("survived", {})

@@ -1,7 +1,7 @@
 """Makes the mutants, measures the suite, has the mutants judged, and writes the findings."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from mutweb_contract import sampling
@@ -84,6 +84,7 @@ def run(lab: Lab) -> Report:
         Note("test-left-out", test, f"Left out of every verdict: it {why}.")
         for test, why in profile.left_out().items()
     ]
+    notes += [_note_on_gpu(profile.gpu_skips, lab.project.settings)] if profile.gpu_skips else []
     notes += recall.notes(bench.verdicts.values()) if recall else []
     findings = {m: writer.of(m, bench.verdicts[m]) for m in mutants if m in bench.verdicts}
     seconds_left = lab.seconds_left()
@@ -109,6 +110,19 @@ def run(lab: Lab) -> Report:
     if grounds:
         repeat.keep(report, *grounds)
     return report
+
+
+def _note_on_gpu(skipped: Sequence[str], settings: Settings) -> Note:
+    others = f", like {len(skipped) - 1:,} more," if skipped[1:] else ""
+    remedy = (
+        "" if settings.gpu else " With `gpu = true` in [tool.mutweb], a server runs the tests on its GPUs."
+    )
+    return Note(
+        "gpu",
+        skipped[0],
+        f"It is skipped{others} for a reason that names a GPU. "
+        f"A mutant that only a skipped test would kill counts as a gap.{remedy}",
+    )
 
 
 def _check_rule_names(settings: Settings) -> None:

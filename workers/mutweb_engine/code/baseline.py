@@ -199,6 +199,7 @@ class Baseline:
             excluded=self._excluded,
             tolerated=self._tolerated,
             has_unseeded_generators=not {"numpy", "torch"}.isdisjoint(traced.survey.warm_up.modules),
+            gpu_skips=list(dict.fromkeys(traced.survey.gpu_skips)),
         )
 
     def _later_starters(self, roads: Sequence[Road], traced: Sequence[Step]) -> Sequence[Road]:

@@ -11,7 +11,7 @@ _RETRIES = 3
 #: A limit may fall this far short of what a control's own timing gives before it is set anew.
 _TOLERANCE = 1.1
 
-#: In place of a step: the GPU was full, which is no fault of a test.
+#: In place of a step: the GPU was full or busy, which is no fault of a test.
 CROWDED = "<crowded>"
 
 _Order = dict[str, "_Order"]
@@ -43,7 +43,7 @@ class Controls:
         ):
             tests = profile.runnable(profile.tests)
         control = self._run(road, tests)
-        if control.lacked_gpu_memory:
+        if control.may_be_crowded:
             return CROWDED
         if control.culprit:
             if any(self._run(road, tests).culprit != control.culprit for _ in range(_RETRIES)):

@@ -162,8 +162,8 @@ class Judge:
             if not outcome.culprit or self._controls.failure(road, outcome):
                 return None
         chancy = self._profile.may_fail_by_chance(outcome.culprit or "", road) and not outcome.ran_away
-        # The GPU's memory may have been freed just before the control.
-        is_doubted = outcome.lacked_gpu_memory or (chancy and not repeated)
+        # Another program may have left the GPU just before the control.
+        is_doubted = outcome.may_be_crowded or (chancy and not repeated)
         if is_doubted and self._try(mutant, road, outcome.trial.tests).culprit != outcome.culprit:
             return None
         verdict = outcome.detection()
@@ -186,7 +186,7 @@ class Judge:
                 self._profile.excluded[unreliable] = FLAKY
         if unreliable == CROWDED:
             return Verdict(
-                Status.ERROR, "The tests run out of the GPU's memory, with or without this mutant."
+                Status.ERROR, "The tests run out of the GPU's memory or time, with or without this mutant."
             )
         return Verdict(Status.ERROR, "The suite's results vary from run to run, with or without this mutant.")
 

@@ -19,6 +19,7 @@ _MOST_NAMED = 3
 def all_killers(job: Job, profile: Profile, road: Road, mutant: Mutant) -> tuple[set[str], bool]:
     """The tests that fail in the whole suite, and whether each test got its turn."""
     runaways: list[str] = []
+    doubted: set[str] = set()
     road = "fresh" if job.suite.gauges else road
 
     def run(mutant: Mutant | None) -> TrialResult:
@@ -29,13 +30,19 @@ def all_killers(job: Job, profile: Profile, road: Road, mutant: Mutant) -> tuple
         failed = _steps(result, "failed")
         stopped_in_a_test = result.unfinished in profile.position
         if result.unfinished and stopped_in_a_test:
+            # Another program may have taken the GPU's time.
+            if result.late_on_gpu and not (
+                result.unfinished in _steps(run(None), "passed")
+                and run(mutant).unfinished == result.unfinished
+            ):
+                doubted.add(result.unfinished)
             runaways.append(result.unfinished)
         if not stopped_in_a_test or len(runaways) == MAX_RUNAWAYS or job.suite.lab.out_of_time():
             is_whole = not stopped_in_a_test and COLLECTION not in {result.unfinished, *failed}
-            # Another program may have held the GPU's memory.
-            if doubted := short_of_memory(result):
-                doubted -= _steps(run(None), "passed") & _steps(run(mutant), "failed")
-            return (failed - doubted).union(runaways) & profile.position.keys(), is_whole and not doubted
+            # Or its memory.
+            if short := short_of_memory(result):
+                doubted |= short - (_steps(run(None), "passed") & _steps(run(mutant), "failed"))
+            return (failed.union(runaways) - doubted) & profile.position.keys(), is_whole and not doubted
 
 
 def _steps(result: TrialResult, outcome: str) -> set[str]:

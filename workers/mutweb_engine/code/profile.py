@@ -76,6 +76,8 @@ class Profile:
     tolerated: Mapping[str, str]
     #: The suite loads numpy or torch, whose random generators mutweb does not seed.
     has_unseeded_generators: bool
+    #: Tests and test files that are skipped for a reason that names a GPU.
+    gpu_skips: Sequence[str] = ()
     position: dict[str, int] = field(init=False)
     suite_seconds: float = field(init=False)
     #: Tracing changes no test's result, and no compiler runs the project's code behind its back.

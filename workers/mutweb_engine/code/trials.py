@@ -64,8 +64,12 @@ class Outcome:
 
     @property
     def lacked_gpu_memory(self) -> bool:
-        """Another program may have held it."""
         return bool(crowding.short_of_memory(self.result))
+
+    @property
+    def may_be_crowded(self) -> bool:
+        """It ran short of the GPU's memory or time, which another program may have taken."""
+        return crowding.may_be_to_blame(self.result)
 
     @property
     def whole_suite(self) -> bool:

@@ -14,7 +14,7 @@ CHECKABLE = DETECTED | UNDETECTED | {Status.EQUIVALENT}
 def correction(job: Job, profile: Profile, mutant: Mutant, verdict: Verdict) -> Verdict | None:
     """The right verdict, if the given one is wrong. A kill and a timeout agree: both are detections."""
     outcome = run_trial(job, profile, "fresh", None, mutant, patient=True)
-    if outcome.lacked_gpu_memory and verdict.status not in DETECTED:
+    if outcome.may_be_crowded and verdict.status not in DETECTED:
         if run_trial(job, profile, "fresh", None, None, patient=True).culprit:
             return None
         outcome = run_trial(job, profile, "fresh", None, mutant, patient=True)

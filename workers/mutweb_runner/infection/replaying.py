@@ -90,7 +90,18 @@ def _item(container: Any, key: Any) -> Any:
     # A defaultdict or a cache changes when it is read.
     if type(container) not in (*_CONTAINERS, *_FIXED) and not _is_array(container):
         raise Unknown
+    # On a GPU an index out of bounds is no exception: it ends the process's use of the device.
+    if getattr(container, "is_cuda", False) and not all(map(_is_checked_at_once, _parts_of(key))):
+        raise Unknown
     return container[key]
+
+
+def _parts_of(key: Any) -> tuple[Any, ...]:
+    return key if type(key) is tuple else (key,)
+
+
+def _is_checked_at_once(index: Any) -> bool:
+    return type(index) in (int, slice) or index is None or index is ...
 
 
 def _is_array(value: Any) -> bool:
