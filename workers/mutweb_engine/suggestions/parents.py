@@ -42,6 +42,8 @@ class Parent:
     met: Sequence[str] = ()
     #: How many times it was varied since its start.
     edits: int = 0
+    #: It ran one of the mutant's lines.
+    reaches: bool = False
     #: It changes the mutant's route or state.
     is_infected: bool = False
     seconds: float = 0.0

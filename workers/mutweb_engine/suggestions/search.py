@@ -11,7 +11,14 @@ import numpy as np
 
 from mutweb_contract.probe_messages import Batch, Observation, Script
 from mutweb_engine.suggestions import starts
-from mutweb_engine.suggestions.differences import PICKED, Difference, difference, differs_in_a_path, is_valid
+from mutweb_engine.suggestions.differences import (
+    PICKED,
+    Difference,
+    difference,
+    differs_in_a_path,
+    is_valid,
+    stops,
+)
 from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Examiner, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.naturalness import Naturalness
@@ -86,6 +93,7 @@ class Search:
         self._reaching_starts: list[Parent] = []
         #: The first input that only the mutant did not finish. With more time it may.
         self._cut_short: Parent | None = None
+        self._must_reach = False
         self.tried = self.reached = self._unsteady = 0
         #: Of those that reach it: the ones that change its route or private state, and its behaviour.
         self.infected = self.differing = 0
@@ -111,11 +119,16 @@ class Search:
             if not inputs and way == max(Way):
                 break
             for parent, hinted in self._try(inputs):
+                if self._must_reach and not parent.reaches:
+                    continue
                 paused, exposure = time.monotonic(), self._natural(parent, hinted)
                 if exposure and exposure.parsed.script.body not in given:
                     given.add(exposure.parsed.script.body)
                     yield exposure
                     self._deadline += time.monotonic() - paused
+                    # Its test did not hold. An address differs between the sides, even with no mutant.
+                    can_reach = bool(self._reaching_starts) and not self._target.is_anywhere
+                    self._must_reach |= can_reach and not parent.reaches
                 if time.monotonic() > self._deadline:
                     break
             if way < max(Way):
@@ -131,11 +144,11 @@ class Search:
             self._awkward.insert(
                 0 if late.is_natural else _MOST_AWKWARD, _Kept((False, False, 0), late, slow)
             )
-        # All that is left of a random function is how it refuses bad input.
+        is_chancy = any(self.troubles[each] for each in ("random", "clock", "unsteady"))
         for kept in self._awkward:
-            if any(self.troubles[each] for each in ("random", "clock", "unsteady")):
-                break
-            if exposure := self._settled(kept.exposure, kept.parent):
+            exposure = self._settled(kept.exposure, kept.parent)
+            # All that is left of a random function is how it refuses bad input.
+            if exposure and not (is_chancy and any(map(stops, exposure.original.facts))):
                 yield exposure
 
     def _natural(self, parent: Parent, hinted: Difference) -> Exposure | None:
@@ -296,7 +309,8 @@ class Search:
                 continue
             if mutant.trouble == "slow":
                 self._cut_short = self._cut_short or parent
-            if found := difference(original, mutant):
+            parent.reaches = bool(original.reached)
+            if found := difference(original, mutant) if parent.reaches or not self._must_reach else None:
                 differing.append((parent, found))
             self.troubles["path"] += not found and differs_in_a_path(original, mutant)
             self.reached += bool(original.reached or found)

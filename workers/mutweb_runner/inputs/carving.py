@@ -18,10 +18,12 @@ from unittest import TestCase, mock
 import pytest
 
 from mutweb_contract.probe_messages import MONKEYPATCH, Script
+from mutweb_runner.inputs import set_ups
 from mutweb_runner.inputs.flattening import DEFINITIONS, Bare, flattened, is_a_patch
 from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
 from mutweb_runner.inputs.origins import Function, additions_to, assignment_of, definitions_of, parameter_of
 from mutweb_runner.inputs.rewriting import AsPlainStatements, WithParameter, free_names, quote_annotations
+from mutweb_runner.inputs.shared_state import Undoing
 from mutweb_runner.inputs.spelling import Speller
 from mutweb_runner.inputs.temporaries import InTmpPath
 
@@ -32,22 +34,24 @@ _MAKE_FOLDERS = ("_pytest.tmpdir", "_pytest.legacypath")
 _SEEDS = re.compile(r"[\w.]*(manual_)?seed\(")
 
 
-def carve(item: Any, names: Names, in_full: bool = False) -> Script:
+def carve(item: Any, names: Names, in_full: bool = False, widely: bool = False) -> Script:
     """Call it after the fixtures are made, and before the test can change them.
 
     In full, its blocks are kept, and long classes of its module are written out and not imported.
+    Widely, it has all the set-up that ran before it, although some of that may be more than a search allows.
     """
-    carver = _Carver(item, names, in_full)
-    for name in ("setUp", "setup_method"):
-        if path_of_module(getattr(set_up := getattr(item.instance, name, None), "__module__", None)):
-            carver.inline(set_up)
+    carver = _Carver(item, names, in_full, widely)
+    for name in set_ups.unnamed_fixtures(item) if widely else ():
+        carver.take(name)
+    for set_up in set_ups.hidden_set_ups(item) if widely else set_ups.own_set_ups(item):
+        carver.inline(set_up)
     carver.inline(item.function)
     return Script(tuple(carver.speller.imports.values()), "\n".join(carver.statements[:_MOST_STATEMENTS]))
 
 
 class _Carver:
-    def __init__(self, item: Any, names: Names, in_full: bool) -> None:
-        self._item, self._in_full = item, in_full
+    def __init__(self, item: Any, names: Names, in_full: bool, widely: bool) -> None:
+        self._item, self._in_full, self._widely = item, in_full, widely
         self.speller = Speller(names)
         self.statements: list[str] = []
         self._bound: set[str] = set()
@@ -55,6 +59,16 @@ class _Carver:
         self._unready: set[str] = set()
         self._depth = 0
         self._temporaries = InTmpPath()
+
+    def take(self, name: str) -> None:
+        """A fixture that is there only for what it does."""
+        if name not in self._bound and set_ups.is_ours(fixture := self._fixture(name)):
+            self._bound.add(name)
+            with contextlib.suppress(Unwritable, OSError):
+                self.inline(fixture, name)
+
+    def _fixture(self, name: str) -> Any:
+        return getattr(self._item._fixtureinfo.name2fixturedefs.get(name, [None])[-1], "func", None)
 
     def inline(self, function: Any, result: str | None = None) -> None:
         """A fixture's `return` or `yield` is assigned to `result`."""
@@ -70,7 +84,12 @@ class _Carver:
         parameters = getattr(getattr(self._item, "callspec", None), "params", {})
         if result in parameters:
             definition = WithParameter(self.speller.source(parameters[result])).visit(definition)
-        AsPlainStatements(self._item.cls).generic_visit(definition)
+        definition.body = [
+            each for each in definition.body if not set_ups.CALLS_A_BASE.fullmatch(ast.unparse(each))
+        ]
+        AsPlainStatements(self._item.cls, "cls" in (each.arg for each in definition.args.args)).generic_visit(
+            definition
+        )
         self._temporaries.generic_visit(definition)
         for statement in flattened(self._under_its_patches(definition), self._in_full):
             given = statement.value if isinstance(statement, ast.Expr) else statement
@@ -132,24 +151,31 @@ class _Carver:
 
     def _argument(self, name: str, taker: Function, scope: Mapping[str, Any]) -> None:
         if name == "monkeypatch":
-            self.speller.named(pytest)
-            self.statements.append(MONKEYPATCH)
+            self._bring_monkeypatch()
         elif name == "mocker":
             self.speller.named(mock)
             self._bound.add("mock")
         elif name != "tmp_path":
             self._made_argument(name, taker, scope)
 
+    def _bring_monkeypatch(self) -> None:
+        if MONKEYPATCH not in self.statements:
+            self.speller.named(pytest)
+            self.statements.append(MONKEYPATCH)
+
     def _made_argument(self, name: str, taker: Function, scope: Mapping[str, Any]) -> None:
-        fixture = self._item._fixtureinfo.name2fixturedefs.get(name, [None])[-1]
+        fixture = self._fixture(name)
         # By its module, since a project may have a `tmpdir` of its own.
-        if fixture and fixture.func.__module__ in _MAKE_FOLDERS:
+        if fixture and fixture.__module__ in _MAKE_FOLDERS:
+            return
+        if self._widely and set_ups.does_more_than_give(fixture, self._item.funcargs[name]):
+            self.inline(fixture, name)
             return
         try:
             self.statements.append(f"{name} = {self.speller.source(self._item.funcargs[name])}")
         except Unwritable:
-            if fixture and path_of_module(fixture.func.__module__):
-                self.inline(fixture.func, name)
+            if set_ups.is_ours(fixture):
+                self.inline(fixture, name)
             else:
                 value = self._item.funcargs[name]
                 self._rebuild(name, value, lambda: parameter_of(name, self._item, taker), scope)
@@ -195,8 +221,11 @@ class _Carver:
         self._unready -= own
         if isinstance(statement, ast.Assign):
             self._bound |= {each.id for each in statement.targets if isinstance(each, ast.Name)}
-        if not _SEEDS.match(text := ast.unparse(statement)):
-            self.statements.append(text)
+        undoing = Undoing({name: scope[name] for name in self.speller.imports.keys() & scope.keys()})
+        texts = [ast.unparse(each) for each in undoing.visit(ast.Module([statement], [])).body]
+        if undoing.has_patched:
+            self._bring_monkeypatch()
+        self.statements += [text for text in texts if not _SEEDS.match(text)]
 
     def _import_from_the_tests(self, name: str, scope: Mapping[str, Any]) -> None:
         """pytest would run a test once more in a file that imports it."""

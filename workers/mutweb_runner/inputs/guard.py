@@ -60,7 +60,7 @@ _MORE_MEMORY = 2**30
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _BENEATH, _NO_NEW_PRIVILEGES = 444, 445, 446, 1, 38
 # In landlock(7): all rights to files but reading, and binding and connecting over TCP.
-_FILE_RIGHTS, _TRUNCATE, _TCP_RIGHTS = 0x1FF3, 1 << 14, 3
+_FILE_RIGHTS, _WRITE, _TRUNCATE, _TCP_RIGHTS = 0x1FF3, 2, 1 << 14, 3
 
 
 class Stopped(BaseException):
@@ -234,10 +234,13 @@ def _deny_in_the_kernel(but: str | None) -> None:
         to_files = _FILE_RIGHTS | _TRUNCATE * (version >= 3)
         rights = struct.pack("QQ", to_files, _TCP_RIGHTS * (version >= 4))
         ruleset = libc.syscall(_CREATE_RULESET, rights, ctypes.c_size_t(len(rights)), 0)
-        if but:
-            folder = os.open(but, os.O_PATH)
-            libc.syscall(_ADD_RULE, ruleset, _BENEATH, struct.pack("=Qi", to_files, folder), 0)
-            os.close(folder)
+        for path, allowed in [
+            (os.devnull, to_files & (_WRITE | _TRUNCATE)),
+            *([(but, to_files)] if but else []),
+        ]:
+            opened = os.open(path, os.O_PATH)
+            libc.syscall(_ADD_RULE, ruleset, _BENEATH, struct.pack("=Qi", allowed, opened), 0)
+            os.close(opened)
         libc.prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
         libc.syscall(_RESTRICT_SELF, ruleset, 0)
         libc.close(ruleset)

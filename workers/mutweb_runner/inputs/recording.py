@@ -71,8 +71,8 @@ class _Recording:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self, item: Any) -> None:
         sys.settrace(None)
-        for in_full in (False, True):
+        for in_full, widely in ((False, False), (True, False), (False, True)):
             with contextlib.suppress(Exception):  # A doctest, or a test with no source.
-                script = carve(item, self._names, in_full)
+                script = carve(item, self._names, in_full, widely)
                 self._carved += [script] if script not in self._carved else []
         sys.settrace(self._calls.on_call)

@@ -16,8 +16,8 @@ _FOLDER_MADE_BY = {f"{name}_factory.mktemp": name for name in FOLDERS}
 class AsPlainStatements(ast.NodeTransformer):
     """With no `self`, no annotation, no `mocker` and no factory of folders."""
 
-    def __init__(self, owner: type | None) -> None:
-        self._selves = {"self", getattr(owner, "__name__", "")}
+    def __init__(self, owner: type | None, takes_cls: bool = False) -> None:
+        self._selves = {"self", getattr(owner, "__name__", ""), "cls" if owner and takes_cls else ""}
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         starts_a_patch = is_a_patch(node) and ast.unparse(node).startswith("mocker.")

@@ -1,0 +1,51 @@
+"""Finds the project's functions that run before a test although it does not name them."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from mutweb_runner.inputs.naming import path_of_module
+
+_OF_A_MODULE = ("setUpModule", "setup_module", "setup_function")
+_OF_A_CLASS = ("setUpClass", "setup_class", "setUp", "asyncSetUp", "setup_method")
+#: The function that this calls is found by `hidden_set_ups`.
+CALLS_A_BASE = re.compile(rf"(await )?(super\(.*\)|\w+)\.({'|'.join(_OF_A_CLASS)})\((\w+(, \w+)?)?\)")
+_PATCHES = re.compile(r"patch\b|\benviron\b")
+
+
+def own_set_ups(item: Any) -> list[Any]:
+    return [each for name in ("setUp", "setup_method") if is_ours(each := getattr(item.instance, name, None))]
+
+
+def hidden_set_ups(item: Any) -> list[Any]:
+    """Its own too, in the order in which they ran."""
+    found = [each for name in _OF_A_MODULE if is_ours(each := getattr(item.module, name, None))]
+    return found + [each for name in _OF_A_CLASS for each in reversed([*_chain(item.cls, name)])]
+
+
+def unnamed_fixtures(item: Any) -> list[str]:
+    """From `autouse` and `usefixtures`."""
+    return [name for name in item._fixtureinfo.initialnames if name not in item._fixtureinfo.argnames]
+
+
+def does_more_than_give(fixture: Any, value: object) -> bool:
+    """Then its value cannot stand for it."""
+    return is_ours(fixture) and (value is None or bool(_PATCHES.search(inspect.getsource(fixture))))
+
+
+def is_ours(function: object) -> bool:
+    return bool(path_of_module(getattr(function, "__module__", None)))
+
+
+def _chain(owner: type | None, name: str) -> Iterator[Any]:
+    """A method, and each that it overrides and calls."""
+    for base in getattr(owner, "__mro__", ()):
+        if name in vars(base):
+            if not is_ours(method := getattr(base, name)):
+                return
+            yield method
+            if f".{name}(" not in inspect.getsource(method):
+                return
