@@ -128,6 +128,8 @@ class Observation:
     later_calls: list[int] = field(default_factory=list)
     #: The calls and watched functions' lines that it ran: a cost that, unlike `seconds`, is always the same.
     events: int = 0
+    #: Where to patch each clock that it read, if all of them can be.
+    clocks: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -143,6 +145,8 @@ class Check:
     seconds: float
     #: Turns that order round.
     others_first: bool = False
+    #: Puts all of them in the order of their files' names instead.
+    by_name: bool = False
     #: What the project finds in `sys.argv` after pytest's arguments. pytest itself does not get it.
     command_line: list[str] = field(default_factory=list)
 

@@ -129,6 +129,15 @@ class Hints:
         return attribute in self._stored_attributes and not is_read
 
     @cached_property
+    def imports_time(self) -> bool:
+        nodes = (node for tree in self.trees.values() for node in ast.walk(tree))
+        return any(
+            (isinstance(each, ast.ImportFrom) and each.module == "time")
+            or (isinstance(each, ast.Import) and "time" in (alias.name for alias in each.names))
+            for each in nodes
+        )
+
+    @cached_property
     def _stored_attributes(self) -> set[str]:
         nodes = (node for tree in self.trees.values() for node in ast.walk(tree))
         return {

@@ -42,6 +42,8 @@ class Parent:
     met: Sequence[str] = ()
     #: How many times it was varied since its start.
     edits: int = 0
+    #: It, or one that it was made from, patches a clock that it would read.
+    stops_a_clock: bool = False
     #: It ran one of the mutant's lines.
     reaches: bool = False
     #: It changes the mutant's route or state.

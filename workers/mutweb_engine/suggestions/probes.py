@@ -116,10 +116,11 @@ class Probes:
         seconds: float,
         others: Sequence[str] = (),
         command_line: Sequence[str] = (),
+        by_name: bool = False,
     ) -> list[Checked]:
         """Runs new tests on the original and on the mutant, each with its variables. None skips a side.
 
-        `others` run after the new tests on the first side, and before them on the second.
+        `others` run after the new tests on the first side, and before them on the second, unless `by_name`.
         """
         suite, checks = self._suite, zip(self._runners, sides, strict=True)
         asked = [(runner, dict(variables)) for runner, variables in checks if variables is not None]
@@ -127,7 +128,9 @@ class Probes:
         answers = []
         for together in [[each] for each in asked] if in_turn else [asked]:
             for runner, variables in together:
-                check = Check(suite.pytest_args, dict(files), list(others), variables, seconds)
+                check = Check(
+                    suite.pytest_args, dict(files), list(others), variables, seconds, by_name=by_name
+                )
                 is_second = runner is self._runners[1]
                 runner.send({"check": replace(check, others_first=is_second, command_line=[*command_line])})
             answers += [runner.receive(Checked, seconds + _PATIENCE_SECONDS) for runner, _ in together]

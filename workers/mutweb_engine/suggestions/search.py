@@ -3,14 +3,14 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
 from random import Random
 
 import numpy as np
 
 from mutweb_contract.probe_messages import Batch, Observation, Script
-from mutweb_engine.suggestions import starts
+from mutweb_engine.suggestions import clocks, starts
 from mutweb_engine.suggestions.differences import (
     PICKED,
     Difference,
@@ -251,6 +251,7 @@ class Search:
             if script := parsed(scripts[index]):
                 parent, role = fresh[scripts[index]]
                 chosen.append(child := self._parent(script, parent.way))
+                child.stops_a_clock = parent.stops_a_clock
                 child.edits, child.made_by = parent.edits + 1, (role, parent.sight) if role else None
         return chosen
 
@@ -295,6 +296,7 @@ class Search:
         pairs = self._run([each.parsed.script for each in inputs], self._prepare if self._pools else None)
         self.tried += len(pairs)
         self._confirm(inputs, pairs)
+        self._stop_clocks(inputs, pairs)
         for parent, (original, mutant) in zip(inputs, pairs, strict=False):
             if parent.is_start and original.reached:
                 self._reaching_starts.append(parent)
@@ -324,6 +326,19 @@ class Search:
         differing.sort(key=lambda each: (not self._may_be_natural(*each), each[0].oddness))
         return differing
 
+    def _stop_clocks(self, inputs: Sequence[Parent], pairs: Sequence[Pair]) -> None:
+        """An input that reads one is tried next with it stopped. Only a careful run shows that."""
+        tried = [(parent, original) for parent, (original, _) in zip(inputs, pairs, strict=False)]
+        firsts = [parent for parent, original in tried if parent.is_start and original.reached][:_SAMPLE]
+        if firsts and not self._reaching_starts:
+            batch = Batch([each.parsed.script for each in firsts], SLOW_SECONDS, _BATCH_SECONDS, careful=True)
+            tried += zip(firsts, self._probes.survey(batch), strict=False)
+        for parent, original in tried:
+            script = original.clocks and clocks.stopped(parent.parsed, original.clocks)
+            if script and script.body not in self._seen and (again := parsed(script)):
+                self._seen.add(script.body)
+                self._ready.insert(0, replace(parent, parsed=again, stops_a_clock=True))
+
     def _confirm(self, inputs: Sequence[Parent], pairs: Sequence[Pair]) -> None:
         """Chance, or what an earlier input left behind, can make most inputs differ and crowd out the rest.
 
@@ -344,7 +359,7 @@ class Search:
             self.troubles.update(filter(None, [original.trouble]))
             for first, second in zip(pairs[at], (original, mutant), strict=True):
                 first.facts = [fact for fact in second.facts if fact[:3] not in moving]
-                first.trouble, first.printing = second.trouble, second.printing
+                first.trouble, first.printing, first.clocks = second.trouble, second.printing, second.clocks
             if any(about == "{}" for _, about, _ in moving) and not original.trouble:
                 self._unsteady += 1
 

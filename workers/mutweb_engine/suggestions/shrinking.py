@@ -13,6 +13,7 @@ from mutweb_engine.suggestions.patching import is_a_patch
 from mutweb_engine.suggestions.scripts import Parsed
 from mutweb_engine.suggestions.usual import READABLE, Usual
 
+_ALLOWING_A_NEW_NAME = ", raising=False)"
 _CONTAINERS = (list, tuple, dict, set)
 _WORD_OR_MARK = re.compile(rf"\w{{1,{READABLE}}}|.", re.DOTALL)
 
@@ -26,6 +27,9 @@ def simpler(parsed: Parsed, usual: Usual | None = None) -> Iterator[Script]:
     yield from _with_a_shorter_block(parsed)
     yield from _with_plainer_definitions(parsed)
     yield from _inlined(parsed)
+    for at, text in enumerate(texts):
+        if text.startswith("monkeypatch.setattr(") and text.endswith(_ALLOWING_A_NEW_NAME):
+            yield parsed.of([*texts[:at], f"{text.removesuffix(_ALLOWING_A_NEW_NAME)})", *texts[at + 1 :]])
     yield from _emptied(parsed)
     for call in (each for each in parsed.calls if not _needs_its_arguments(parsed.text(each))):
         given = parsed.arguments(call)

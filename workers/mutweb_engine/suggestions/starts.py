@@ -3,13 +3,14 @@
 import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
+from random import Random
 
 from mutweb_contract.probe_messages import Observation, Script, Seed
 from mutweb_engine.suggestions.differences import accidents
 from mutweb_engine.suggestions.scripts import Parsed, bound_by, parsed
 
 MOST_SEEDS = 90
-_MOST_COMMANDS = 4
+_MOST_OF_AN_ORIGIN, _MOST_COMMANDS = 40, 4
 
 
 def varied(seeds: Sequence[Seed]) -> list[tuple[Parsed, str]]:
@@ -17,7 +18,9 @@ def varied(seeds: Sequence[Seed]) -> list[tuple[Parsed, str]]:
     found = []
     for origin in ("test", "call", "inner"):
         scripts = list({seed.script.body: seed.script for seed in seeds if seed.origin == origin}.values())
-        spread = scripts[:: len(scripts) // (MOST_SEEDS // 2) + 1]
+        # Not every nth: each test gives its kinds of script in turn, so that could miss a whole kind.
+        chosen = Random(0).sample(range(len(scripts)), min(len(scripts), _MOST_OF_AN_ORIGIN))
+        spread = [scripts[at] for at in sorted(chosen)]
         found += [(each.with_needed_imports(), origin) for each in map(parsed, spread) if each]
     return found
 

@@ -30,10 +30,11 @@ class Together:
             own = own if profile.cost(own) < _WHOLE_SUITE_SECONDS else []
         self._own = own
         self._seconds = seconds + len(offered) * SLOW_SECONDS + 5 * profile.cost(own)
-        self._failing_anyway: set[str] | None = None
+        #: By whether the files ran in the order of their names.
+        self._failing_anyway: dict[bool, set[str]] = {}
 
     def getting_along(self, offered: list[Finding]) -> list[Finding]:
-        """Those that pass before and after the project's own tests, and leave them passing."""
+        """Those that pass before, among and after the project's own tests, and leave them passing."""
         return _harmless([], offered, self._spoil)
 
     def steady(self, offered: list[Finding]) -> list[Finding]:
@@ -45,21 +46,32 @@ class Together:
 
     def _spoil(self, findings: list[Finding]) -> bool:
         sides: Sides = [{}, {} if self._own else None]
+        # A teardown in one of the project's files can hide from the next what the new tests left behind.
+        is_among = len({test.partition("::")[0] for test in self._own}) > 1
+        return self._spoil_in(findings, sides) or (
+            is_among and self._spoil_in(findings, [{}, None], by_name=True)
+        )
+
+    def _spoil_in(self, findings: list[Finding], sides: Sides, by_name: bool = False) -> bool:
         suspects = set(self._own)
         for _ in range(_FAILURES_IN_A_ROW):
-            failed = self._failures(findings, sides, self._own)
+            failed = self._failures(findings, sides, self._own, by_name)
             if failed.difference(self._own):
                 return True
-            if failed and self._failing_anyway is None:
-                self._failing_anyway = self._failures([], sides, self._own)
-            if not (suspects := (suspects & failed).difference(self._failing_anyway or ())):
+            if failed and by_name not in self._failing_anyway:
+                self._failing_anyway[by_name] = self._failures([], sides, self._own, by_name)
+            if not (suspects := (suspects & failed).difference(self._failing_anyway.get(by_name, ()))):
                 return False
         return True
 
-    def _failures(self, findings: list[Finding], sides: Sides, others: Sequence[str] = ()) -> set[str]:
+    def _failures(
+        self, findings: list[Finding], sides: Sides, others: Sequence[str] = (), by_name: bool = False
+    ) -> set[str]:
         try:
             with self._probes.holding(None):
-                results = self._probes.check(files_of(findings), sides, self._seconds, others)
+                results = self._probes.check(
+                    files_of(findings), sides, self._seconds, others, by_name=by_name
+                )
         except RunnerLost:
             return {_NOTHING_PASSED}
         failed = {test for each in results for test in each.failed} - self._profile.left_out().keys()

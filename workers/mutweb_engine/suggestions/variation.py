@@ -8,6 +8,7 @@ from itertools import accumulate
 from random import Random
 
 from mutweb_contract.probe_messages import MONKEYPATCH, Script
+from mutweb_engine.suggestions import clocks
 from mutweb_engine.suggestions.arguments import Arguments
 from mutweb_engine.suggestions.checkout import Checkout
 from mutweb_engine.suggestions.definitions import Definitions
@@ -76,7 +77,7 @@ class Variation:
         around = Surroundings(chance, target, hints, literals, checkout)
         self.variables = around.variables
         #: What its steps may bring in, and would take an input's whole time to load.
-        self.imports = {PYTEST} if around.variables else set()
+        self.imports = {PYTEST} if around.variables or hints.imports_time else set()
         self._time_fields = [each for each in _TIME_FIELDS if each in target.near_words]
         steps: dict[Callable[[Parent], Script | None], float] = {
             values.other: 10,
@@ -135,10 +136,15 @@ class Variation:
             step = self._usage.one_more_call
         elif parent.parsed.definitions and self._chance.random() < 0.25:
             step = self._definitions.other
+        elif parent.stops_a_clock and self._chance.random() < 0.15:
+            step = self._later
         try:
             return step(parent)
         except _NOT_APPLICABLE:
             return None
+
+    def _later(self, parent: Parent) -> Script:
+        return clocks.moved_on(parent.parsed, self._chance, self._literals)
 
     def _other_argument(self, parent: Parent) -> Script:
         """One that its parameter is given elsewhere, or that equals another argument."""

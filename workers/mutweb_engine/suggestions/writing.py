@@ -224,9 +224,10 @@ class Draft:
         parsed = self._exposure.parsed
         own = [part for part in self._scope.split(".") if not part.startswith("__")][-1:]
         helpers = {each.name for each in parsed.statements if isinstance(each, Function)}
-        called = [last_name(call.func) for call in parsed.calls if not _sets_up(parsed.text(call), helpers)]
+        calls = [call for call in parsed.calls if not _sets_up(parsed.text(call), helpers)]
+        called = [last_name(call.func) for call in calls]
         subject = next(iter([name for name in own if name in called] or called or own), "it")
-        keywords = [keyword.arg for call in parsed.calls for keyword in call.keywords if keyword.arg]
+        keywords = [keyword.arg for call in calls for keyword in call.keywords if keyword.arg]
         numbers = [str(value).replace("-", "minus_") for _, value in parsed.literals if type(value) is int]
         case = (
             f"with_{keywords[-1]}"

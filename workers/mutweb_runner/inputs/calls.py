@@ -64,10 +64,17 @@ def places_of(names: Names) -> dict[CodeType, list[_Place]]:
     """Where each piece of code can be called from outside."""
     places: dict[CodeType, list[_Place]] = defaultdict(list)
     held = {
-        id(each): each for _, module in names.modules() for each in vars(module).values() if names.home(each)
+        id(each): each
+        for _, module in names.modules()
+        for each in list(vars(module).values())
+        if names.home(each)
     }
     for holder in held.values():
-        for name, member in list(vars(holder).items()) if isinstance(holder, type) else [("", holder)]:
+        # Not by `isinstance` or `vars`, which ask a proxy or a metaclass.
+        is_a_class = issubclass(type(holder), type)
+        for name, member in (
+            list(type.__getattribute__(holder, "__dict__").items()) if is_a_class else [("", holder)]
+        ):
             for function in _functions_in(member):
                 places[function.__code__].append(_Place(function, holder, name, member))
     return places
@@ -76,7 +83,7 @@ def places_of(names: Names) -> dict[CodeType, list[_Place]]:
 def _functions_in(member: Any) -> Iterator[FunctionType]:
     waiting = [member]
     for each in waiting:
-        if isinstance(each, FunctionType):
+        if type(each) is FunctionType:
             yield each
         for part in ("__func__", "fget", "fset", "__wrapped__") if len(waiting) < 10 else ():
             with contextlib.suppress(Exception):

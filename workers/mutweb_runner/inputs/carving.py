@@ -10,6 +10,7 @@ import inspect
 import re
 import sys
 import textwrap
+import types
 from collections.abc import Callable, Mapping
 from importlib.util import resolve_name
 from typing import Any
@@ -22,8 +23,14 @@ from mutweb_runner.inputs import set_ups
 from mutweb_runner.inputs.flattening import DEFINITIONS, Bare, flattened, is_a_patch
 from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
 from mutweb_runner.inputs.origins import Function, additions_to, assignment_of, definitions_of, parameter_of
-from mutweb_runner.inputs.rewriting import AsPlainStatements, WithParameter, free_names, quote_annotations
-from mutweb_runner.inputs.shared_state import Undoing
+from mutweb_runner.inputs.rewriting import (
+    AsPlainStatements,
+    WithParameter,
+    attributes_of_self,
+    free_names,
+    quote_annotations,
+)
+from mutweb_runner.inputs.shared_state import Undoing, imported_by
 from mutweb_runner.inputs.spelling import Speller
 from mutweb_runner.inputs.temporaries import InTmpPath
 
@@ -57,6 +64,7 @@ class _Carver:
         self._bound: set[str] = set()
         #: Functions and classes that wait for what they use to be written first.
         self._unready: set[str] = set()
+        self._imported_here: dict[str, Any] = {}
         self._depth = 0
         self._temporaries = InTmpPath()
 
@@ -85,12 +93,13 @@ class _Carver:
         if result in parameters:
             definition = WithParameter(self.speller.source(parameters[result])).visit(definition)
         definition.body = [
-            each for each in definition.body if not set_ups.CALLS_A_BASE.fullmatch(ast.unparse(each))
+            each for each in definition.body if not set_ups.calls_its_base(each, definition.name)
         ]
-        AsPlainStatements(self._item.cls, "cls" in (each.arg for each in definition.args.args)).generic_visit(
-            definition
-        )
+        takes_cls = [each.arg for each in definition.args.args[:1]] == ["cls"]
+        AsPlainStatements(self._item.cls, takes_cls).generic_visit(definition)
         self._temporaries.generic_visit(definition)
+        # The script would lack the teardown.
+        may_be_torn_down = self._widely and definition.name != self._item.function.__name__
         for statement in flattened(self._under_its_patches(definition), self._in_full):
             given = statement.value if isinstance(statement, ast.Expr) else statement
             if isinstance(given, (ast.Return, ast.Yield)):
@@ -99,6 +108,12 @@ class _Carver:
                         ast.parse(f"{result} = {ast.unparse(given.value)}").body[0], function.__globals__
                     )
                 return
+            if ast.unparse(statement).startswith("addCleanup("):
+                continue
+            if may_be_torn_down and set_ups.is_a_command(
+                statement, {*function.__globals__, *self._imported_here}
+            ):
+                continue
             if not self._inlined_helper(statement, function.__globals__):
                 self._add(statement, function.__globals__)
 
@@ -221,7 +236,9 @@ class _Carver:
         self._unready -= own
         if isinstance(statement, ast.Assign):
             self._bound |= {each.id for each in statement.targets if isinstance(each, ast.Name)}
-        undoing = Undoing({name: scope[name] for name in self.speller.imports.keys() & scope.keys()})
+        self._imported_here |= imported_by(statement)
+        imported = {name: scope[name] for name in self.speller.imports.keys() & scope.keys()}
+        undoing = Undoing(imported | self._imported_here)
         texts = [ast.unparse(each) for each in undoing.visit(ast.Module([statement], [])).body]
         if undoing.has_patched:
             self._bring_monkeypatch()
@@ -253,6 +270,8 @@ class _Carver:
         elif name in scope and (definitions := definitions_of(name, scope)):
             self._define(definitions[-_MOST_ADDITIONS:], scope)
             self._add_to(name, scope)
+        elif inspect.ismethod(value) and value.__self__ is self._item.instance and set_ups.is_ours(value):
+            self._define_method(name, inspect.unwrap(value.__func__))
         elif _is_defined_in_the_tests(value) and (inspect.isclass(value) or value.__name__ == name):
             self._define([_definition(value)], vars(sys.modules[value.__module__]))
             self.statements += [f"{name} = {value.__name__}"] if value.__name__ != name else []
@@ -262,6 +281,22 @@ class _Carver:
             except Unwritable:
                 self._rebuild(name, value, origin, scope)
                 self._add_to(name, scope)
+
+    def _define_method(self, name: str, function: Any) -> None:
+        """One of the test's class, as a function. If it keeps state on `self`, it gets one of its own."""
+        definition = _definition(function)
+        if not isinstance(definition, (ast.FunctionDef, ast.AsyncFunctionDef)) or definition.decorator_list:
+            raise Unwritable
+        definition.name, used = name, attributes_of_self(Bare().visit(definition))
+        if all(isinstance(each.ctx, ast.Load) for each in used):
+            del definition.args.args[:1]
+            self._define([AsPlainStatements(self._item.cls).visit(definition)], function.__globals__)
+            return
+        self._define([definition], function.__globals__)
+        shared = sorted({each.attr for each in used if hasattr(self._item.instance, each.attr)} - {name})
+        module, given = self.speller.named(types), ", ".join(f"{each}={each}" for each in shared)
+        binding = f"{name} = {module}.MethodType({name}, {module}.SimpleNamespace({given}))"
+        self._add(ast.parse(binding).body[0], function.__globals__)
 
     def _define(self, definitions: list[ast.stmt], scope: Mapping[str, Any]) -> None:
         helpers = [Bare().visit(each) for each in definitions]

@@ -22,8 +22,10 @@ from mutweb_runner.startup import COPY
 class Choosing:
     """Runs the tests of some files, then others by id, with the options that every trial has."""
 
-    def __init__(self, tests: Sequence[str], files: Sequence[str] = (), files_last: bool = False) -> None:
-        self._tests, self._files, self._files_last = set(tests), files, files_last
+    def __init__(
+        self, tests: Sequence[str], files: Sequence[str] = (), files_last: bool = False, by_name: bool = False
+    ) -> None:
+        self._tests, self._files, self._files_last, self._by_name = set(tests), files, files_last, by_name
         self.checked = Checked([], [])
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -45,6 +47,8 @@ class Choosing:
         new = [item for item in items if path_of(str(item.path)) in self._files]
         own = [item for item in items if item.nodeid in self._tests]
         items[:] = [*own, *new] if self._files_last else [*new, *own]
+        if self._by_name:
+            items.sort(key=lambda item: item.path.parts)
 
     def pytest_collectreport(self, report: Any) -> None:
         """A mutant may take away a name that a new test imports."""
@@ -60,7 +64,7 @@ class Choosing:
 
 def main(parent: Channel) -> None:
     check = Check(**parent.receive())
-    choosing = Choosing(check.others, list(check.files), check.others_first)
+    choosing = Choosing(check.others, list(check.files), check.others_first, check.by_name)
     if not check.others:
         # A test must not record whose machine this is.
         os.environ.update(HOME=tempfile.mkdtemp(), USER="somebody", LOGNAME="somebody")

@@ -70,6 +70,9 @@ class Stopped(BaseException):
 class Guard:
     def __init__(self, has_scratch: bool = False) -> None:
         self.trouble: Trouble | None = None
+        #: The dotted name by which each clock that was read can be patched. None stands for one that cannot.
+        self.clocks: set[str | None] = set()
+        self._seeded: list[random.Random] = []
         self._is_tidying = False
         if has_scratch:
             os.makedirs(scratch.HOME, exist_ok=True)
@@ -87,6 +90,9 @@ class Guard:
                 resource.setrlimit(kind, (most, most))
         sys.addaudithook(self._audit)
         sys.argv = _CommandLine(self)
+
+    def begin(self) -> None:
+        self.trouble, self.clocks, self._seeded = None, set(), []
 
     def stop(self, trouble: Trouble) -> None:
         self.trouble = self.trouble or trouble
@@ -115,12 +121,21 @@ class Guard:
                 or (function.__name__ in ("stat", "lstat") and _reads_a_files_time(frame))
             ):
                 self.trouble = self.trouble or "clock"
-            elif _is_unseeded(owner, function, frame) or (
+                self.clocks.add(_patchable_name(function, frame) if home == "time" else None)
+            elif self._is_unseeded(owner, function, frame) or (
                 function.__name__ in _CHANCE and home == "posix" and not _names_a_new_object(frame)
             ):
                 self.trouble = self.trouble or "random"
             elif home == "posix" and function.__name__ in _BY_DESCRIPTOR:
                 self.trouble = self.trouble or "effects"
+
+    def _is_unseeded(self, owner: Any, function: Any, frame: FrameType) -> bool:
+        """Only the input itself can seed one. Whatever made one earlier, other tests draw from it too."""
+        if not isinstance(owner, random.Random):
+            return False
+        if function.__name__ == "seed" and frame.f_locals.get("a", 0) is not None:
+            self._seeded.append(owner)
+        return owner is random.random.__self__ or owner not in self._seeded  # type: ignore[attr-defined]
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         writes = event == "open" and arguments[2] & _WRITING and arguments[0] != os.devnull
@@ -189,23 +204,20 @@ def _names_a_new_object(frame: FrameType) -> bool:
     )
 
 
+def _patchable_name(clock: Any, frame: FrameType) -> str | None:
+    if clock.__name__.removesuffix("_ns") not in ("time", "monotonic", "perf_counter"):
+        return None
+    imported = [name for name in frame.f_code.co_names if frame.f_globals.get(name) is clock]
+    if not imported:
+        return f"time.{clock.__name__}"
+    return f"{frame.f_globals['__name__']}.{imported[0]}" if path_of(frame.f_code.co_filename) else None
+
+
 def _reads_a_files_time(frame: FrameType) -> bool:
     """That is when the project was checked out."""
     codes = (each.f_code for each, _ in islice(walk_stack(frame), 3))
     own = (each for each in codes if path_of(each.co_filename) or "genericpath" in each.co_filename)
     return any(_FILE_TIME.match(name) for each in own for name in each.co_names)
-
-
-def _is_unseeded(owner: Any, function: Any, frame: FrameType) -> bool:
-    seeds_itself = function.__name__ == "seed" and frame.f_locals.get("a", 0) is None
-    return isinstance(owner, random.Random) and (owner is random.random.__self__ or seeds_itself)  # type: ignore[attr-defined]
-
-
-def generators() -> list[Any]:
-    """The state of numpy's and torch's shared generators, which draw without a call that Python sees."""
-    numpy, torch = sys.modules.get("numpy.random"), sys.modules.get("torch")
-    states = [numpy.get_state()[1].tobytes(), numpy.get_state()[2]] if numpy else []
-    return [*states, torch.get_rng_state().tolist() if torch else None]
 
 
 def _cut_connections(descriptors: set[int], nothing: int) -> None:

@@ -68,7 +68,10 @@ class Names:
         """The module and the name."""
         if id(value) in self._homes:
             return self._homes[id(value)]
-        module, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
+        try:
+            module, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
+        except Exception:  # A proxy may do anything.
+            return None
         if not (isinstance(module, str) and isinstance(name, str)) or path_of_module(module):
             return None
         parts = module.split(".")

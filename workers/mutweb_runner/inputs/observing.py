@@ -27,7 +27,7 @@ from mutweb_contract.probe_messages import (
     Observation,
     Script,
 )
-from mutweb_runner.inputs import awaiting, bulk, guard, lacks, listings, scratch, views
+from mutweb_runner.inputs import awaiting, bulk, generators, guard, lacks, listings, scratch, views
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.inputs.stopwatch import Stopwatch
 from mutweb_runner.inputs.watching import Watcher
@@ -59,6 +59,7 @@ class Observer:
         self._order = listings.Turning()
         listings.use(self._order)
         self._stopwatch = Stopwatch()
+        self._generators = generators.kept_by_the_project() if batch.careful else []
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
         bulk.is_sent_whole = batch.whole
         warnings.simplefilter("always")
@@ -67,9 +68,10 @@ class Observer:
 
     def observe(self, script: Script) -> Observation:
         seen, careful = Observation(), self._batch.careful
-        self._guard.trouble, self._stopwatch = None, Stopwatch()
+        self._guard.begin()
+        self._stopwatch = Stopwatch()
         lacks.begin(script.body)
-        before = guard.generators() if careful else None
+        before = generators.states(self._generators) if careful else None
         try:
             try:
                 # It rings again and again, in case something swallows it.
@@ -83,9 +85,11 @@ class Observer:
                 _undo_patches()
         except BaseException:
             self._guard.trouble = self._guard.trouble or "crash"
-        drew = careful and before != guard.generators()
+        drew = careful and before != generators.states(self._generators)
         seen.trouble = self._guard.trouble or lacks.missing or ("random" if drew else None)
         seen.seconds, seen.events = self._stopwatch.seconds(), self._watcher.events
+        if seen.trouble == "clock" and None not in self._guard.clocks:
+            seen.clocks = sorted(map(str, self._guard.clocks))
         return seen
 
     def _in_each_order(self, script: Script, seen: Observation) -> None:

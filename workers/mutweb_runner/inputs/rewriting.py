@@ -65,6 +65,11 @@ class WithParameter(ast.NodeTransformer):
         return node.body if eval(ast.unparse(node.test), {}) else node.orelse or ast.Pass()
 
 
+def attributes_of_self(method: ast.AST) -> list[ast.Attribute]:
+    nodes = (each for each in ast.walk(method) if isinstance(each, ast.Attribute))
+    return [each for each in nodes if isinstance(each.value, ast.Name) and each.value.id == "self"]
+
+
 def free_names(node: ast.AST, parameters: Collection[str] = ()) -> Iterator[str]:
     """Those that it reads, but for a function's own parameters."""
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in parameters:

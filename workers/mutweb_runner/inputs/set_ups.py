@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from mutweb_runner.inputs.naming import path_of_module
 
 _OF_A_MODULE = ("setUpModule", "setup_module", "setup_function")
 _OF_A_CLASS = ("setUpClass", "setup_class", "setUp", "asyncSetUp", "setup_method")
-#: The function that this calls is found by `hidden_set_ups`.
-CALLS_A_BASE = re.compile(rf"(await )?(super\(.*\)|\w+)\.({'|'.join(_OF_A_CLASS)})\((\w+(, \w+)?)?\)")
 _PATCHES = re.compile(r"patch\b|\benviron\b")
 
 
@@ -34,6 +33,20 @@ def unnamed_fixtures(item: Any) -> list[str]:
 def does_more_than_give(fixture: Any, value: object) -> bool:
     """Then its value cannot stand for it."""
     return is_ours(fixture) and (value is None or bool(_PATCHES.search(inspect.getsource(fixture))))
+
+
+def calls_its_base(statement: ast.stmt, method: str) -> bool:
+    """`hidden_set_ups` finds what that would run."""
+    call = rf"(await )?(super\(.*\)\.{method}\(\w*\)|[\w.]+\.{method}\((self|cls)\b.*\))"
+    return method in _OF_A_CLASS and bool(re.fullmatch(call, ast.unparse(statement)))
+
+
+def is_a_command(statement: ast.stmt, shared: Collection[str]) -> bool:
+    """A call such as `configure(...)`, of one of the `shared` names. Unlike a patch, it does not end."""
+    text = ast.unparse(statement)
+    return (
+        isinstance(statement, ast.Expr) and re.split(r"\W", text)[0] in shared and not _PATCHES.search(text)
+    )
 
 
 def is_ours(function: object) -> bool:

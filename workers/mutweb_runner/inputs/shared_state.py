@@ -6,6 +6,7 @@ import ast
 import inspect
 import os
 import re
+import sys
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
@@ -19,26 +20,29 @@ class Undoing(ast.NodeTransformer):
         self.has_patched = False
 
     def visit_Assign(self, node: ast.Assign) -> Any:
-        if not any(self._setting(target, "") for target in node.targets):
-            return node
         # The value is worked out once, for the first target.
         values = [node.value, *[node.targets[0]] * len(node.targets)]
-        pairs = zip(node.targets, map(ast.unparse, values))
+        pairs = [each for target, value in zip(node.targets, values) for each in _unpacked(target, value)]
+        if not any(self._setting(*pair) for pair in pairs):
+            return node
         return self._instead(
             *(self._setting(to, value) or f"{ast.unparse(to)} = {value}" for to, value in pairs)
         )
 
+    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+        setting = self._setting(node.target, ast.unparse(ast.BinOp(node.target, node.op, node.value)))
+        return self._instead(setting) if setting else node
+
     def visit_Delete(self, node: ast.Delete) -> Any:
-        [target, *others] = node.targets
-        removal = self._removal(target.value, target.slice) if isinstance(target, ast.Subscript) else None
-        return self._instead(removal) if removal and not others else node
+        removals = [self._removal(each) for each in node.targets]
+        return self._instead(*filter(None, removals)) if all(removals) else node
 
     def visit_Expr(self, node: ast.Expr) -> Any:
         call = node.value
         if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and call.args):
             return node
         is_variable = call.func.attr == "pop" and self._value_of(call.func.value) is os.environ
-        return self._instead(self._removal(call.func.value, call.args[0]) or "") if is_variable else node
+        return self._instead(_unsetting(call.args[0])) if is_variable else node
 
     def visit_ClassDef(self, node: ast.AST) -> ast.AST:
         return node
@@ -46,24 +50,31 @@ class Undoing(ast.NodeTransformer):
     visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef
 
     def _setting(self, target: ast.expr, value: str) -> str | None:
+        if isinstance(target, ast.Subscript) and self._value_of(target.value) is os.environ:
+            return f"monkeypatch.setenv({ast.unparse(target.slice)}, {value})"
+        if not (place := self._place(target)):
+            return None
+        # The set-up may have made the attribute. Shrinking takes the keyword out where it did not.
+        is_attribute = isinstance(target, ast.Attribute)
+        return f"monkeypatch.set{place}, {value}{', raising=False' * is_attribute})"
+
+    def _removal(self, target: ast.expr) -> str | None:
+        if isinstance(target, ast.Subscript) and self._value_of(target.value) is os.environ:
+            return _unsetting(target.slice)
+        return f"monkeypatch.del{place})" if (place := self._place(target)) else None
+
+    def _place(self, target: ast.expr) -> str | None:
+        """The end of the method's name, and its first two arguments."""
         if not isinstance(target, (ast.Attribute, ast.Subscript)):
             return None
         holder, source = self._value_of(target.value), ast.unparse(target.value)
-        if holder is _UNKNOWN:
-            return None
-        if isinstance(target, ast.Attribute):
-            is_new = inspect.getattr_static(holder, target.attr, _UNKNOWN) is _UNKNOWN
-            return f"monkeypatch.setattr({source}, {target.attr!r}, {value}{', raising=False' * is_new})"
-        if holder is os.environ:
-            return f"monkeypatch.setenv({ast.unparse(target.slice)}, {value})"
-        is_a_table = isinstance(holder, MutableMapping)
-        return f"monkeypatch.setitem({source}, {ast.unparse(target.slice)}, {value})" if is_a_table else None
-
-    def _removal(self, table: ast.expr, key: ast.expr) -> str | None:
-        if (holder := self._value_of(table)) is os.environ:
-            return f"monkeypatch.delenv({ast.unparse(key)}, raising=False)"
-        is_a_table = isinstance(holder, MutableMapping)
-        return f"monkeypatch.delitem({ast.unparse(table)}, {ast.unparse(key)})" if is_a_table else None
+        if isinstance(target, ast.Subscript):
+            return (
+                f"item({source}, {ast.unparse(target.slice)}" if isinstance(holder, MutableMapping) else None
+            )
+        # A setter need not take back the value that it began with.
+        is_a_property = isinstance(inspect.getattr_static(type(holder), target.attr, None), property)
+        return None if holder is _UNKNOWN or is_a_property else f"attr({source}, {target.attr!r}"
 
     def _value_of(self, node: ast.expr) -> object:
         """Without running a property."""
@@ -78,3 +89,29 @@ class Undoing(ast.NodeTransformer):
     def _instead(self, *statements: str) -> list[ast.stmt]:
         self.has_patched = True
         return ast.parse("\n".join(statements)).body
+
+
+def imported_by(statement: ast.stmt) -> dict[str, Any]:
+    """By the names that it binds, those of its modules and their members that are loaded."""
+    found = {}
+    for alias in statement.names if isinstance(statement, (ast.Import, ast.ImportFrom)) else ():
+        if isinstance(statement, ast.ImportFrom):
+            home, name = vars(sys.modules.get(statement.module or "", object)), alias.name
+        else:
+            home, name = sys.modules, alias.name if alias.asname else alias.name.partition(".")[0]
+        if name in home:
+            found[alias.asname or name] = home[name]
+    return found
+
+
+def _unsetting(variable: ast.expr) -> str:
+    return f"monkeypatch.delenv({ast.unparse(variable)}, raising=False)"
+
+
+def _unpacked(target: ast.expr, value: ast.expr) -> list[tuple[ast.expr, str]]:
+    """One by one, unless an item reads what another is assigned to, as in a swap."""
+    targets, values = (getattr(each, "elts", []) for each in (target, value))
+    is_plain = len(targets) == len(values) > 0 and ast.Starred not in map(type, [*targets, *values])
+    if is_plain and not any(ast.unparse(each) in ast.unparse(value) for each in targets):
+        return [(each, ast.unparse(item)) for each, item in zip(targets, values)]
+    return [(target, ast.unparse(value))]
