@@ -24,8 +24,17 @@ def test_the_test_stops_the_clock(head, statement, patched, tmp_path):
     assert f"monkeypatch.setattr({patched}, lambda: " in (finding.suggested_test or finding.unsuggested)
 
 
-def test_one_clock_that_cannot_be_stopped_leaves_no_test(tmp_path):
-    code = acting("import datetime, time", "time.time(), datetime.date.today()")
+@pytest.mark.parametrize(
+    ("head", "statement"),
+    [
+        ("import datetime, time", "time.time(), datetime.date.today()"),
+        ("import time; START = time.monotonic()", "n *= time.monotonic() > START"),
+        ("import time", "time.localtime(time.time())"),
+        ("import datetime, time", "datetime.datetime.fromtimestamp(time.time())"),
+    ],
+)
+def test_no_clock_is_stopped_where_the_machine_would_still_show(head, statement, tmp_path):
+    code = acting(head, statement)
     finding = searched(tmp_path, code, TEST, "return n", seconds=2)
     assert (finding.suggested_test, "clock" in finding.unsuggested) == (None, True)
 
@@ -51,6 +60,8 @@ def test_time_passes_up_to_a_boundary(tmp_path):
         ("import random; DICE = random.Random(1)", "DICE.random()"),
         ("import numpy; DICE = numpy.random.default_rng()", "DICE.random()"),
         ("import numpy; DICE = numpy.random.RandomState()", "DICE.random()"),
+        ("import numpy; DICE = {1: [numpy.random.default_rng()]}", "DICE[1][0].random()"),
+        ("import torch; DICE = [torch.Generator()]", "torch.rand(1, generator=DICE[0])"),
         ("import numpy.random", "numpy.random.random()"),
     ],
 )
@@ -63,3 +74,9 @@ def test_a_generator_that_the_call_seeds_is_no_chance(tmp_path):
     assert searched(
         tmp_path, acting("import random", "random.Random(1).random()"), TEST, "return n"
     ).suggested_test
+
+
+def test_a_result_that_holds_for_part_of_the_day_leaves_no_test(tmp_path):
+    code = acting("import time", "n *= time.localtime(0).tm_hour < 18")
+    finding = searched(tmp_path, code, TEST, "return n", seconds=20)
+    assert (finding.suggested_test, "time zone" in finding.unsuggested) == (None, True)

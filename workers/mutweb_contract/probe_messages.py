@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -23,6 +24,8 @@ SCRIPT_MODULE = "mutweb_script"
 PROJECT = "<mutweb_project>"
 #: How a script gets pytest's fixture of this name. What it patches is put back after the script.
 MONKEYPATCH = "monkeypatch = pytest.MonkeyPatch()"
+#: A statement that stops a clock, with the clock's dotted name and its reading.
+STOPPED_CLOCK = re.compile(r"monkeypatch\.setattr\('([\w.]+)', lambda: (-?\d[\d.e+]*)\)")
 #: Fixtures that a script may use without making them. Both are the same empty folder.
 FOLDERS = ("tmp_path", "tmpdir")
 

@@ -53,6 +53,7 @@ _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", 
 _OTHER_OPTIONS = ("-v", "-q", "-x", "-s", "--tb=short")
 _SECRET = re.compile("(?i)token|key|secret|pass|auth|credential")
 _NEEDS_A_PACKAGE = "Its error may mean that a package is not installed, so a test of it may fail elsewhere."
+_UNSTEADY = "Its result depends on chance, on an order or on the time zone, so a test of it would be flaky."
 _TROUBLES = {
     "effects": "Calling it uses folders, programs or the network, or writes files, so it is not searched.",
     "one-sided": "On some inputs only one of the two uses files, programs or the network.",
@@ -279,7 +280,7 @@ class _Suggester:
         together = Together(self.probes, self._profile, offered, self._check_seconds)
         kept = together.getting_along(offered)
         _withdraw(offered, kept, "Its test does not get along with the other tests.")
-        _withdraw(kept, together.steady(kept), _TROUBLES["random"])
+        _withdraw(kept, together.steady(kept), _UNSTEADY)
 
     def _test_files(self, target: Target) -> list[str]:
         """Node ids start at pytest's root, which need not be the repository's."""

@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
+import gc
 import pickle
-import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from mutweb_runner.inputs.naming import path_of_module
-
-_GENERATOR = re.compile(r"(numpy\.random|torch)[\w.]*\.(Generator|RandomState)")
+_made_on_import: list[Any] = []
 
 
-def kept_by_the_project() -> list[Any]:
-    if not {"numpy.random", "torch"} & sys.modules.keys():
-        return []
-    own = (module for name, module in list(sys.modules.items()) if path_of_module(name))
-    values = (value for module in own for value in list(vars(module).values()))
-    return [each for each in values if _GENERATOR.fullmatch(f"{type(each).__module__}.{type(each).__name__}")]
+@contextmanager
+def noted_on_import() -> Iterator[None]:
+    """Whatever holds them: a module, a class, a table or a default."""
+    gc.freeze()  # Only what is made from now on is looked through.
+    yield
+    homes = [vars(sys.modules[name]) for name in ("numpy.random", "torch") if name in sys.modules]
+    if kinds := [home[name] for home in homes for name in ("Generator", "RandomState") if name in home]:
+        # The collector does not list torch's, but it does their holders.
+        holders, wanted = gc.get_objects(), set(map(id, kinds))
+        found = {
+            id(each): each for each in [*holders, *gc.get_referents(*holders)] if id(type(each)) in wanted
+        }
+        _made_on_import[:] = found.values()
 
 
-def states(kept: Iterable[Any]) -> list[Any]:
-    """Of the shared ones too."""
+def states() -> list[Any]:
+    """Of those and the shared ones."""
     torch = sys.modules.get("torch")
     shared = filter(None, [sys.modules.get("numpy.random"), torch and torch.default_generator])
     found = (
         each.get_state() if hasattr(each, "get_state") else each.bit_generator.state
-        for each in [*shared, *kept]
+        for each in [*shared, *_made_on_import]
     )
     return [each.tolist() if hasattr(each, "tolist") else pickle.dumps(each) for each in found]

@@ -7,20 +7,17 @@ import ctypes
 import mmap
 import os
 import random
-import re
 import resource
 import stat
 import struct
 import sys
-from itertools import islice
 from pathlib import Path
 from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
-from mutweb_contract.probe_messages import SCRIPT_MODULE, Trouble
-from mutweb_runner.inputs import listings, scratch
-from mutweb_runner.inputs.naming import path_of
+from mutweb_contract.probe_messages import SCRIPT_MODULE, STOPPED_CLOCK, Trouble
+from mutweb_runner.inputs import clocks, listings, scratch
 from mutweb_runner.uses import LISTINGS
 
 _EFFECTS = (
@@ -48,14 +45,9 @@ _EFFECTS = (
 _SETTING_VARIABLES = ("os.putenv", "os.unsetenv")
 _PATCHERS = ("_pytest.monkeypatch", "unittest.mock", "mock.mock")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_TIMERS = ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
-_CLOCKS = {*_TIMERS, *(f"{name}_ns" for name in _TIMERS), "now", "utcnow", "today"}
-#: With fewer arguments than this, these read the clock.
-_CLOCKS_BY_DEFAULT = {"gmtime": 1, "localtime": 1, "ctime": 1, "asctime": 1, "strftime": 2}
 _CHANCE = {"urandom", "getpid", "getrandom"}
 #: These take a descriptor, and raise no audit event.
 _BY_DESCRIPTOR = {"close", "closerange", "dup2", "read", "write", "lseek"}
-_FILE_TIME = re.compile("st_[acm]time")
 _MORE_MEMORY = 2**30
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _BENEATH, _NO_NEW_PRIVILEGES = 444, 445, 446, 1, 38
@@ -73,7 +65,7 @@ class Guard:
         #: The dotted name by which each clock that was read can be patched. None stands for one that cannot.
         self.clocks: set[str | None] = set()
         self._seeded: list[random.Random] = []
-        self._is_tidying = False
+        self._is_tidying = self._stops_a_clock = False
         if has_scratch:
             os.makedirs(scratch.HOME, exist_ok=True)
         sys.dont_write_bytecode = True
@@ -91,7 +83,8 @@ class Guard:
         sys.addaudithook(self._audit)
         sys.argv = _CommandLine(self)
 
-    def begin(self) -> None:
+    def begin(self, script: str) -> None:
+        self._stops_a_clock = bool(STOPPED_CLOCK.search(script))
         self.trouble, self.clocks, self._seeded = None, set(), []
 
     def stop(self, trouble: Trouble) -> None:
@@ -110,18 +103,12 @@ class Guard:
         if event == "c_call" and not any(
             part in frame.f_code.co_filename for part in ("/logging/", "/asyncio/", "/inputs/stopwatch.py")
         ):
-            owner = getattr(function, "__self__", None)
-            home = getattr(owner, "__name__", "") if isinstance(owner, (type, type(os))) else ""
-            # In every version of Python, a call's instruction holds its number of arguments.
-            needed = _CLOCKS_BY_DEFAULT.get(function.__name__, 0) if home == "time" else 0
-            is_now = needed and frame.f_code.co_code[frame.f_lasti + 1] < needed
-            if (
-                is_now
-                or (function.__name__ in _CLOCKS and home in ("time", "datetime", "date"))
-                or (function.__name__ in ("stat", "lstat") and _reads_a_files_time(frame))
+            owner, home = getattr(function, "__self__", None), clocks.home_of(function)
+            if clocks.is_read_by(function, frame) or (
+                self._stops_a_clock and clocks.uses_the_time_zone(function)
             ):
                 self.trouble = self.trouble or "clock"
-                self.clocks.add(_patchable_name(function, frame) if home == "time" else None)
+                self.clocks.add(clocks.patchable_name(function, frame))
             elif self._is_unseeded(owner, function, frame) or (
                 function.__name__ in _CHANCE and home == "posix" and not _names_a_new_object(frame)
             ):
@@ -202,22 +189,6 @@ def _names_a_new_object(frame: FrameType) -> bool:
         each and each.f_code.co_name in ("__init__", "__post_init__")
         for each in (caller, caller and caller.f_back)
     )
-
-
-def _patchable_name(clock: Any, frame: FrameType) -> str | None:
-    if clock.__name__.removesuffix("_ns") not in ("time", "monotonic", "perf_counter"):
-        return None
-    imported = [name for name in frame.f_code.co_names if frame.f_globals.get(name) is clock]
-    if not imported:
-        return f"time.{clock.__name__}"
-    return f"{frame.f_globals['__name__']}.{imported[0]}" if path_of(frame.f_code.co_filename) else None
-
-
-def _reads_a_files_time(frame: FrameType) -> bool:
-    """That is when the project was checked out."""
-    codes = (each.f_code for each, _ in islice(walk_stack(frame), 3))
-    own = (each for each in codes if path_of(each.co_filename) or "genericpath" in each.co_filename)
-    return any(_FILE_TIME.match(name) for each in own for name in each.co_names)
 
 
 def _cut_connections(descriptors: set[int], nothing: int) -> None:

@@ -59,7 +59,6 @@ class Observer:
         self._order = listings.Turning()
         listings.use(self._order)
         self._stopwatch = Stopwatch()
-        self._generators = generators.kept_by_the_project() if batch.careful else []
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
         bulk.is_sent_whole = batch.whole
         warnings.simplefilter("always")
@@ -68,10 +67,10 @@ class Observer:
 
     def observe(self, script: Script) -> Observation:
         seen, careful = Observation(), self._batch.careful
-        self._guard.begin()
+        self._guard.begin(script.body)
         self._stopwatch = Stopwatch()
         lacks.begin(script.body)
-        before = generators.states(self._generators) if careful else None
+        before = generators.states() if careful else None
         try:
             try:
                 # It rings again and again, in case something swallows it.
@@ -85,7 +84,7 @@ class Observer:
                 _undo_patches()
         except BaseException:
             self._guard.trouble = self._guard.trouble or "crash"
-        drew = careful and before != generators.states(self._generators)
+        drew = careful and before != generators.states()
         seen.trouble = self._guard.trouble or lacks.missing or ("random" if drew else None)
         seen.seconds, seen.events = self._stopwatch.seconds(), self._watcher.events
         if seen.trouble == "clock" and None not in self._guard.clocks:

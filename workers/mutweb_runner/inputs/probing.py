@@ -18,7 +18,7 @@ from mutweb_contract.messages import encode
 from mutweb_contract.probe_messages import Batch, Check, Checked, Observation, Script
 from mutweb_runner import processes, warm_up
 from mutweb_runner.channel import Channel
-from mutweb_runner.inputs import importing, listings
+from mutweb_runner.inputs import clocks, generators, importing, listings
 from mutweb_runner.inputs.naming import path_of_module
 from mutweb_runner.inputs.observing import Observer
 from mutweb_runner.startup import COPY
@@ -62,7 +62,8 @@ def _host(engine: Channel, load: dict[str, Any]) -> None:
     """Until it is told to unload. The engine sends nothing ahead, so the parent's buffer is empty."""
     sys.path[:0] = [os.path.join(COPY, folder) for folder in load["import_path"]]
     listings.steady_folders.update(load["folders"])
-    importing.alike_on_both_sides(load["imports"])
+    with generators.noted_on_import(), clocks.watched_on_import():
+        importing.alike_on_both_sides(load["imports"])
     # Each answer is kept, and an input may patch what finding one takes.
     for name in list(sys.modules):
         with contextlib.suppress(Exception):
