@@ -9,7 +9,7 @@ import pytest
 from mutweb.runs.models import Job, Screening
 from mutweb_worker import devices
 from mutweb_worker.tasks import work
-from tests.service.repositories import Repository
+from tests.service.repositories import Repository, Runnable
 from tests.service.working import run_to_its_end
 
 NET = (Path(__file__).parents[1] / "projects/classifier/net.py").read_text()
@@ -118,3 +118,12 @@ def test_a_gpu_takes_one_job_at_a_time(tmp_path):
             assert waiting.wait(30) and not got
         thread.join()
     assert [each["CUDA_VISIBLE_DEVICES"] for each in (first, second, *got)] == ["0", "1", "1"]
+
+
+@pytest.mark.parametrize(("on_base", "queue"), [("true", "gpu"), ("false", "cpu")])
+def test_the_bases_gpu_setting_chooses_the_queue_of_the_tests(on_base, queue, project, member, tmp_path):
+    source, tests = Runnable(tmp_path / "source"), "import lib\ndef test(): assert lib.one() == 1\n"
+    source.commit({"test_lib.py": tests, "pyproject.toml": f"[tool.mutweb]\ngpu = {on_base}\n"})
+    source.commit({"lib.py": "def one():\n    return 1\n", "pyproject.toml": "[tool.mutweb]\ngpu = true\n"})
+    run = run_to_its_end(project, member, "main", "main~1", repository=str(source.path))
+    assert (run.state, run.jobs.get(analysis="code").queue) == ("done", queue)
