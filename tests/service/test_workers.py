@@ -1,9 +1,12 @@
 """Real Celery workers, on Postgres and Redis."""
 
+import threading
+
 import redis
 import requests
 from playwright.sync_api import expect
 
+from mutweb_worker import signals
 from tests.service.chromium import open_signed_in
 from tests.service.servers import PATIENCE_SECONDS, wait_for
 
@@ -64,3 +67,13 @@ def test_with_the_broker_down_a_run_is_kept_and_health_says_so(on_postgres, redi
     assert (health.status_code, health.json()) == (503, {"database": True, "broker": False})
     run = on_postgres.submit(on_postgres.new_project(shop.path), head="main")
     assert on_postgres.jobs(run)["prepare"]["state"] == "queued"
+
+
+def test_a_worker_says_that_it_is_there_before_it_tidies_up(monkeypatch):
+    done, stopping = [], threading.Event()
+    monkeypatch.setattr(signals, "stopping", stopping)
+    monkeypatch.setattr(signals, "close_old_connections", stopping.set)
+    for name in ("sweep", "discard_abandoned", "heartbeat.beat", "heartbeat.leave"):
+        monkeypatch.setattr(f"mutweb_worker.signals.{name}", lambda name=name: done.append(name))
+    signals._sweep_until_stopped()
+    assert done == ["heartbeat.beat", "sweep", "discard_abandoned", "heartbeat.leave"]

@@ -28,10 +28,14 @@ def has_room(megabytes: int) -> bool:
     return all(shutil.disk_usage(folder).free >= megabytes * MB for folder in folders)
 
 
-def can_take_a_job() -> bool:
+def make_room() -> None:
     if not has_room(TO_START_MB):
         most = confinement.policy().limits.cache_mb
         Cache(confinement.cache_dir(), "", most, lambda progress: None).free(_MB_TO_FREE)
+
+
+def can_take_a_job() -> bool:
+    make_room()
     return has_room(TO_START_MB)
 
 

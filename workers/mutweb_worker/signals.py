@@ -24,11 +24,12 @@ def _sweep_until_stopped() -> None:
     while not stopping.is_set():
         try:
             close_old_connections()
+            # Nobody should count on a worker that takes no job. First, since tidying up can take long.
+            if disk.has_room(disk.TO_START_MB):
+                heartbeat.beat()
             sweep()
             discard_abandoned()
-            # Nobody should count on a worker that takes no job.
-            if disk.can_take_a_job():
-                heartbeat.beat()
+            disk.make_room()
             if alive := os.environ.get("MUTWEB_ALIVE_FILE"):
                 Path(alive).touch()
         except Exception:
