@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from random import Random
 
-from mutweb_contract.probe_messages import MONKEYPATCH, STOPPED_CLOCK, Script
+from mutweb_contract.probe_messages import STOPPED_CLOCK, Script
 from mutweb_engine.suggestions.literals import Literals
 from mutweb_engine.suggestions.scripts import MOST_STATEMENTS, Parsed
-from mutweb_engine.suggestions.surroundings import PYTEST
+from mutweb_engine.suggestions.surroundings import patched_first
 
 #: Far enough from zero to be after 1970 in every time zone.
 _SECONDS = 1_000_000
@@ -18,8 +18,7 @@ def stopped(script: Parsed, clocks: Iterable[str]) -> Script | None:
     known = {found[1] for found in map(STOPPED_CLOCK.fullmatch, script.texts) if found}
     new = [each for each in clocks if each not in known and re.fullmatch(r"[\w.]+", each, re.ASCII)]
     patches = [_patch(each, _SECONDS * 10**9 if each.endswith("_ns") else float(_SECONDS)) for each in new]
-    rest = [text for text in script.texts if text != MONKEYPATCH]
-    return script.of([MONKEYPATCH, *patches, *rest], [PYTEST]) if patches else None
+    return patched_first(script, patches) if patches else None
 
 
 def moved_on(script: Parsed, chance: Random, literals: Literals) -> Script:

@@ -61,9 +61,7 @@ class Surroundings:
         if any(text.startswith(f"monkeypatch.setenv({name!r}") for text in texts):
             raise LookupError
         value = self._chance.choice([self._literals.text(), str(self._literals.integer()), *_SWITCHES])
-        rest = [text for text in texts if text != MONKEYPATCH]
-        setting = f"monkeypatch.setenv({name!r}, {value!r})"
-        return parent.parsed.of([MONKEYPATCH, setting, *rest], [PYTEST])
+        return patched_first(parent.parsed, [f"monkeypatch.setenv({name!r}, {value!r})"])
 
     @cached_property
     def variables(self) -> list[str]:
@@ -74,6 +72,12 @@ class Surroundings:
         keys += [value for key in keys for value in hints.constants.get(last_name(key), ())[:1]]
         names = (each.value for each in keys if isinstance(each, ast.Constant))
         return list(dict.fromkeys(each for each in names if isinstance(each, str) and each.isidentifier()))
+
+
+def patched_first(script: Parsed, patches: Iterable[str]) -> Script:
+    """The `patches` are calls of `monkeypatch`."""
+    rest = [text for text in script.texts if text != MONKEYPATCH]
+    return script.of([MONKEYPATCH, *patches, *rest], [PYTEST])
 
 
 def _keys_of_the_environment(function: ast.AST) -> Iterator[ast.expr]:

@@ -11,9 +11,8 @@ from mutweb_engine.suggestions.probes import Probes
 
 _WHOLE_SUITE_SECONDS = 30
 #: A test that depends on the order of two strings in a set gets past each hash seed half the time.
-_MORE_HASH_SEEDS = (3, 5, 7)
-#: By hash seed. With those of the first checks they go round the day.
-_HOURS_FROM_UTC = {3: -9, 4: -6, 5: -3, 6: 3, 7: 6, 8: 9}
+#: Each seed has a time zone, as hours from UTC. With those of the first checks they go round the day.
+_MORE_SEEDS_AND_ZONES = ({3: -9, 4: -6}, {5: -3, 6: 3}, {7: 6, 8: 9})
 #: One of the project's own tests may fail by chance, so the new ones are blamed only if it fails this often.
 _FAILURES_IN_A_ROW = 3
 _NOTHING_PASSED = "<no test passed>"
@@ -41,11 +40,8 @@ class Together:
 
     def steady(self, offered: list[Finding]) -> list[Finding]:
         """Those that pass under more hash seeds and time zones."""
-        for seed in _MORE_HASH_SEEDS:
-            sides = [
-                {"PYTHONHASHSEED": str(each), "TZ": f"AAA{-_HOURS_FROM_UTC[each]:+}"}
-                for each in (seed, seed + 1)
-            ]
+        for pair in _MORE_SEEDS_AND_ZONES:
+            sides = [{"PYTHONHASHSEED": str(seed), "TZ": f"AAA{-hours:+}"} for seed, hours in pair.items()]
             offered = _harmless([], offered, lambda each: bool(self._failures(each, sides)))  # noqa: B023
         return offered
 

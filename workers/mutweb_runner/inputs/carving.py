@@ -21,7 +21,7 @@ import pytest
 from mutweb_contract.probe_messages import MONKEYPATCH, Script
 from mutweb_runner.inputs import set_ups
 from mutweb_runner.inputs.flattening import DEFINITIONS, Bare, flattened, is_a_patch
-from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
+from mutweb_runner.inputs.naming import Names, Unwritable
 from mutweb_runner.inputs.origins import Function, additions_to, assignment_of, definitions_of, parameter_of
 from mutweb_runner.inputs.rewriting import (
     AsPlainStatements,
@@ -134,7 +134,7 @@ class _Carver:
         if not (isinstance(statement, (ast.Expr, ast.Assign)) and isinstance(call, ast.Call)):
             return False
         method = getattr(self._item.instance, ast.unparse(call.func), None)
-        if not (inspect.ismethod(method) and path_of_module(method.__module__)) or self._depth >= _DEEPEST:
+        if not (inspect.ismethod(method) and set_ups.is_ours(method)) or self._depth >= _DEEPEST:
             return False
         try:
             given = inspect.signature(method).bind(*call.args, **{str(k.arg): k.value for k in call.keywords})
@@ -324,7 +324,7 @@ class _Carver:
 
 
 def _is_defined_in_the_tests(value: Any) -> bool:
-    return (inspect.isclass(value) or inspect.isfunction(value)) and bool(path_of_module(value.__module__))
+    return (inspect.isclass(value) or inspect.isfunction(value)) and set_ups.is_ours(value)
 
 
 def _makes_a_mock(patch: ast.expr) -> bool:
