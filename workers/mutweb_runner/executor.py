@@ -24,10 +24,12 @@ from mutweb_runner.recorder import Recorder
 class Executor:
     """Made and registered before the fork, where there is one, so that no trial pays for that."""
 
-    def __init__(self, session: Any, items: Items, recorder: Recorder, gpu_skips: GpuSkips) -> None:
+    def __init__(
+        self, session: Any, items: Items, recorder: Recorder, gpu_skips: GpuSkips | None = None
+    ) -> None:
         self._items = items
         self._recorder = recorder
-        self._gpu_skips = gpu_skips
+        self._gpu_skips = gpu_skips or GpuSkips()
         self._direct = Direct(session)
         self._step, self._skips = Step(COLLECTION), 0
 

@@ -18,6 +18,7 @@ from typing import Any
 
 from mutweb_contract.probe_messages import SCRIPT_MODULE, STOPPED_CLOCK, Trouble
 from mutweb_runner.inputs import clocks, listings, scratch
+from mutweb_runner.inputs.generators import states as generators  # noqa: F401  # Its released name.
 from mutweb_runner.uses import LISTINGS
 
 _EFFECTS = (
