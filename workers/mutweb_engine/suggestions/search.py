@@ -1,18 +1,17 @@
 """The search for an input on which one mutant differs from the original."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
 from random import Random
 
 import numpy as np
 
-from mutweb_contract.probe_messages import Batch, Observation, Script
+from mutweb_contract.probe_messages import Batch, Script
 from mutweb_engine.suggestions import clocks, starts
+from mutweb_engine.suggestions.attempts import SAMPLE, Attempts
 from mutweb_engine.suggestions.differences import (
-    PICKED,
     Difference,
     difference,
     differs_in_a_path,
@@ -23,7 +22,6 @@ from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Examiner, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Pools, Way
-from mutweb_engine.suggestions.patience import Patience
 from mutweb_engine.suggestions.probes import Pair, Probes
 from mutweb_engine.suggestions.scripts import Parsed, parsed, points_of
 from mutweb_engine.suggestions.seeds import Recording
@@ -33,7 +31,7 @@ from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.usual import Usual
 from mutweb_engine.suggestions.variation import Variation
 
-_MADE_UP_SEEDS, _MOST_MADE_UP, _BATCH, _SAMPLE = 30, 600, 100, 12
+_MADE_UP_SEEDS, _MOST_MADE_UP, _BATCH = 30, 600, 100
 #: Making a candidate costs nearly as much as trying it, so most stay for the next choice.
 _NEW_CANDIDATES = 2
 _MOST_AWKWARD = 3
@@ -45,7 +43,6 @@ _MOST_APPROACHES = 2000
 _WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.7, 3000)}
 #: The most of the time that goes on finding out which statements of the tests reach the mutant.
 _SURVEY_SHARE = 0.15
-_OF_THE_MUTANT = {"slow": "endless", "effects": "effects"}
 
 
 @dataclass(order=True)
@@ -87,18 +84,17 @@ class Search:
         self._made_up = self._invented(_MADE_UP_SEEDS)
         first = [*known, *self._examples, *(each.parsed for each in self._made_up)]
         self.imports = sorted(self._variation.imports.union(*(each.script.imports for each in first)))
-        self._way, self._patience = Way.AS_TESTS_DO, Patience()
+        self._way, self._attempts = Way.AS_TESTS_DO, Attempts(target, probes)
         self._ready: list[Parent] = []
         self._awkward: list[_Kept] = []
         self._reaching_starts: list[Parent] = []
         #: The first input that only the mutant did not finish. With more time it may.
         self._cut_short: Parent | None = None
         self._must_reach = False
-        self.tried = self.reached = self._unsteady = 0
+        self.tried = self.reached = 0
         #: Of those that reach it: the ones that change its route or private state, and its behaviour.
         self.infected = self.differing = 0
-        #: What spoilt inputs, with "endless" for those that only the mutant did not finish.
-        self.troubles: Counter[str] = Counter()
+        self.troubles = self._attempts.troubles
         self._examiner = Examiner(probes, self._naturalness, spellings, Usual(own), self.troubles)
 
     @property
@@ -137,9 +133,10 @@ class Search:
                 self._way = Way(way + is_due)
             elif self._awkward:
                 break
-        self._settle_chance()
-        if 2 * self._unsteady > self.reached:
-            self.troubles["unsteady"] += self._unsteady
+        best = min((each.way for each in self._reaching_starts), default=None)
+        self._attempts.settle_chance([one.parsed.script for one in self._reaching_starts if one.way == best])
+        if 2 * self._attempts.unsteady > self.reached:
+            self.troubles["unsteady"] += self._attempts.unsteady
         if (slow := self._cut_short) and (late := self._examiner.alone(slow.parsed, slow)):
             self._awkward.insert(
                 0 if late.is_natural else _MOST_AWKWARD, _Kept((False, False, 0), late, slow)
@@ -168,27 +165,17 @@ class Search:
 
     def _settled(self, exposure: Exposure, parent: Parent) -> Exposure | None:
         self._strategy.killed(points_of([exposure.parsed.script])[0])
-        return self._examiner.settled(exposure, parent, self._patience.seconds)
+        return self._examiner.settled(exposure, parent, self._attempts.patience.seconds)
 
     def _may_be_natural(self, parent: Parent, found: Difference) -> bool:
         return parent.way != Way.BY_A_PRIVATE_NAME and not self._naturalness.contrivances(
             parent.parsed, found
         )
 
-    def _settle_chance(self) -> None:
-        """Chance or the clock is to blame only if most of the inputs that it started from use one."""
-        best = min((each.way for each in self._reaching_starts), default=None)
-        usual = [each for each in self._reaching_starts if each.way == best]
-        if usual and (self.troubles["random"] or self.troubles["clock"]):
-            scripts = [each.parsed.script for each in usual[:: len(usual) // _SAMPLE + 1]]
-            pairs = self._probes.run(Batch(scripts, SLOW_SECONDS, SLOW_SECONDS, careful=True))
-            if 2 * sum(one.trouble in ("random", "clock") for one, _ in pairs) < len(pairs):
-                del self.troubles["random"], self.troubles["clock"]
-
     def _starting_points(self, seconds: float) -> list[Parent]:
         """A whole test is cut into its statements that reach the mutant, each with what it needs."""
         whole = [*self._examples, *(each for each, origin in self._seeds if origin == "test")]
-        surveyed = zip(whole, self._survey([each.script for each in whole], seconds), strict=False)
+        surveyed = zip(whole, self._attempts.survey([each.script for each in whole], seconds), strict=False)
         pieces = [starts.pieces(test, original, self._target.is_anywhere) for test, original in surveyed]
         cut = list(islice(filter(None, chain.from_iterable(zip_longest(*pieces))), starts.MOST_SEEDS))
         calls = [each for each, origin in self._seeds if origin == "call"]
@@ -207,20 +194,6 @@ class Search:
             if parent.is_seed:
                 self._strategy.killed(points_of([parent.parsed.script])[0])
         return sorted(found.values(), key=lambda parent: (not parent.is_seed, parent.oddness))
-
-    def _survey(self, scripts: Sequence[Script], seconds: float) -> list[Observation]:
-        seen: list[Observation] = []
-        path, lines, stop = self._target.path, sorted(self._target.lines), time.monotonic() + seconds
-        while len(seen) < len(scripts) and (left := stop - time.monotonic()) > 0:
-            if not (
-                more := self._probes.survey(
-                    Batch(list(scripts[len(seen) :]), SLOW_SECONDS, left, path, lines)
-                )
-            ):
-                break
-            seen += more
-        self.troubles.update(each.trouble for each in seen if each.trouble)
-        return seen
 
     def _parent(self, script: Parsed, way: Way, is_seed: bool = False) -> Parent:
         self._seen.add(script.script.body)
@@ -271,31 +244,13 @@ class Search:
     def _prepare(self) -> None:
         self._ready = self._next_inputs()
 
-    def _run(self, scripts: Sequence[Script], meanwhile: Callable[[], None] | None = None) -> list[Pair]:
-        """A slow input ends its batch, so the rest are sent again."""
-        pairs: list[Pair] = []
-        target, lines = self._target, sorted(self._target.lines)
-        while len(pairs) < len(scripts) and (left := self._deadline - time.monotonic()) > 0:
-            rest = list(scripts[len(pairs) :])
-            batch = Batch(rest, self._patience.seconds, left, target.path, lines, names=target.names)
-            if not (more := self._probes.run(batch, None if pairs else meanwhile)):
-                break
-            pairs += more
-            self._patience.learn(more, target.is_anywhere)
-        self.troubles.update(
-            one.trouble or _OF_THE_MUTANT[other.trouble or ""]
-            for one, other in pairs
-            if one.trouble or other.trouble in _OF_THE_MUTANT
-        )
-        return pairs
-
     def _try(self, inputs: Sequence[Parent]) -> list[tuple[Parent, Difference]]:
         """Gives those that differ, the most promising first."""
         self._ready, differing = [], []
         # The next inputs are made while these run.
-        pairs = self._run([each.parsed.script for each in inputs], self._prepare if self._pools else None)
+        meanwhile = self._prepare if self._pools else None
+        pairs = self._attempts.run([each.parsed.script for each in inputs], self._deadline, meanwhile)
         self.tried += len(pairs)
-        self._confirm(inputs, pairs)
         self._stop_clocks(inputs, pairs)
         for parent, (original, mutant) in zip(inputs, pairs, strict=False):
             if parent.is_start and original.reached:
@@ -329,7 +284,7 @@ class Search:
     def _stop_clocks(self, inputs: Sequence[Parent], pairs: Sequence[Pair]) -> None:
         """An input that reads one is tried next with it stopped. Only a careful run shows that."""
         tried = [(parent, original) for parent, (original, _) in zip(inputs, pairs, strict=False)]
-        firsts = [parent for parent, original in tried if parent.is_start and original.reached][:_SAMPLE]
+        firsts = [parent for parent, original in tried if parent.is_start and original.reached][:SAMPLE]
         if firsts and not self._reaching_starts:
             batch = Batch([each.parsed.script for each in firsts], SLOW_SECONDS, _BATCH_SECONDS, careful=True)
             tried += zip(firsts, self._probes.survey(batch), strict=False)
@@ -338,30 +293,6 @@ class Search:
             if script and script.body not in self._seen and (again := parsed(script)):
                 self._seen.add(script.body)
                 self._ready.insert(0, replace(parent, parsed=again, stops_a_clock=True))
-
-    def _confirm(self, inputs: Sequence[Parent], pairs: Sequence[Pair]) -> None:
-        """Chance, or what an earlier input left behind, can make most inputs differ and crowd out the rest.
-
-        So those that differ run again, watched for chance, and in the opposite order.
-        Their `pairs` keep only the facts that held both times.
-        """
-        doubted = [at for at, pair in enumerate(pairs) if not pair[0].trouble and difference(*pair)][::-1]
-        if not doubted:
-            return
-        scripts = [inputs[at].parsed.script for at in doubted]
-        again = self._probes.run(Batch(scripts, SLOW_SECONDS, SLOW_SECONDS, careful=True))
-        for at, (original, mutant) in zip(doubted, again, strict=False):
-            self._probes.compare_runs(pairs[at][0], original)
-            steady = set(original.facts).intersection(pairs[at][0].facts)
-            # Only a few inputs of a batch have a part picked from a long value.
-            facts = (fact for fact in [*original.facts, *pairs[at][0].facts] if fact.kind not in PICKED)
-            moving = {fact[:3] for fact in facts if fact not in steady}
-            self.troubles.update(filter(None, [original.trouble]))
-            for first, second in zip(pairs[at], (original, mutant), strict=True):
-                first.facts = [fact for fact in second.facts if fact[:3] not in moving]
-                first.trouble, first.printing, first.clocks = second.trouble, second.printing, second.clocks
-            if any(about == "{}" for _, about, _ in moving) and not original.trouble:
-                self._unsteady += 1
 
 
 def _rank(parent: Parent, found: Difference) -> tuple[bool, bool, int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, Union
@@ -27,6 +28,15 @@ def assignment_of(name: str, scope: Mapping[str, Any], owner: type | None) -> as
             if name in map(ast.unparse, targets):
                 return _assignment(name, statement.value)
     raise Unwritable
+
+
+def definition_of(value: Any) -> ast.stmt:
+    try:
+        return ast.parse(textwrap.dedent(inspect.getsource(value))).body[0]
+    except SyntaxError:  # A string that starts at the margin defeats `dedent`.
+        indented = ast.parse(f"if 1:\n{inspect.getsource(value)}").body[0]
+        assert isinstance(indented, ast.If)
+        return indented.body[0]
 
 
 def definitions_of(name: str, scope: Mapping[str, Any]) -> list[ast.stmt]:
