@@ -24,6 +24,7 @@ METHOD = "    def test_act(self): assert act(0) == 0\n"
 CASE = "class Test(unittest.TestCase):\n"
 AUTOUSE = "@pytest.fixture(autouse=True)\n"
 BY_ATTRIBUTE = "monkeypatch.setattr(Config, "
+RUN = "with mock.patch('subprocess.run')"
 PATCHING = "def offline():\n    with mock.patch('subprocess.run'):\n        yield 'offline'\n"
 SET_UPS = {
     "attribute": ("def test_act():\n    Config.offline = True\n    assert act(0) == 0\n", BY_ATTRIBUTE),
@@ -44,7 +45,7 @@ SET_UPS = {
     ),
     "many tests": (
         f"{AUTOUSE}{PATCHING}" + "".join(f"def test_{n}(): assert act({n} * 0) == 0\n" for n in range(24)),
-        "with mock.patch('subprocess.run')",
+        RUN,
     ),
     "entry": (
         "def test_act():\n    acts.HOOKS['run'] = 1\n    assert act(0) == 0\n",
@@ -60,14 +61,20 @@ SET_UPS = {
         f"class Test(Base):\n    def setUp(self): super().setUp()\n{METHOD}",
         BY_ATTRIBUTE,
     ),
-    "autouse": (f"{AUTOUSE}{PATCHING}{PLAIN}", "with mock.patch('subprocess.run')"),
+    "class's patch": (f"@mock.patch('subprocess.run')\n{CASE}{METHOD.replace('self', 'self, run')}", RUN),
+    "class's and test's patches": (
+        f"@mock.patch('subprocess.run')\n{CASE}    @mock.patch('os.getcwd')\n"
+        "    def test_act(self, cwd, run):\n        run.return_value = 1\n        assert act(0) == 0\n",
+        RUN,
+    ),
+    "autouse": (f"{AUTOUSE}{PATCHING}{PLAIN}", RUN),
     "usefixtures": (
         f"@pytest.fixture\n{PATCHING}@pytest.mark.usefixtures('offline')\n{PLAIN}",
-        "with mock.patch('subprocess.run')",
+        RUN,
     ),
     "named": (
         f"@pytest.fixture\n{PATCHING}{PLAIN.replace('()', '(offline)')}",
-        "with mock.patch('subprocess.run')",
+        RUN,
     ),
 }
 

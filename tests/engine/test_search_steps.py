@@ -307,6 +307,12 @@ def test_a_long_list_is_cut_before_its_items_are_restored():
     assert f"fee({list(range(120, 140))})" in [next(offered).body for _ in range(3)]
 
 
+def test_shrinking_opens_a_block_that_suppresses_nothing():
+    block = "with contextlib.suppress({}):\n    fee(1)\n    fee(2)"
+    assert "fee(1)\nfee(2)" in [each.body for each in simpler(script(block.format("")))]
+    assert "fee(1)\nfee(2)" not in [each.body for each in simpler(script(block.format("KeyError")))]
+
+
 def test_shrinking_drops_the_space_around_short_text():
     assert "fee('-12')" in [each.body for each in simpler(script(r"fee('\r\n-12')"))]
 

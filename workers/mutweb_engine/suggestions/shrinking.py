@@ -14,6 +14,7 @@ from mutweb_engine.suggestions.scripts import Parsed
 from mutweb_engine.suggestions.usual import READABLE, Usual
 
 _ALLOWING_A_NEW_NAME = ", raising=False)"
+_SUPPRESSING_NOTHING = re.compile(r"with (contextlib\.)?suppress\(\):")
 _CONTAINERS = (list, tuple, dict, set)
 _WORD_OR_MARK = re.compile(rf"\w{{1,{READABLE}}}|.", re.DOTALL)
 
@@ -91,7 +92,10 @@ def _inlined(parsed: Parsed) -> Iterator[Script]:
 
 
 def _emptied(parsed: Parsed) -> Iterator[Script]:
-    """`[1] * 0` is `[]`."""
+    """`[1] * 0` is `[]`, and `with suppress():` is its body."""
+    for at, statement in enumerate(parsed.statements):
+        if isinstance(statement, ast.With) and _SUPPRESSING_NOTHING.match(parsed.texts[at]):
+            yield parsed.of([*parsed.texts[:at], *map(ast.unparse, statement.body), *parsed.texts[at + 1 :]])
     for node in parsed.nodes:
         match node:
             case ast.BinOp(ast.List(), ast.Mult(), ast.Constant(0)) | ast.BinOp(

@@ -72,11 +72,13 @@ class _Carver:
         definition.body = [
             each for each in definition.body if not set_ups.calls_its_base(each, definition.name)
         ]
+        is_the_test = definition.name == self._item.function.__name__
+        definition.decorator_list[:0] = _patches_of(self._item.cls) if is_the_test and self._item.cls else []
         takes_cls = [each.arg for each in definition.args.args[:1]] == ["cls"]
         AsPlainStatements(self._item.cls, takes_cls).generic_visit(definition)
         self._temporaries.generic_visit(definition)
         # The script would lack the teardown.
-        may_be_torn_down = self._widely and definition.name != self._item.function.__name__
+        may_be_torn_down = self._widely and not is_the_test
         for statement in flattened(self._under_its_patches(definition), self._in_full):
             given = statement.value if isinstance(statement, ast.Expr) else statement
             if isinstance(given, (ast.Return, ast.Yield)):
@@ -168,6 +170,14 @@ class _Carver:
             else:
                 value = self._item.funcargs[name]
                 self.written.rebuild(name, value, lambda: parameter_of(name, self._item, taker), scope)
+
+
+def _patches_of(test_class: type) -> list[ast.expr]:
+    """They go around each of its tests."""
+    try:
+        return [each for each in getattr(definition_of(test_class), "decorator_list", ()) if is_a_patch(each)]
+    except (OSError, TypeError):  # It was made by a call.
+        return []
 
 
 def _makes_a_mock(patch: ast.expr) -> bool:
