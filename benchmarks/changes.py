@@ -53,6 +53,7 @@ class Change:
     package: str
     earlier: str
     later: str
+    python: Callable[[], Path] = python_for_tests
 
     def __str__(self) -> str:
         return f"{self.package}-{self.earlier}-{self.later}"
@@ -65,7 +66,7 @@ class Change:
             history = FOLDER / f"{self}.git"
             for version in (self.earlier, self.later):
                 shutil.rmtree(folder, ignore_errors=True)
-                Subject(self.package, version, source="").unpack(FOLDER).rename(folder)
+                self._unpack(version).rename(folder)
                 git = ["git", "--git-dir", str(history), "--work-tree", "."]
                 identity = ["-c", "user.name=mutweb", "-c", "user.email=benchmarks@mutweb.invalid"]
                 for command in (["init"], ["add", "--all", "--force"], [*identity, "commit", "-m", version]):
@@ -73,6 +74,9 @@ class Change:
             history.rename(folder / ".git")
             subprocess.run(["git", "config", "--unset", "core.worktree"], cwd=folder, check=True)
         return folder
+
+    def _unpack(self, version: str) -> Path:
+        return Subject(self.package, version, source="").unpack(FOLDER)
 
     def without_rules(self) -> list[Finding]:
         """Only the project's own pragmas set mutants aside."""
@@ -124,7 +128,7 @@ class Change:
 
     def _search(self, findings: list[Finding], suggest_all: bool) -> None:
         print(f"Searching for inputs in {self}", file=sys.stderr)
-        python = str(python_for_tests())
+        python = str(self.python())
         search(RunRequest(self.repository, "HEAD~1", python=python, suggest_all=suggest_all), findings)
 
     def _kept(self, name: str, work: Callable[[], list[Finding]]) -> list[Finding]:
@@ -135,7 +139,7 @@ class Change:
 
     def _run(self, report: Path) -> None:
         print(f"Running mutweb for {report.name}", file=sys.stderr)
-        python = python_for_tests()
+        python = self.python()
         turn_rules_off(self.repository, keep=["pragma"])
         command = [
             MUTWEB,
