@@ -427,3 +427,18 @@ def test_code_that_names_nan_is_given_one(tmp_path):
     test = "from acts import act\ndef test_act(): assert act(1) == '1'\n"
     written = suggested(tmp_path, code, test, "return json.dumps(value, allow_nan=True)")
     assert re.search(r"raises\(ValueError\):\n +act\(float\(", written)
+
+
+def test_a_project_may_use_pytests_cache(tmp_path):
+    sample = Sample(tmp_path / "shop", None).write("pytest.ini", "[pytest]\naddopts = --failed-first\n")
+    sample.write("acts.py", "def act(n):\n    return -n\n")
+    sample.write("test_acts.py", "from acts import act\ndef test_act(): assert act(0) == 0\n")
+    assert sample.run(suggest=True, settings=PATIENT).find("return n").suggested_test
+
+
+def test_a_message_that_python_words_is_not_asserted(tmp_path):
+    code = "def act(text):\n    int(text[1:] + 'x')\n"
+    tests = (
+        "import pytest, acts\ndef test_act():\n    with pytest.raises(ValueError):\n        acts.act('ab')\n"
+    )
+    assert searched(tmp_path, code, tests, "int(text[2:] + 'x')", seconds=1).suggested_test is None

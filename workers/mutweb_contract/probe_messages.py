@@ -98,8 +98,21 @@ class Fact(NamedTuple):
     #: "fails" is an exception that the project's own `raise` did not make. "local" is a digest of text that
     #: holds the project's path or Python's, which no test can assert. "bulk" is a value that is too long to
     #: assert, and "holds" a part that the engine picks from it. "omits" is what only the mutant prints.
+    #: "cells" are an array's numbers, and "rounded" those that the engine picks, good to their last digit.
     kind: Literal[
-        "equals", "near", "raises", "fails", "says", "prints", "warns", "local", "bulk", "holds", "omits"
+        "equals",
+        "near",
+        "raises",
+        "fails",
+        "says",
+        "prints",
+        "warns",
+        "local",
+        "bulk",
+        "holds",
+        "omits",
+        "cells",
+        "rounded",
     ]
     #: A literal, or an exception's or a warning's `module:name`.
     value: str
@@ -133,6 +146,8 @@ class Observation:
     events: int = 0
     #: Where to patch each clock that it read, if all of them can be.
     clocks: list[str] = field(default_factory=list)
+    #: For "torch" and "numpy", if it drew from the library's shared generator: a digest of that afterwards.
+    drawn: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass

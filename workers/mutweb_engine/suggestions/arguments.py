@@ -47,13 +47,18 @@ _TAKES_A_STREAM = re.compile(r"(\w+_)?(file|stream)(_?obj(ect)?)?|f[ph]|f(in|out
 #: One that is to be written to needs a name, so that what it holds afterwards is compared.
 EMPTY_STREAM = re.compile(r"\bio\.(String|Bytes)IO\(\)")
 _LIBRARIES = {
-    "ndarray": ("import numpy as np", "np.array({})"),
-    "tensor": ("import torch", "torch.tensor({})"),
     "decimal": ("from decimal import Decimal", "Decimal('1.5')"),
     "date": ("import datetime as dt", "dt.date(2024, 1, 31)"),
     "datetime": ("import datetime as dt", "dt.datetime(2024, 1, 31, 12, 30)"),
     "timedelta": ("import datetime as dt", "dt.timedelta(days=1, seconds=30)"),
 }
+#: By library: its import, an array of given items, and one of a given shape.
+_ARRAYS = {
+    "numpy": ("import numpy as np", "np.array({})", "np.random.rand({})"),
+    "torch": ("import torch", "torch.tensor({})", "torch.rand({})"),
+}
+_ARRAY_HINTS = {"ndarray": "numpy", "arraylike": "numpy", "tensor": "torch", "floattensor": "torch"}
+_OF_AN_ARRAY = {"shape", "ndim", "dtype", "dim", "device", "T", "reshape", "sum", "mean", "unsqueeze", "view"}
 
 
 class Arguments:
@@ -69,7 +74,11 @@ class Arguments:
         self._near_words = target.near_words
         #: Optional parameters that the mutant's lines read. A changed default shows only when it is left out.
         self._telling = {each.name for each in target.parameters if not target.default_of} & target.words
-        code = (node for function in target.functions for node in ast.walk(function))
+        code = [node for function in target.functions for node in ast.walk(function)]
+        #: The one that the mutant's file computes with, and the names that its functions use as arrays.
+        self._library = _library_of(hints.trees.get(target.path, ast.Module([], [])))
+        attributes = (each for each in code if isinstance(each, ast.Attribute))
+        self._arrays = {last_name(each.value) for each in attributes if each.attr in _OF_AN_ARRAY}
         self._called = {
             each.func.id for each in code if isinstance(each, ast.Call) and isinstance(each.func, ast.Name)
         }
@@ -149,6 +158,9 @@ class Arguments:
             return chance.choice(_CLASSES)
         if not parameter.annotation and _TAKES_A_STREAM.fullmatch(parameter.name) and chance.random() < 0.5:
             return self._stream("io")
+        is_open = not (parameter.annotation or default)
+        if self._library and is_open and chance.random() < (0.9 if parameter.name in self._arrays else 0.4):
+            return self._array(self._library)
         if known and chance.random() < 0.5:
             return chance.choice(known)
         if parameter.annotation and (hinted := self._hinted(parameter.annotation, depth)):
@@ -176,6 +188,16 @@ class Arguments:
             return self.member_of(name)
         self.named(found.path, name)
         return f"{name}({', '.join(self.required_by(self._hints.constructor(name), depth + 1))})"
+
+    def _array(self, library: str) -> str:
+        """Lengths are often the same, since the arguments of one call must fit each other."""
+        chance, (statement, listed, drawn) = self._chance, _ARRAYS[library]
+        self.imports.append(statement)
+        if chance.random() < 0.5:
+            lengths = (chance.choice([2, 3, 3, 3, 4]) for _ in range(chance.choice([1, 2, 2, 3, 4])))
+            return drawn.format(", ".join(map(str, lengths)))
+        rows = [[self._literals.real() for _ in range(3)] for _ in range(2)]
+        return listed.format(chance.choice([rows[0], rows]))
 
     def _stream(self, kind: str) -> str:
         is_text = kind in _TEXT_STREAMS or (kind not in _BYTE_STREAMS and self._chance.random() < 0.5)
@@ -228,10 +250,16 @@ class Arguments:
             return f"({''.join(f'{item(at)}, ' for at in ([0] * count if is_open else range(len(parts))))})"
         if kind in ("dict", "mapping", "mutablemapping"):
             return f"{{{', '.join(f'{item(0)}: {item(1)}' for _ in range(count))}}}"
+        if kind in _ARRAY_HINTS:
+            return self._array(_ARRAY_HINTS[kind])
         if kind in _LIBRARIES:
-            statement, form = _LIBRARIES[kind]
-            self.imports.append(statement)
-            row = [literals.real() for _ in range(3)]
-            return form.format(chance.choice([row, [row, [literals.real() for _ in row]]]))
+            self.imports.append(_LIBRARIES[kind][0])
+            return _LIBRARIES[kind][1]
         aliases = self._hints.constants.get(name)
         return self._hinted(aliases[0], depth + 1) if aliases else None
+
+
+def _library_of(file: ast.Module) -> str | None:
+    imports = (each for each in top_level(file.body) if isinstance(each, ast.Import | ast.ImportFrom))
+    packages = {re.split(r"[ .]", ast.unparse(each))[1] for each in imports}
+    return next((each for each in ("torch", "numpy") if each in packages), None)

@@ -10,6 +10,8 @@ from mutweb_engine.suggestions.naturalness import MARK
 
 _LONGEST_PART, _FEWEST_CHARACTERS = 120, 12
 _WORD = re.compile(r"[^\s<>]+|.", re.DOTALL)
+#: The last digits of a float that is written out in full may be others on another machine.
+_ROUNDED_ELSEWHERE = re.compile(r"(?<![\w.])\d+\.\d{12,}")
 
 Parts = tuple[Fact, Fact | None]
 
@@ -111,6 +113,8 @@ def _passages(ours: Any, theirs: Any) -> tuple[Any, Any] | None:
         if passage not in other and (is_last or len(passage) >= _FEWEST_CHARACTERS):
             if passage.strip() not in other:
                 passage, counterpart = passage.strip(), counterpart.strip()
+            if _ROUNDED_ELSEWHERE.search(passage):
+                return None
             found = passage, counterpart
             return found if is_text else (found[0].encode("latin-1"), found[1].encode("latin-1"))
     return None

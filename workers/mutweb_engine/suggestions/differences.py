@@ -13,11 +13,12 @@ from mutweb_contract.probe_messages import PRINTED, RAISED, WORKING, Fact, Obser
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
 #: Rounding leaves nothing this small, so such a number is meant, and has no absolute tolerance.
 TINY = 1e-25
-_HOP = re.compile(r"\.(?!name\b|shape\b)[a-z]\w*\b(?!\()")
+_HOP = re.compile(r"\.(?!(?:name|shape|real|imag|grad|weight|bias)\b)[a-z]\w*\b(?!\()")
 #: A float that was written out in full, whose last digits are rounding.
 _LONG_FLOAT = re.compile(r"(?<![\w.])(-?\d+\.\d{12,}(?:e[-+]\d+)?)")
 _RELATIVE_IN_TEXT = 1e-9
 _PLACE = re.compile(r"\[\d+\]")
+_WHATEVER_IS_DRAWN = re.compile(r"\.(shape|dtype\)|requires_grad|state_dict\(\)\))$")
 _RAISING = ("raises", "fails")
 #: The kinds of fact that the engine picks from a long value.
 PICKED = ("holds", "omits")
@@ -95,7 +96,11 @@ def _differences(original: Observation, mutant: Observation) -> Iterator[Differe
     for fact in reversed(mutant.facts):
         if fact.kind != "local":
             first_of_step[fact.step] = fact
+    # Any change in how much is drawn gives other values, though they may be no worse.
+    is_reshuffled = any(mutant.drawn.get(name) != state for name, state in original.drawn.items())
     for subject, fact in ours.items():
+        if is_reshuffled and fact.step != last and not _WHATEVER_IS_DRAWN.search(fact.about):
+            continue
         other = theirs.get(subject) or _item_of(theirs, fact)
         if fact.step > last or (other and _same(fact, other)):
             continue
@@ -131,6 +136,12 @@ def is_printed(fact: Fact) -> bool:
     return fact.kind == "prints" or fact.about == PRINTED
 
 
+def says_little(fact: Fact) -> bool:
+    """Nearly every tensor or module has such a value."""
+    is_a_scalar = fact.about.endswith(".shape") and fact.value == "()"
+    return is_a_scalar or fact.about.endswith((".requires_grad", ".training", ".dtype)"))
+
+
 def stops(fact: Fact) -> bool:
     return fact.kind in _RAISING and fact.about == "{}"
 
@@ -146,12 +157,13 @@ def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
     length = (
         3 * len(fact.about) + len(fact.value) + 100 * fact.about.startswith(("len(", "type(")) if fact else 0
     )
+    length += 100 * bool(fact and says_little(fact))
     is_vague = found.mutant is None and not (fact and fact.kind in PICKED)
     return found.is_weak, is_accident, is_vague, length
 
 
 def _same(one: Fact, other: Fact) -> bool:
-    if one.value == other.value or one.kind in (*_RAISING, "warns") or other.kind in _RAISING:
+    if one.value == other.value or one.kind in (*_RAISING, "warns", "rounded") or other.kind in _RAISING:
         return one.value == other.value
     try:
         return are_close(ast.literal_eval(one.value), ast.literal_eval(other.value))

@@ -41,7 +41,8 @@ class Naturalness:
             "other-error": found.is_between_errors,
             "bookkeeping": self._is_in_bookkeeping(found),
             "deprecated": any(each.kind == "warns" and "Deprecat" in each.value for each in facts),
-            "odd": any(_oddities(value) - self._usual for _, value in script.literals),
+            "odd": any(_oddities(value) - self._usual for _, value in script.literals)
+            or any(map(_is_an_empty_array, facts)),
             "private-default": bool(script.private_names)
             and self._default_of in [*map(last_name, script.calls)],
             "wrong-type": self._types.are_misused_by(script),
@@ -68,6 +69,10 @@ def echoes(found: Difference) -> bool:
     if not (ours and theirs and MARK in theirs.value):
         return False
     return ours.kind == "holds" or theirs.value.replace(MARK, "") == ours.value
+
+
+def _is_an_empty_array(fact: Fact) -> bool:
+    return fact.about.endswith(".shape") and bool(re.search(r"\b0\b", fact.value))
 
 
 def _oddities(value: object) -> set[str]:

@@ -9,7 +9,7 @@ from mutweb_contract.probe_messages import Batch, Check, Checked, Observation, S
 from mutweb_engine.code.job import Suite
 from mutweb_engine.mutants import Mutant
 from mutweb_engine.runner import Runner, RunnerLost
-from mutweb_engine.suggestions import bulk
+from mutweb_engine.suggestions import bulk, cells
 from mutweb_engine.suggestions.checkout import Checkout
 
 #: For an answer, beyond the time that its work was given.
@@ -95,6 +95,8 @@ class Probes:
             meanwhile()
         wait = batch.seconds + batch.seconds_each + _PATIENCE_SECONDS
         seen = [runner.receive(list[Observation], wait)[: len(batch.scripts)] for runner in self._runners]
+        for pair in zip(*seen, strict=False):
+            cells.compare(*pair)
         distrusted = "|".join(rf"{re.escape(part)}\b" for part in self._distrusted | self._overlooked)
         for each in (observation for side in seen for observation in side) if distrusted else ():
             each.facts = [fact for fact in each.facts if not re.search(distrusted, fact.about)]

@@ -288,6 +288,8 @@ class Search:
         if firsts and not self._reaching_starts:
             batch = Batch([each.parsed.script for each in firsts], SLOW_SECONDS, _BATCH_SECONDS, careful=True)
             tried += zip(firsts, self._probes.survey(batch), strict=False)
+            # Under one seed, code that draws would else look as if it resisted.
+            self.troubles["random"] += sum(each.trouble == "random" for _, each in tried[len(pairs) :])
         for parent, original in tried:
             script = original.clocks and clocks.stopped(parent.parsed, original.clocks)
             if script and script.body not in self._seen and (again := parsed(script)):

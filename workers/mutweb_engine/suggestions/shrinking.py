@@ -32,10 +32,14 @@ def simpler(parsed: Parsed, usual: Usual | None = None) -> Iterator[Script]:
         if text.startswith("monkeypatch.setattr(") and text.endswith(_ALLOWING_A_NEW_NAME):
             yield parsed.of([*texts[:at], f"{text.removesuffix(_ALLOWING_A_NEW_NAME)})", *texts[at + 1 :]])
     yield from _emptied(parsed)
+    for call in parsed.calls:
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "forward":
+            yield parsed.replacing(call.func, ast.unparse(call.func.value))
     for call in (each for each in parsed.calls if not _needs_its_arguments(parsed.text(each))):
         given = parsed.arguments(call)
         for at in range(max(len(call.args) - 1, 0), len(given)):
             yield parsed.calling(call, given[:at] + given[at + 1 :])
+    yield from _all_rounded(parsed, usual)
     yield from _with_a_smaller(parsed, lambda value: isinstance(value, _CONTAINERS))
     yield from usual.restored(parsed)
     yield from _with_a_smaller(parsed, lambda value: not (isinstance(value, _CONTAINERS) or value in usual))
@@ -50,6 +54,15 @@ def _with_a_smaller(parsed: Parsed, may_shrink: Callable[[object], bool]) -> Ite
     for node, value in parsed.literals:
         for other in _smaller(value) if may_shrink(value) else ():
             yield parsed.replacing(node, repr(other))
+
+
+def _all_rounded(parsed: Parsed, usual: Usual) -> Iterator[Script]:
+    """An array's cells at once, since one at a time would outlast the shrinking."""
+    floats = {node: value for node, value in parsed.literals if type(value) is float and value not in usual}
+    for digits in (1, 3) if len(floats) > 1 else ():
+        rounded = {node: repr(float(f"{value:.{digits}g}")) for node, value in floats.items()}
+        if len((script := parsed.replacing_each(rounded)).body) < len(parsed.script.body):
+            yield script
 
 
 def _with_a_shorter_block(parsed: Parsed) -> Iterator[Script]:

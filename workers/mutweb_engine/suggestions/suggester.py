@@ -49,6 +49,13 @@ _DRAFTS_PER_MUTANT = 4
 _WANTED_WEIGHT = 1.2
 #: A test must not depend on the order of a set or on the time zone. These never share a date.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
+#: Has torch and numpy round as on a processor without vector instructions.
+PLAIN_PROCESSOR = {
+    "ATEN_CPU_CAPABILITY": "default",
+    "MKL_CBWR": "COMPATIBLE",
+    "ONEDNN_MAX_CPU_ISA": "SSE41",
+    "OPENBLAS_CORETYPE": "Nehalem",
+}
 #: The search cannot watch a `sys.argv` that was read or bound on import, so the second check has another.
 _OTHER_OPTIONS = ("-v", "-q", "-x", "-s", "--tb=short")
 _SECRET = re.compile("(?i)token|key|secret|pass|auth|credential")
@@ -249,13 +256,13 @@ class _Suggester:
         elsewhere |= {name: "1" for name in variables if "setenv(" in test and name not in test}
         [second] = self.probes.check(
             new,
-            [elsewhere | _CONDITIONS[1], None],
+            [elsewhere | _CONDITIONS[1] | PLAIN_PROCESSOR, None],
             self._check_seconds,
             command_line=[*_OTHER_OPTIONS, style.path],
         )
         if second.failed or not second.passed:
             self.probes.distrust(about)
-            return "Its test depends on an order, the environment or the command line, and would be flaky."
+            return "Its test depends on an order, rounding, the environment or the command line."
         if not any("::" in each for each in mutated.failed):
             changed = "With this change the test's imports fail."
         finding.suggested_test, finding.suggested_path = test, style.path

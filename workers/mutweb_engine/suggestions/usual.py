@@ -9,6 +9,8 @@ from mutweb_engine.suggestions.scripts import Parsed
 
 #: A shorter string is left alone: a realistic one reads better than a minimal one.
 READABLE = 16
+#: A float with more was worked out or drawn, and not chosen.
+_DIGITS = 5
 _OFFERED = 3
 
 
@@ -52,4 +54,6 @@ def _is_text(kind: type) -> bool:
 def _is_short(value: object) -> bool:
     if isinstance(value, str | bytes):
         return 0 < len(value) <= READABLE
+    if type(value) is float and float(f"{value:.{_DIGITS}g}") != value:
+        return False
     return type(value) in (int, float) and abs(value) < 1e12  # type: ignore[arg-type]

@@ -21,6 +21,7 @@ from mutweb_engine.suggestions.seeds import Recording
 from mutweb_engine.suggestions.splicing import Splicing
 from mutweb_engine.suggestions.surroundings import PYTEST, Surroundings
 from mutweb_engine.suggestions.target import Target
+from mutweb_engine.suggestions.tensors import Tensors, makers
 from mutweb_engine.suggestions.usage import Usage
 from mutweb_engine.suggestions.values import Values
 
@@ -79,6 +80,8 @@ class Variation:
         #: What its steps may bring in, and would take an input's whole time to load.
         self.imports = {PYTEST} if around.variables or hints.imports_time else set()
         self._time_fields = [each for each in _TIME_FIELDS if each in target.near_words]
+        tensors, has_arrays = Tensors(chance), any(map(makers, [*seeds, *others]))
+        has_tensors = has_arrays and any("import torch" in each.script.imports for each in [*seeds, *others])
         steps: dict[Callable[[Parent], Script | None], float] = {
             values.other: 10,
             values.aimed: 3,
@@ -110,6 +113,12 @@ class Variation:
             around.copied_file: 3 * around.can_copy_for(seeds),
             around.new_file: 1.5 * bool(target.near_words & _READS_A_FILE),
             around.one_more_variable: 3 * bool(around.variables),
+            tensors.other_cells: 4 * has_arrays,
+            tensors.other_axes: 6 * has_arrays,
+            tensors.batched: 2 * has_arrays,
+            tensors.other_type: 2 * has_arrays,
+            tensors.backward: 2 * has_tensors,
+            tensors.in_evaluation: 1.5 * has_tensors,
             splicing.other_expression: 2,
             splicing.one_more_statement: 1,
         }

@@ -21,7 +21,8 @@ from mutweb_contract.probe_messages import (
     Fact,
 )
 from mutweb_engine.sandbox import files
-from mutweb_engine.suggestions.differences import PICKED, TINY, is_printed
+from mutweb_engine.suggestions import cells
+from mutweb_engine.suggestions.differences import PICKED, TINY, is_printed, says_little
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import Function, last_name
 from mutweb_engine.suggestions.patch import import_block
@@ -37,6 +38,12 @@ _PATCHING = re.compile(
     r"((unittest\.)?mock(er)?\.)?patch(\.\w+)?$|(pytest\.)?[Mm]onkey[Pp]atch\b|\w*patch\w*\.start$"
 )
 _MAKING_A_FILE = re.compile(r"(\w+\.(mkdir|write_text|write_bytes))?")
+_EQUALITIES = ("equals", "near", "rounded")
+#: By library, an import and the statement that seeds its shared generator as the search did.
+_SEEDING = {
+    "torch": ("import torch", "torch.manual_seed(0)"),
+    "numpy": ("import numpy as np", "np.random.seed(0)"),
+}
 _SILENCE = "prints nothing"
 _EXCEPTION = re.compile(r"([\w.]+):(\w+)")
 
@@ -88,8 +95,10 @@ class Draft:
         if self._step:
             before = "; ".join(self._before(self._step))
             is_plain = "\n" not in before and not any(parsed.patches[: self._step])
-            fits = is_plain and len(before) < _QUOTED_CHARACTERS
+            fits = is_plain and len(before) < _QUOTED_CHARACTERS and not self._exposure.original.drawn
             said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
+        elif self._exposure.original.drawn:
+            said = f"In the test below, {said}"
         denial = "is not" if outcome.startswith("is ") else "does not"
         denial = "does" if outcome.startswith("does not ") else denial
         denial = "prints something" if outcome == _SILENCE else denial
@@ -108,6 +117,11 @@ class Draft:
             self._with_its_warning(step, self._expecting(raising[step], text) if step in raising else text)
             for step, text in enumerate(self._before(fact.step))
         ]
+        for statement, seeding in (
+            _SEEDING[each] for each in _SEEDING if each in self._exposure.original.drawn
+        ):
+            self._imports.add(statement)
+            lines.insert(0, seeding)
         last = self._with_its_warning(fact.step, self._assertion(fact))
         body = _with_encodings(with_patches_ended([*lines, last]))
         body = style.quoted(_wrapped(_with_paths(body, style.path)))
@@ -165,10 +179,12 @@ class Draft:
                 else None
             )
         names = bound_by(statements[self._step])
-        final = [each for each in facts if each.step == len(statements) and each.kind in ("equals", "near")]
+        final = [each for each in facts if each.step == len(statements) and each.kind in _EQUALITIES]
         own = [each for each in final if names & set(re.findall(r"\w+", each.about))]
         return min(
-            own or final, key=lambda each: 20 * each.about.startswith("type(") + len(each.value), default=None
+            own or final,
+            key=lambda each: 20 * (each.about.startswith("type(") or says_little(each)) + len(each.value),
+            default=None,
         )
 
     def _assertion(self, fact: Fact) -> str:
@@ -182,7 +198,7 @@ class Draft:
             raised = self._raised_at(fact.step)
             return self._expecting(raised, subject) if raised else subject
         if RAISED in fact.about and (raised := self._raised_at(fact.step)):
-            if fact.kind not in ("equals", "near"):
+            if fact.kind not in _EQUALITIES:
                 raise ValueError(fact.kind)
             check = _comparison(fact.about.replace(RAISED, "raised.value"), fact)
             return f"{self._expecting(raised, subject, ' as raised')}\n{check}"
@@ -258,6 +274,7 @@ def _comparison(subject: str, fact: Fact) -> str:
     expected = (
         f"pytest.approx({fact.value}{', abs=0' if is_tiny else ''})" if fact.kind == "near" else fact.value
     )
+    expected = cells.approximately(fact) if fact.kind == "rounded" else expected
     compared = ast.unparse(
         ast.parse(f"({subject}) {'is' if expected in ('True', 'False', 'None') else '=='} 0")
     )
@@ -339,6 +356,8 @@ def _outcome(fact: Fact, subject: str, style: Style) -> str:
         return f"{'fails with the message' if fact.kind == 'says' else 'prints'} {_code(fact.value, style)}"
     if fact.about.startswith("type({})") and not subject.startswith("type("):
         return f"gives a {_code(fact.value.strip(chr(39)), style)}"
+    if fact.kind == "rounded":
+        return f"is about {_code(cells.trimmed(fact.value), style)}"
     return f"{'returns' if subject.endswith(')') else 'is'} {_code(fact.value, style)}"
 
 

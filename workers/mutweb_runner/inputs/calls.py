@@ -173,7 +173,9 @@ class CallRecorder:
         if not (call.statements and (call.lines or (origin == "call" and len(self.seeds) < _ANY_CALLS))):
             return
         statements, wanted = list(call.statements), self._variables_in(" ".join(call.statements))
-        for statement in reversed(self._history):
+        # The outer call has not ended, so its arguments' variables are in no history yet.
+        given = self._outer.statements[:-1] if self._outer else []
+        for statement in reversed([*self._history, *given]):
             used = self._variables_in(statement)
             # With no room left, only what makes the variables is kept.
             has_room = len(statements) < _MOST_STATEMENTS or statement.partition(" = ")[0] in wanted

@@ -71,8 +71,8 @@ def main(parent: Channel) -> None:
         # As in a set, so that each hash seed tries another.
         listings.use(partial(sorted, key=hash))
     sys.argv[:] = ["pytest", *check.pytest_args, *check.command_line]
-    pytest.main(
-        ["--assert=plain", "--tb=no", "-p", "no:cacheprovider", *check.pytest_args], plugins=[choosing]
-    )
+    # With its cache turned off, pytest would refuse a project's `--failed-first`.
+    elsewhere = f"--override-ini=cache_dir={tempfile.mkdtemp()}"
+    pytest.main(["--assert=plain", "--tb=no", elsewhere, *check.pytest_args], plugins=[choosing])
     parent.send(choosing.checked)
     os._exit(0)

@@ -7,6 +7,7 @@ import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 _made_on_import: list[Any] = []
@@ -17,6 +18,8 @@ def noted_on_import() -> Iterator[None]:
     """Whatever holds them: a module, a class, a table or a default."""
     gc.freeze()  # Only what is made from now on is looked through.
     yield
+    if "numpy" in sys.modules:
+        import_module("numpy.random")  # Else its first use would, too late for a seed.
     homes = [vars(sys.modules[name]) for name in ("numpy.random", "torch") if name in sys.modules]
     if kinds := [home[name] for home in homes for name in ("Generator", "RandomState") if name in home]:
         # The collector does not list torch's, but it does their holders.
@@ -24,15 +27,32 @@ def noted_on_import() -> Iterator[None]:
         found = {
             id(each): each for each in [*holders, *gc.get_referents(*holders)] if id(type(each)) in wanted
         }
-        _made_on_import[:] = found.values()
+        _made_on_import[:] = [each for each in found.values() if each not in shared().values()]
+
+
+def shared() -> dict[str, Any]:
+    """By library, those that its plain functions draw from."""
+    found = {
+        "torch": getattr(sys.modules.get("torch"), "default_generator", None),
+        "numpy": getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None),
+    }
+    return {library: each for library, each in found.items() if each is not None}
+
+
+def shared_states() -> dict[str, bytes]:
+    return {library: _state_of(each) for library, each in shared().items()}
+
+
+def own_states() -> list[bytes]:
+    """Of those that were made on import."""
+    return [*map(_state_of, _made_on_import)]
 
 
 def states() -> list[Any]:
-    """Of those and the shared ones."""
-    torch = sys.modules.get("torch")
-    shared = filter(None, [sys.modules.get("numpy.random"), torch and torch.default_generator])
-    found = (
-        each.get_state() if hasattr(each, "get_state") else each.bit_generator.state
-        for each in [*shared, *_made_on_import]
-    )
-    return [each.tolist() if hasattr(each, "tolist") else pickle.dumps(each) for each in found]
+    """Of all."""
+    return [*shared_states().values(), *own_states()]
+
+
+def _state_of(generator: Any) -> bytes:
+    state = generator.get_state() if hasattr(generator, "get_state") else generator.bit_generator.state
+    return bytes(state.tolist()) if hasattr(state, "tolist") else pickle.dumps(state)

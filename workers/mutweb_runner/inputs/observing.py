@@ -13,7 +13,7 @@ import zlib
 from collections.abc import AsyncIterable, Awaitable, Iterator
 from itertools import islice
 from time import tzset
-from types import CodeType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from mutweb_contract.probe_messages import (
@@ -28,6 +28,7 @@ from mutweb_contract.probe_messages import (
     Script,
 )
 from mutweb_runner.inputs import awaiting, bulk, generators, guard, lacks, listings, scratch, views
+from mutweb_runner.inputs.draws import Draws
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.inputs.stopwatch import Stopwatch
 from mutweb_runner.inputs.watching import Watcher
@@ -59,6 +60,7 @@ class Observer:
         self._order = listings.Turning()
         listings.use(self._order)
         self._stopwatch = Stopwatch()
+        self._draws = Draws()
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
         bulk.is_sent_whole = batch.whole
         warnings.simplefilter("always")
@@ -70,7 +72,7 @@ class Observer:
         self._guard.begin(script.body)
         self._stopwatch = Stopwatch()
         lacks.begin(script.body)
-        before = generators.states() if careful else None
+        before = generators.own_states() if careful else None
         try:
             try:
                 # It rings again and again, in case something swallows it.
@@ -84,7 +86,7 @@ class Observer:
                 _undo_patches()
         except BaseException:
             self._guard.trouble = self._guard.trouble or "crash"
-        drew = careful and before != generators.states()
+        drew = careful and (before != generators.own_states() or self._draws.by_the_project)
         seen.trouble = self._guard.trouble or lacks.missing or ("random" if drew else None)
         seen.seconds, seen.events = self._stopwatch.seconds(), self._watcher.events
         if seen.trouble == "clock" and None not in self._guard.clocks:
@@ -103,6 +105,10 @@ class Observer:
             if again.facts != seen.facts:
                 self._guard.stop("order")
 
+    def _on_event(self, frame: FrameType, event: str, function: Any) -> None:
+        self._guard.on_builtin(frame, event, function)
+        self._draws.on_event(frame, event, function)
+
     def _on_alarm(self, *_: Any) -> None:
         if self._stopwatch.seconds() > _NEARLY * self._batch.seconds_each:
             self._guard.stop("slow")
@@ -118,7 +124,8 @@ class Observer:
         codes = [_compiled(each) for each in statements]
         self._awaits = any(map(_awaits, codes))
         watcher.start()
-        sys.setprofile(self._guard.on_builtin if self._batch.careful else None)
+        self._draws = Draws()
+        sys.setprofile(self._on_event if self._batch.careful else None)
         for step, (statement, code) in enumerate(zip(statements, codes)):
             sys.settrace(watcher.on_call if self._batch.path else None)
             seen.facts += [Fact(step, *view) for view in self._step(statement, code, scope)]  # type: ignore[arg-type]
@@ -134,6 +141,7 @@ class Observer:
             seen.classes.update(views.receivers(value, name))
         seen.reached += [len(statements)] if watcher.was_reached() else []
         seen.hidden, seen.sight, seen.met = state ^ watcher.state, watcher.state, list(watcher.met)
+        seen.drawn = self._draws.made()
         seen.escaped = state ^ watcher.results
         seen.shapes, seen.later_calls = list(watcher.shapes), list(watcher.later_calls)
         seen.route = zlib.crc32(" ".join(map(str, sorted(watcher.route))).encode())

@@ -26,6 +26,7 @@ from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
 from mutweb_runner.startup import COPY, inside
 
 MOST_ITEMS, MOST_CHARACTERS, _DEEPEST = 64, 1500, 6
+_MOST_CELLS = 1_000_000
 _START_OF_TEXT, _START_OF_BYTES = 1000, 200
 _BRACKETS: dict[type, str] = {list: "[{}]", tuple: "({})", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
 _DATES = (datetime.date, datetime.datetime, datetime.time, datetime.timedelta, datetime.timezone)
@@ -139,15 +140,37 @@ class Speller:
         )
 
     def _array(self, value: Any, depth: int) -> str:
-        if not hasattr(value, "tolist") or math.prod(value.shape) > MOST_ITEMS:
+        if type(value).__name__ == "dtype" and type(value).__module__ == "torch":
+            return f"{self.named(sys.modules['torch'])}{str(value).removeprefix('torch')}"
+        if not hasattr(value, "tolist"):
             raise Unwritable
+        if math.prod(value.shape) > MOST_ITEMS:
+            return self._stand_in(value)
         items, dtype = self.source(value.tolist(), depth), str(value.dtype)
+        if dtype.endswith("float32"):  # Its further digits are those of the conversion.
+            items = re.sub(
+                r"\d+\.\d{6,}(e-?\d+)?", lambda number: repr(float(f"{float(number[0]):.7g}")), items
+            )
         if dtype.startswith("torch."):
             more = "" if dtype in ("torch.float32", "torch.int64", "torch.bool") else f", dtype={dtype}"
             more += ", requires_grad=True" if value.requires_grad else ""
             return f"{self.named(sys.modules['torch'])}.tensor({items}{more})"
         more = "" if dtype in ("float64", "int64", "bool") else f", dtype={dtype!r}"
         return f"{self.named(sys.modules['numpy'], 'np')}.array({items}{more})" if value.shape else items
+
+    def _stand_in(self, value: Any) -> str:
+        """For one that is too large to write out: random floats, negative only if it has such."""
+        dtype, lengths = str(value.dtype), ", ".join(map(str, value.shape))
+        if math.prod(value.shape) > _MOST_CELLS or not dtype.endswith(("torch.float32", "float64")):
+            raise Unwritable
+        drawing = "randn" if (value < 0).any() else "rand"
+        if not dtype.startswith("torch."):
+            return f"{self.named(sys.modules['numpy'], 'np')}.random.{drawing}({lengths})"
+        more = (
+            ", dtype=torch.float64" * (dtype == "torch.float64")
+            + ", requires_grad=True" * value.requires_grad
+        )
+        return f"{self.named(sys.modules['torch'])}.{drawing}({lengths}{more})"
 
 
 def _arguments(value: Any) -> tuple[list[Any], dict[str, Any]]:

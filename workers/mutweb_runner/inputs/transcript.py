@@ -36,7 +36,7 @@ from mutweb_runner.inputs.shared_state import Undoing, imported_by
 from mutweb_runner.inputs.spelling import Speller
 
 _MOST_ADDITIONS, _HELPER_LINES, _CLASS_LINES = 6, 16, 120
-# A test of chance is no test to suggest, even with a seed.
+# The search sets its own, and only where the input draws and the project's code does not.
 _SEEDS = re.compile(r"[\w.]*(manual_)?seed\(")
 
 

@@ -8,7 +8,6 @@ import dataclasses
 import enum
 import inspect
 import io
-import math
 import re
 import sys
 import zlib
@@ -23,7 +22,7 @@ from types import FunctionType
 from typing import Any
 
 from mutweb_contract.probe_messages import AWAITED, RAISED, SCRIPT_FILE, SCRIPT_MODULE, STREAMED, WORKING
-from mutweb_runner.inputs import awaiting, bulk, lacks
+from mutweb_runner.inputs import arrays, awaiting, bulk, lacks
 from mutweb_runner.inputs.literals import DEEPEST, MOST_ITEMS, SCALARS, literal
 from mutweb_runner.inputs.naming import is_own, is_private, path_of
 from mutweb_runner.startup import COPY
@@ -61,7 +60,8 @@ def raised(about: str, error: BaseException) -> Iterator[View]:
     )
     name = importable_name(type(error))
     yield about, "raises" if deliberate and name != "builtins:AssertionError" else "fails", name
-    if (said := steady_text(error)) and len(said) < _LONGEST:
+    # Python and libraries reword their own messages from release to release.
+    if deliberate and (said := steady_text(error)) and len(said) < _LONGEST:
         yield about, "says", repr(said)
 
 
@@ -85,7 +85,7 @@ def is_plain(value: Any) -> bool:
     """Looking at it runs none of the project's code."""
     if type(value) in (list, tuple):
         return all(type(each) in SCALARS for each in value[:MOST_ITEMS])
-    return type(value) in (*SCALARS, float, type(None), FunctionType)
+    return type(value) in (*SCALARS, float, type(None), FunctionType) or arrays.is_of_a_library(value)
 
 
 def receivers(value: Any, name: str) -> Iterator[tuple[str, list[str]]]:
@@ -113,6 +113,8 @@ def hidden(values: Iterable[Any], most: int = 300) -> int:
     for value, depth in islice(waiting, most):
         if type(value) in (*SCALARS, float, type(None)):
             parts.append(str(value)[:100] if not isinstance(value, int) else str(value % 2**32))
+        elif arrays.is_one(value):
+            parts.append(arrays.outline(value))
         elif depth < DEEPEST:
             inner = getattr(value, "__dict__", None) if is_own(type(value)) else value
             inner = inner.values() if isinstance(inner, dict) else inner
@@ -124,6 +126,9 @@ def hidden(values: Iterable[Any], most: int = 300) -> int:
 
 def _views(value: Any, about: str, depth: int) -> Iterator[View]:
     kind: Any = type(value)
+    if cells := value if kind is arrays.Cells else arrays.as_singles(value):
+        yield about, "cells", cells
+        return
     if isinstance(value, enum.Enum):
         yield f"{about}.name", "equals", repr(value.name)
         return
@@ -162,8 +167,10 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         yield from _attempt(lambda: awaiting.run(lambda: value), AWAITED, depth)
     elif about == "{}" and isinstance(value, AsyncIterable) and not isinstance(value, Iterable):
         yield from _stream(value, depth)
-    elif hasattr(kind, "tolist") and hasattr(kind, "shape"):
-        yield from _array(value, about, depth)
+    elif arrays.is_one(value):
+        yield from _parts(arrays.parts(value, about, depth), depth)
+    elif issubclass(kind, getattr(sys.modules.get("torch.optim"), "Optimizer", ())) and not is_own(kind):
+        yield from views(value.param_groups, f"{about}.param_groups", depth)
     elif (full_name := f"{kind.__module__}.{kind.__name__}") == "xml.etree.ElementTree.Element":
         written = sys.modules[kind.__module__].tostring(value, encoding="unicode")
         yield from views(written, f"ElementTree.tostring({about}, encoding='unicode')", depth + 1)
@@ -178,7 +185,9 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
     else:
         if kind.__module__ != "builtins" or kind is float:
             yield from _object(value, about, depth)
-        if not plain or len(plain[0]) > _LONGEST:
+        if arrays.is_a_module(value) and not depth:
+            yield from _parts(arrays.state_of(value, about), depth=2)
+        elif not plain or len(plain[0]) > _LONGEST:
             yield from _items(value, about, depth)
 
 
@@ -264,16 +273,9 @@ def _command_result(result: Any, about: str, depth: int) -> Iterator[View]:
             yield from views(getattr(result, name), f"{about}.{name}", depth + 1)
 
 
-def _array(value: Any, about: str, depth: int) -> Iterator[View]:
-    yield f"tuple({about}.shape)", "equals", repr(tuple(value.shape))
-    if math.prod(value.shape) <= MOST_ITEMS:
-        yield from views(value.tolist(), f"{about}.tolist()", depth)
-    else:
-        yield from views(value.reshape(-1)[:8].tolist(), f"{about}.reshape(-1)[:8].tolist()", depth)
-        yield from views(float(abs(value).sum()), f"float(abs({about}).sum())", depth)
-    yield f"str({about}.dtype)", "equals", repr(str(value.dtype))
-    if hasattr(value, "requires_grad"):
-        yield f"{about}.requires_grad", "equals", repr(value.requires_grad)
+def _parts(parts: Iterable[arrays.Part], depth: int) -> Iterator[View]:
+    for about, part in parts:
+        yield from views(part, about, depth)
 
 
 def _object(value: Any, about: str, depth: int) -> Iterator[View]:
