@@ -55,7 +55,10 @@ def test_a_wrong_index_shows_with_more_rows_and_unequal_cells(layers):
 
 
 def test_a_checkpoint_is_compared(layers):
-    assert "state_dict()) == []" in layers.find('self.register_buffer("by", ONE, persistent=True)').suggested_test
+    assert (
+        "state_dict()) == []"
+        in layers.find('self.register_buffer("by", ONE, persistent=True)').suggested_test
+    )
 
 
 def test_an_array_that_the_test_draws_gets_numpys_seed(tmp_path):

@@ -43,6 +43,8 @@ _MOST_APPROACHES = 2000
 _WAY_OPENS_AT = {Way.BY_A_PUBLIC_NAME: (0.25, 300), Way.BY_A_PRIVATE_NAME: (0.7, 3000)}
 #: The most of the time that goes on finding out which statements of the tests reach the mutant.
 _SURVEY_SHARE = 0.15
+#: The most that goes on one batch, or slow tests would leave none for varying the quick ones.
+_BATCH_SHARE = 0.3
 
 
 @dataclass(order=True)
@@ -114,7 +116,11 @@ class Search:
             waiting = [each for each in waiting if each.way > way]
             if not inputs and way == max(Way):
                 break
-            for parent, hinted in self._try(inputs):
+            tried = self.tried
+            differing = self._try(inputs, min(left, seconds * _BATCH_SHARE))
+            if not self._pools and self.tried > tried:
+                waiting[:0] = inputs[self.tried - tried :]
+            for parent, hinted in differing:
                 if self._must_reach and not parent.reaches:
                     continue
                 paused, exposure = time.monotonic(), self._natural(parent, hinted)
@@ -244,12 +250,14 @@ class Search:
     def _prepare(self) -> None:
         self._ready = self._next_inputs()
 
-    def _try(self, inputs: Sequence[Parent]) -> list[tuple[Parent, Difference]]:
+    def _try(self, inputs: Sequence[Parent], seconds: float) -> list[tuple[Parent, Difference]]:
         """Gives those that differ, the most promising first."""
         self._ready, differing = [], []
         # The next inputs are made while these run.
         meanwhile = self._prepare if self._pools else None
-        pairs = self._attempts.run([each.parsed.script for each in inputs], self._deadline, meanwhile)
+        pairs = self._attempts.run(
+            [each.parsed.script for each in inputs], time.monotonic() + seconds, meanwhile
+        )
         self.tried += len(pairs)
         self._stop_clocks(inputs, pairs)
         for parent, (original, mutant) in zip(inputs, pairs, strict=False):
