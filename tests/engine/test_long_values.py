@@ -101,3 +101,8 @@ def test_text_that_only_the_mutant_adds_is_asserted_to_be_absent(printer):
 
 def test_an_error_that_both_raise_is_not_named_as_the_difference(printer):
     assert printer.find("pass", "no entry").difference.endswith("With this change it does not.")
+
+
+def test_no_passage_pins_every_digit_of_a_float():
+    assert parts(f"{PAGE} rate: {1 / 7}", f"{PAGE} rate: {2 / 7}") is None
+    assert parts(f"{PAGE} rate: 0.125", f"{PAGE} rate: 0.25")

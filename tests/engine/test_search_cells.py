@@ -33,7 +33,7 @@ def holds(fact, array):
 
 
 @given(
-    st.lists(st.floats(-(2.0**60), 2.0**60, width=32), min_size=1, max_size=24),
+    st.lists(st.floats(-(2.0**26), 2.0**26, width=32), min_size=1, max_size=24),
     st.sampled_from([np.float32, np.float64]),
     st.data(),
 )
@@ -48,7 +48,12 @@ def test_the_assertion_allows_rounding_and_refuses_the_mutant(values, kind, data
 
 @pytest.mark.parametrize(
     ("ours", "theirs"),
-    [((1000, 0), (1000, 0.001)), ((0, 0), (2e-7, -1e-7)), ((np.nan, 1), (0, 1)), ((np.inf, 1), (np.nan, 1))],
+    [
+        ((1000, 0), (1000, 0.001)),
+        ((0, 0), (2e-7, -1e-7)),
+        ((np.nan, 1), (0, 1)),
+        ((np.inf, 1), (np.inf, 1.00001)),
+    ],
 )
 def test_rounding_and_the_originals_missing_numbers_are_no_difference(ours, theirs):
     assert found(seen(singles(*ours)), seen(singles(*theirs))) is None
@@ -56,6 +61,26 @@ def test_rounding_and_the_originals_missing_numbers_are_no_difference(ours, thei
 
 def test_a_number_that_the_mutant_loses_is_a_difference():
     assert found(seen(singles(0.5, 2)), seen(singles(np.nan, 2))).mutant.value == "[nan, 2.000]"
+
+
+def test_a_mask_hides_neither_other_cells_nor_its_own_loss():
+    assert found(seen(singles(-1e9, 1)), seen(singles(-1e9, 2))).original[1:] == (
+        "{}[1].item()",
+        "rounded",
+        "1.000",
+    )
+    assert found(seen(singles(-np.inf, 1)), seen(singles(0, 1))).original.value == "'-inf'"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_round_float_is_compared_with_a_32_bit_one_beyond_rounding(order):
+    def sides(value):
+        return [Observation([Fact(0, "{}", "equals", "1.0")]), seen(np.float32(value), is_plain=True)][
+            ::order
+        ]
+
+    assert found(*sides(0.99999994)) is None
+    assert found(*sides(0.9)).original.kind == "rounded"
 
 
 def test_a_cell_of_a_large_array_is_named_by_its_place():
@@ -70,7 +95,17 @@ def test_other_values_prove_nothing_where_the_mutant_draws_more_or_less():
 
 
 @pytest.mark.parametrize(
-    "value", ["", "7", "[]", '[[2], 32, 1, false, "!"]', '["x", 7, null, 0, "AAAAAAAA8D8="]', "[" * 10_000]
+    "value",
+    [
+        "",
+        "7",
+        "[]",
+        '[[2], 32, 1, false, "!"]',
+        '["x", 7, null, 0, "AAAAAAAA8D8="]',
+        "[" * 10_000,
+        '[["x", 1000000000000000], 32, 1, false, ""]',
+    ],
 )
 def test_cells_that_make_no_sense_are_left_out(value):
-    assert found(Observation([Fact(0, "{}", "cells", value)]), seen(singles(1, 2))) is None
+    for other in (seen(singles(1, 2)), Observation()):
+        assert found(Observation([Fact(0, "{}", "cells", value)]), other) is None

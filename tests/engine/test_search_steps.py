@@ -313,6 +313,14 @@ def test_shrinking_opens_a_block_that_suppresses_nothing():
     assert "fee(1)\nfee(2)" not in [each.body for each in simpler(script(block.format("KeyError")))]
 
 
+def test_shrinking_drops_a_branch_before_its_arguments():
+    assert next(simpler(script("fee(on('gpu') if False else on('cpu'))"))).body == "fee((on('cpu')))"
+
+
+def test_shrinking_rounds_all_cells_at_once():
+    assert "fee([0.1, 2.0])" in [each.body for each in simpler(script("fee([0.123456, 1.987654])"))]
+
+
 def test_shrinking_drops_the_space_around_short_text():
     assert "fee('-12')" in [each.body for each in simpler(script(r"fee('\r\n-12')"))]
 

@@ -442,3 +442,14 @@ def test_a_message_that_python_words_is_not_asserted(tmp_path):
         "import pytest, acts\ndef test_act():\n    with pytest.raises(ValueError):\n        acts.act('ab')\n"
     )
     assert searched(tmp_path, code, tests, "int(text[2:] + 'x')", seconds=1).suggested_test is None
+
+
+def test_a_call_on_the_way_keeps_the_arguments_that_the_test_made(tmp_path):
+    code = (
+        "def total(prices, fee=0):\n"
+        "    return sum(each['net'] for each in prices) + fee  # pragma: no mutate\n"
+        "def act(prices):\n    return total(prices, 0)  # pragma: no mutate\n"
+    )
+    tests = "from acts import act\ndef test_act(): assert act([{'net': 7}]) == 7\n"
+    test = searched(tmp_path, code, tests, "def total(prices, fee=1):").suggested_test
+    assert "net" in test and "== 7" in test

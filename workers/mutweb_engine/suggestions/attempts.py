@@ -13,7 +13,8 @@ from mutweb_engine.suggestions.target import Target
 
 #: A careful run is slow, so only this many inputs get one to speak for the rest.
 SAMPLE = 12
-_OF_THE_MUTANT = {"slow": "endless", "effects": "effects"}
+#: An original that takes more of its time than this is as likely as the mutant to be cut short.
+_IN_GOOD_TIME = 0.3
 
 
 class Attempts:
@@ -52,12 +53,8 @@ class Attempts:
             if not (more := self._probes.run(batch, None if pairs else meanwhile)):
                 break
             pairs += more
+            self.troubles.update(filter(None, (_trouble_of(pair, batch.seconds_each) for pair in more)))
             self.patience.learn(more, target.is_anywhere)
-        self.troubles.update(
-            one.trouble or _OF_THE_MUTANT[other.trouble or ""]
-            for one, other in pairs
-            if one.trouble or other.trouble in _OF_THE_MUTANT
-        )
         self._confirm(scripts, pairs)
         return pairs
 
@@ -93,3 +90,12 @@ class Attempts:
                 first.trouble, first.printing, first.clocks = second.trouble, second.printing, second.clocks
             if any(about == "{}" for _, about, _ in moving) and not original.trouble:
                 self.unsteady += 1
+
+
+def _trouble_of(pair: Pair, seconds: float) -> str | None:
+    original, mutant = pair
+    if original.trouble or mutant.trouble == "effects":
+        return original.trouble or "effects"
+    if mutant.trouble == "slow":
+        return "endless" if original.seconds < _IN_GOOD_TIME * seconds else "slow"
+    return None

@@ -25,6 +25,11 @@ def simpler(parsed: Parsed, usual: Usual | None = None) -> Iterator[Script]:
     for size in dict.fromkeys([len(texts) // 2, 1]):
         for start in range(len(texts) - size, -1, -size) if 0 < size < len(texts) else ():
             yield parsed.of(texts[:start] + texts[start + size :])
+    # Before arguments go, since nothing would show that a branch which is not taken needs them.
+    for choice in (each for each in parsed.nodes if isinstance(each, ast.IfExp)):
+        yield from (
+            parsed.replacing(choice, f"({ast.unparse(each)})") for each in (choice.orelse, choice.body)
+        )
     yield from _with_a_shorter_block(parsed)
     yield from _with_plainer_definitions(parsed)
     yield from _inlined(parsed)

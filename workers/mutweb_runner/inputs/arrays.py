@@ -53,23 +53,24 @@ def is_a_module(value: Any) -> bool:
 
 def parts(value: Any, about: str, depth: int) -> Iterator[Part]:
     yield f"{about}.shape", tuple(value.shape)
-    yield f"str({about}.dtype)", (dtype := str(value.dtype))
+    if dtype := str(getattr(value, "dtype", "")):
+        yield f"str({about}.dtype)", dtype
     if hasattr(value, "requires_grad"):
         yield f"{about}.requires_grad", value.requires_grad
         if value.is_leaf and value.grad is not None:
             yield f"{about}.grad", value.grad
     most, size = _MOST_CELLS if depth < 2 else _MOST_CELLS_OF_A_PART, math.prod(value.shape)
-    if "complex" in dtype:
+    # A matrix stays one when it is flattened, and a masked array has holes.
+    is_dense = hasattr(value, "flatten") and type(value).__name__ not in ("matrix", "MaskedArray")
+    if is_dense and "complex" in dtype:
         for side in ("real", "imag"):
             yield from _numbers(getattr(value, side), f"{about}.{side}", most)
-    elif hasattr(value, "flatten") and (
-        "float" in dtype or (size > MOST_ITEMS and re.search("int|bool", dtype))
-    ):
+    elif is_dense and ("float" in dtype or (size > MOST_ITEMS and re.search("int|bool", dtype))):
         yield from _numbers(value, about, most)
     elif size <= MOST_ITEMS:
-        yield f"{about}.{'tolist' if value.shape else 'item'}()", value.tolist()
+        yield f"{about}.{'item' if is_dense and not value.shape else 'tolist'}()", value.tolist()
     else:
-        yield f"{about}.flatten()[:{_FIRST_ITEMS}].tolist()", value.flatten()[:_FIRST_ITEMS].tolist()
+        yield f"{about}[:{_FIRST_ITEMS}].tolist()", value[:_FIRST_ITEMS].tolist()
 
 
 def state_of(module: Any, about: str) -> Iterator[Part]:

@@ -19,7 +19,7 @@ class Draws:
         for library, generator in generators.shared().items():
             (generator.manual_seed if library == "torch" else generator.seed)(0)
         self._first = self._latest = generators.shared_states()
-        #: The outermost frame of the project's, and the outermost constructor of a module.
+        #: The outermost frames: of the project's code or a forward pass, and of a module's constructor.
         self._own: FrameType | None = None
         self._building: FrameType | None = None
         self.by_the_project = False
@@ -30,10 +30,12 @@ class Draws:
             self._blame()
             self._own, self._building = None if frame is self._own else self._own, None
         elif event == "call" and self._first and not self._building:
-            if frame.f_code.co_name == "__init__" and arrays.is_a_module(frame.f_locals.get("self")):
+            name = frame.f_code.co_name
+            is_a_modules = name in ("__init__", "forward") and arrays.is_a_module(frame.f_locals.get("self"))
+            if is_a_modules and name == "__init__":
                 self._blame()
                 self._building = frame
-            elif not self._own and path_of(frame.f_code.co_filename):
+            elif not self._own and (is_a_modules or path_of(frame.f_code.co_filename)):
                 self._blame()
                 self._own = frame
 

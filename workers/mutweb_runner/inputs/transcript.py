@@ -38,6 +38,8 @@ from mutweb_runner.inputs.spelling import Speller
 _MOST_ADDITIONS, _HELPER_LINES, _CLASS_LINES = 6, 16, 120
 # The search sets its own, and only where the input draws and the project's code does not.
 _SEEDS = re.compile(r"[\w.]*(manual_)?seed\(")
+#: What was found on the CPU need not hold on another device.
+_HAS_A_GPU = re.compile(r"\btorch\.(cuda|(backends\.)?mps|xpu|accelerator)\.is_available\(\)")
 
 
 class Transcript:
@@ -103,7 +105,7 @@ class Transcript:
         texts = [ast.unparse(each) for each in undoing.visit(ast.Module([statement], [])).body]
         if undoing.has_patched:
             self.bring_monkeypatch()
-        self.statements += [text for text in texts if not _SEEDS.match(text)]
+        self.statements += [_HAS_A_GPU.sub("False", text) for text in texts if not _SEEDS.match(text)]
 
     def _import_from_the_tests(self, name: str, scope: Mapping[str, Any]) -> None:
         """pytest would run a test once more in a file that imports it."""

@@ -387,7 +387,8 @@ def _getters(kind: Any) -> list[str]:
 def _can_be_imported(kind: type) -> bool:
     if kind.__module__ == SCRIPT_MODULE:
         return kind.__qualname__ == kind.__name__
-    return _offers(kind.__module__, kind) and not is_private(kind.__name__)
+    may_move = "._" in kind.__module__ and not is_own(kind)
+    return _offers(kind.__module__, kind) and not (is_private(kind.__name__) or may_move)
 
 
 def _offers(module: str, definition: type | FunctionType) -> bool:
