@@ -1,5 +1,6 @@
 """The share of comments that get a test, and a second opinion on each test. See docs/suggestions.md."""
 
+import argparse
 import os
 import shutil
 import subprocess
@@ -8,7 +9,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.changes import HELD_OUT, Change, python_for_tests
+from benchmarks import numeric
+from benchmarks.changes import HELD_OUT, Change
 from benchmarks.subjects import confined
 from mutweb_contract.findings import Finding
 from mutweb_engine.mutants import mutants_of
@@ -20,6 +22,17 @@ REPEATS = 5
 AT_ONCE = 2
 #: A test whose import the mutant breaks then exits as any other that fails.
 _OPTIONS = ["-q", "--no-cov", "--continue-on-collection-errors"]
+#: The repeats take turns with these, under which torch and numpy round as older processors do.
+_PROCESSORS = [
+    {},
+    {"ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2", "OPENBLAS_CORETYPE": "Haswell"},
+    {
+        "ATEN_CPU_CAPABILITY": "default",
+        "MKL_ENABLE_INSTRUCTIONS": "SSE4_2",
+        "OPENBLAS_CORETYPE": "Prescott",
+        "NPY_ENABLE_CPU_FEATURES": "X86_V2",
+    },
+]
 
 
 def faults(change: Change, findings: list[Finding]) -> list[str]:
@@ -32,7 +45,8 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
             for path, text in files.items():
                 (copy / path).write_text(text)
             variables = {"PYTHONHASHSEED": str(seed), "PYTHONPATH": f"{copy}/src:{copy}", "TMPDIR": scratch}
-            command = [str(python_for_tests()), "-B", "-m", "pytest", *_OPTIONS, *files]
+            variables |= _PROCESSORS[(seed - 100) % len(_PROCESSORS)]
+            command = [str(change.python()), "-B", "-m", "pytest", *_OPTIONS, *files]
             return subprocess.run(
                 [*confined(Path(scratch)), *command],
                 cwd=copy,
@@ -53,16 +67,19 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--numeric", action="store_true", help="on packages that use PyTorch or NumPy")
+    changes = numeric.HELD_OUT if parser.parse_args().numeric else HELD_OUT
+    changes[0].python()
     # Not in threads: changes share an environment and releases, and verdicts want an idle machine.
-    python_for_tests()
-    for change in HELD_OUT:
+    for change in changes:
         change.without_rules()
     with ThreadPoolExecutor(AT_ONCE) as threads:
-        comments = dict(zip(HELD_OUT, threads.map(Change.plain_comments, HELD_OUT), strict=True))
+        comments = dict(zip(changes, threads.map(Change.plain_comments, changes), strict=True))
     tested = {change: [each for each in found if each.suggested_test] for change, found in comments.items()}
     print("| Package | Comments | With a test |\n|---|---|---|")
-    for package in dict.fromkeys(change.package for change in HELD_OUT):
-        own = [change for change in HELD_OUT if change.package == package]
+    for package in dict.fromkeys(change.package for change in changes):
+        own = [change for change in changes if change.package == package]
         print(f"| {package} | {sum(len(comments[c]) for c in own)} | {sum(len(tested[c]) for c in own)} |")
     print(f"| All | {sum(map(len, comments.values()))} | {sum(map(len, tested.values()))} |")
     reasons = (
