@@ -5,13 +5,11 @@ import re
 from typing import Any
 
 from mutweb_contract.probe_messages import PRINTED, Fact, Observation
-from mutweb_engine.suggestions.differences import NO_LITERAL, are_close
+from mutweb_engine.suggestions.differences import LONG_FLOAT, NO_LITERAL, are_close
 from mutweb_engine.suggestions.naturalness import MARK
 
 _LONGEST_PART, _FEWEST_CHARACTERS = 120, 12
 _WORD = re.compile(r"[^\s<>]+|.", re.DOTALL)
-#: The last digits of a float that is written out in full may be others on another machine.
-_ROUNDED_ELSEWHERE = re.compile(r"(?<![\w.])\d+\.\d{12,}")
 
 Parts = tuple[Fact, Fact | None]
 
@@ -113,7 +111,7 @@ def _passages(ours: Any, theirs: Any) -> tuple[Any, Any] | None:
         if passage not in other and (is_last or len(passage) >= _FEWEST_CHARACTERS):
             if passage.strip() not in other:
                 passage, counterpart = passage.strip(), counterpart.strip()
-            if _ROUNDED_ELSEWHERE.search(passage):
+            if LONG_FLOAT.search(passage):  # Its last digits may be others on another machine.
                 return None
             found = passage, counterpart
             return found if is_text else (found[0].encode("latin-1"), found[1].encode("latin-1"))

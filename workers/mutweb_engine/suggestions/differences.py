@@ -15,7 +15,7 @@ _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
 TINY = 1e-25
 _HOP = re.compile(r"\.(?!(?:name|shape|real|imag|grad|weight|bias)\b)[a-z]\w*\b(?!\()")
 #: A float that was written out in full, whose last digits are rounding.
-_LONG_FLOAT = re.compile(r"(?<![\w.])(-?\d+\.\d{12,}(?:e[-+]\d+)?)")
+LONG_FLOAT = re.compile(r"(?<![\w.])(-?\d+\.\d{12,}(?:e[-+]\d+)?)")
 _RELATIVE_IN_TEXT = 1e-9
 _PLACE = re.compile(r"\[\d+\]")
 _WHATEVER_IS_DRAWN = re.compile(r"\.(shape|dtype\)|requires_grad|state_dict\(\)\))$")
@@ -180,8 +180,8 @@ def are_close(one: Any, other: Any) -> bool:
         return one.keys() == other.keys() and all(are_close(one[key], other[key]) for key in one)
     if isinstance(one, list | tuple) and type(one) is type(other):
         return len(one) == len(other) and all(map(are_close, one, other))
-    if isinstance(one, str) and isinstance(other, str) and _LONG_FLOAT.search(one):
-        ours, theirs = _LONG_FLOAT.split(one), _LONG_FLOAT.split(other)
+    if isinstance(one, str) and isinstance(other, str) and LONG_FLOAT.search(one):
+        ours, theirs = LONG_FLOAT.split(one), LONG_FLOAT.split(other)
         return ours[::2] == theirs[::2] and all(map(_same_but_for_rounding, ours[1::2], theirs[1::2]))
     return bool(one == other)
 

@@ -63,9 +63,10 @@ class Tensors:
         last, texts = script.statements[-1], list(script.texts)
         if "import torch" not in script.script.imports or "backward" in script.script.body:
             raise LookupError
+        made = makers(script)
         for at, statement in enumerate(script.statements):
             for name, value in assigned_by(statement):
-                if value in makers(script) and self._chance.random() < 0.7:
+                if value in made and self._chance.random() < 0.7:
                     texts[at] = f"{name} = {script.text(value)}.requires_grad_()"
         if isinstance(last, ast.Expr):
             return script.of(
