@@ -1,45 +1,25 @@
 """Packages that compute with PyTorch or NumPy, each as one change. See docs/suggestions.md."""
 
 from pathlib import Path
-from random import Random
 
 from benchmarks.changes import FOLDER, Change
+from benchmarks.samples import BASE, Sample
 from benchmarks.subjects import environment_with
-from mutweb_engine.project import Project
-from mutweb_engine.request import RunRequest
-from mutweb_engine.settings import Settings
 
 _TEST_REQUIREMENTS = [
     *("pytest==8.3.5", "pytest-cov==7.1.0", "torch==2.13.0", "numpy==2.4.6", "scipy==1.17.1"),
     *("einops==0.8.2", "einx==0.4.3", "packaging==25.0", "tqdm==4.70.2", "beartype==0.23.1"),
     *("jaxtyping==0.3.11", "opt-einsum==3.4.0", "parameterized==0.9.0", "torch-einops-utils==0.2.12"),
 ]
-_BASE, _LINES = "less", 200
 
 
 def python_with_torch() -> Path:
     return environment_with(_TEST_REQUIREMENTS, FOLDER / "venv-numeric")
 
 
-class Sample(Change):
-    """Adds a seeded sample of a release's lines. Few of these packages have two releases that pass."""
-
-    def _unpack(self, version: str) -> Path:
-        folder = super()._unpack(self.later)
-        if version == _BASE:
-            paths = sorted(Project.of(RunRequest(folder, settings=Settings())).mutable_files())
-            files = {path: (folder / path).read_bytes().splitlines(keepends=True) for path in paths}
-            places = [(path, at) for path in paths for at, line in enumerate(files[path]) if line.strip()]
-            for path, at in Random(0).sample(places, min(len(places), _LINES)):
-                files[path][at] = b"#\n"
-            for path, lines in files.items():
-                (folder / path).write_bytes(b"".join(lines))
-        return folder
-
-
 def _samples(releases: str) -> list[Change]:
     named = (each.split("-") for each in releases.split())
-    return [Sample(name, _BASE, version, python_with_torch) for name, version in named]
+    return [Sample(name, BASE, version, python_with_torch) for name, version in named]
 
 
 DEVELOPMENT = _samples("""

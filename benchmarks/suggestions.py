@@ -9,7 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks import numeric
+from benchmarks import django_apps, numeric
 from benchmarks.changes import HELD_OUT, Change
 from benchmarks.subjects import confined
 from mutweb_contract.findings import Finding
@@ -69,7 +69,9 @@ def faults(change: Change, findings: list[Finding]) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--numeric", action="store_true", help="on packages that use PyTorch or NumPy")
-    changes = numeric.HELD_OUT if parser.parse_args().numeric else HELD_OUT
+    parser.add_argument("--django", action="store_true", help="on Django apps")
+    asked = parser.parse_args()
+    changes = numeric.HELD_OUT if asked.numeric else django_apps.HELD_OUT if asked.django else HELD_OUT
     changes[0].python()
     # Not in threads: changes share an environment and releases, and verdicts want an idle machine.
     for change in changes:
