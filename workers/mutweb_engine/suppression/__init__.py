@@ -9,7 +9,7 @@ from mutweb_engine.described import Rule
 from mutweb_engine.settings import Settings
 from mutweb_engine.site import Site
 from mutweb_engine.source import Tree
-from mutweb_engine.suppression import declarations, output, tuning, unowned, wording
+from mutweb_engine.suppression import declarations, django_declarations, output, tuning, unowned, wording
 from mutweb_engine.suppression.base import ASSIGNMENTS, Suppressor
 from mutweb_engine.suppression.own import own_rule
 from mutweb_engine.suppression.pragmas import PRAGMA, Pragmas
@@ -34,6 +34,8 @@ SUPPRESSORS = [
     tuning.timing,
     tuning.capacity,
     tuning.torch_hints,
+    django_declarations.settings,
+    django_declarations.layout,
 ]
 
 # Not `while`: the condition of `while not ready(): sleep(1)` decides when the program goes on.

@@ -30,6 +30,7 @@ _TYPING = re.compile(r"(typing|typing_extensions)\.(?!cast$|get_|is_|assert_|Nam
 _CAST = re.compile(r"(typing|typing_extensions)\.cast")
 _PLATFORM = re.compile(
     r"(sys\.(version_info|version|hexversion|platform|implementation|byteorder)|os\.(name|uname)|platform\.\w+).*"
+    r"|(django|rest_framework)\.(VERSION|get_version).*"
     r"|.*compat\.(?i:py_?ver(sion)?)"
     r"|.*\.(?:_?(IS_)?(PY(THON)?_?\d\w*|PYPY|CPYTHON|IS_WIN|WIN32|WINDOWS|MACOS|OSX|LINUX|POSIX))|[^.].*\.__version__.*"
 )

@@ -102,6 +102,11 @@ def tolerance(change: Change) -> bool:
 def likely_default(change: Change) -> bool:
     node = change.site.node
     assert isinstance(node, cst.Arg) and node.keyword
+    # In Django these are true unless they are given.
+    if node.keyword.value in ("required", "editable") and last_name(change.site.parent_node or node).endswith(
+        "Field"
+    ):
+        return False
     return node.keyword.value == "stacklevel" or bool(_USUAL_DEFAULTS.fullmatch(change.site.code(node.value)))
 
 
