@@ -70,6 +70,8 @@ class Recorded:
     exported: dict[str, str] = field(default_factory=dict)
     #: Those of the first test that the project's `-m` names. A new test needs them to be run.
     marks: list[str] = field(default_factory=list)
+    #: If the tests set Django up: a file of theirs, whose collection does that.
+    django_test_file: str | None = None
 
 
 @dataclass
@@ -148,6 +150,11 @@ class Observation:
     clocks: list[str] = field(default_factory=list)
     #: For "torch" and "numpy", if it drew from the library's shared generator: a digest of that afterwards.
     drawn: dict[str, int] = field(default_factory=dict)
+    #: The aliases of the Django databases that it used, and the statements that wrote to one.
+    databases: list[str] = field(default_factory=list)
+    writing: list[int] = field(default_factory=list)
+    #: Those that its facts need, beyond the script's own.
+    imports: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -82,6 +82,7 @@ class Arguments:
         self._called = {
             each.func.id for each in code if isinstance(each, ast.Call) and isinstance(each.func, ast.Name)
         }
+        self.is_for_django = bool(recording.django_test_file)
         self._modules, self._exported = recording.modules, recording.exported
         #: By parameter: what tests gave it, with the imports that this needs.
         self._given: dict[str, list[tuple[str, Sequence[str]]]] = defaultdict(list)
@@ -147,6 +148,9 @@ class Arguments:
             text, imports = chance.choice(self._given[parameter.name])
             self.imports += imports
             return text
+        if self.is_for_django and parameter.name == "request":
+            self.imports.append("from django.test import RequestFactory")
+            return "RequestFactory().get('/')"
         if isinstance(default, ast.Constant) and isinstance(default.value, bool):
             return repr(not default.value)
         if isinstance(default, ast.Attribute) and (member := self.member_of(last_name(default.value))):

@@ -13,7 +13,9 @@ from mutweb_contract.probe_messages import PRINTED, RAISED, WORKING, Fact, Obser
 _RELATIVE, _ABSOLUTE = 1e-4, 1e-9
 #: Rounding leaves nothing this small, so such a number is meant, and has no absolute tolerance.
 TINY = 1e-25
-_HOP = re.compile(r"\.(?!(?:name|shape|real|imag|grad|weight|bias)\b)[a-z]\w*\b(?!\()")
+_HOP = re.compile(
+    r"\.(?!(?:name|shape|real|imag|grad|weight|bias|objects|outbox|content|context|context_data|fields)\b)[a-z]\w*\b(?!\()"
+)
 #: A float that was written out in full, whose last digits are rounding.
 LONG_FLOAT = re.compile(r"(?<![\w.])(-?\d+\.\d{12,}(?:e[-+]\d+)?)")
 _RELATIVE_IN_TEXT = 1e-9
@@ -24,7 +26,10 @@ _RAISING = ("raises", "fails")
 PICKED = ("holds", "omits")
 NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError)
 #: Where no `raise` of the project made one of these, the input was bad. A failed lookup is behaviour.
-_ACCIDENT = re.compile(r"builtins:(?!(KeyError|IndexError|StopIteration|ValueError|Unicode..codeError)$)")
+_ACCIDENT = re.compile(
+    r"builtins:(?!(KeyError|IndexError|StopIteration|ValueError|Unicode..codeError)$)"
+    r"|django\.(db\.(utils|transaction)|urls\.exceptions|template\.exceptions:TemplateDoes|core\.exceptions:Field)"
+)
 
 
 @dataclass(frozen=True)
@@ -137,9 +142,11 @@ def is_printed(fact: Fact) -> bool:
 
 
 def says_little(fact: Fact) -> bool:
-    """Nearly every tensor or module has such a value."""
+    """Nearly every tensor, module or response has such a value."""
     is_a_scalar = fact.about.endswith(".shape") and fact.value == "()"
-    return is_a_scalar or fact.about.endswith((".requires_grad", ".training", ".dtype)"))
+    return is_a_scalar or fact.about.endswith(
+        (".requires_grad", ".training", ".dtype)", ".cookies)", ".pk is None)", ".outbox)")
+    )
 
 
 def stops(fact: Fact) -> bool:

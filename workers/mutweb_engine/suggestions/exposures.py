@@ -2,9 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
+from operator import or_
 
 from mutweb_contract.probe_messages import RAISED, Batch, Fact, Observation
 from mutweb_engine.suggestions.differences import NO_LITERAL, Difference, difference, is_valid
@@ -19,6 +20,7 @@ from mutweb_engine.suggestions.usual import Usual
 #: One input may take this long.
 SLOW_SECONDS = 1.0
 _SHRINKING_ROUNDS, _SHRINKING_SECONDS, _STEPS_A_ROUND = 60, 2, 100
+_MANY_STATEMENTS, _PRUNING_SECONDS = 8, 4
 _EXPECTED = ("raises", "fails", "warns")
 
 
@@ -58,13 +60,13 @@ class Examiner:
         self._troubles.update(filter(None, [pair[0].trouble]))
         if not (is_valid(pair[0], parent.is_seed) and (found := difference(*pair))):
             return None
-        if found.original and self._is_merely_unseen(script, found):
+        if found.original and self._is_merely_unseen(script, found, pair[0].imports):
             return self.alone(script, parent) if self._probes.overlook(found.original.about) else None
         is_private = parent.way == Way.BY_A_PRIVATE_NAME
         against = self._naturalness.contrivances(script, found, pair[0].facts)
         return Exposure(script, pair[0], found, is_private, against, parent.way, parent.edits)
 
-    def _is_merely_unseen(self, script: Parsed, found: Difference) -> bool:
+    def _is_merely_unseen(self, script: Parsed, found: Difference, imports: Sequence[str]) -> bool:
         """The runner looks at only so many parts, and at others in an object of another class."""
         fact = found.original
         if found.mutant or not fact or fact.kind != "equals" or fact.about == "{}" or RAISED in fact.about:
@@ -73,13 +75,15 @@ class Examiner:
             subject = script.subject_of(fact)
         except NO_LITERAL:  # Facts are untrusted.
             return False
-        asking = script.of([*script.texts[: fact.step], subject], imports_for(subject))
+        asking = script.of([*script.texts[: fact.step], subject], [*imports_for(subject), *imports])
         pair = self._probes.alone(asking, SLOW_SECONDS)
         step = min(fact.step, len(script.texts))
         return bool(pair and Fact(step, "{}", "equals", fact.value) in pair[1].facts)
 
     def settled(self, exposure: Exposure, parent: Parent, seconds_each: float) -> Exposure | None:
         """Shrunk, spelt as the tests would, and seen to do the same a second time."""
+        if len(exposure.parsed.statements) >= _MANY_STATEMENTS:
+            exposure = self._pruned(exposure, parent, seconds_each)
         stop = time.monotonic() + _SHRINKING_SECONDS
         for _ in range(_SHRINKING_ROUNDS):
             offered = islice(simpler(exposure.parsed, self._usual), _STEPS_A_ROUND)
@@ -98,6 +102,30 @@ class Examiner:
             self._troubles["unsteady"] += 1
             return None
         return exposure
+
+    def _pruned(self, exposure: Exposure, parent: Parent, seconds_each: float) -> Exposure:
+        """Without as many statements at once as can go. One at a time would take a long input too long."""
+        stop = time.monotonic() + _PRUNING_SECONDS
+        while True:
+            script = exposure.parsed
+            groups = sorted(map(script.needing, range(len(script.statements))), key=len, reverse=True)
+            groups = [each for each in groups if len(each) < len(script.statements)]
+            steps, pairs = self._run_without(script, groups, seconds_each, stop)
+            idle = [each for each, pair in zip(groups, pairs, strict=False) if _still_exposes(pair, exposure)]
+            most_first = [*dict.fromkeys(accumulate(map(frozenset, idle), or_))][::-1]
+            most_first = [each for each in most_first if len(each) < len(script.statements)]
+            steps, pairs = self._run_without(script, most_first, seconds_each, stop + _SHRINKING_SECONDS)
+            if not (smaller := self._first_to_hold(steps, pairs, exposure, parent)):
+                return exposure
+            exposure = smaller
+
+    def _run_without(
+        self, script: Parsed, groups: Sequence[Collection[int]], seconds_each: float, stop: float
+    ) -> tuple[list[Parsed], list[Pair]]:
+        steps = [parsed(script.without(each)) or script for each in groups]
+        left = stop - time.monotonic()
+        batch = Batch([each.script for each in steps], seconds_each, left)
+        return steps, self._probes.run(batch) if steps and left > 0 else []
 
     def _respelt(self, exposure: Exposure, parent: Parent) -> Exposure:
         for respell in (self._spellings.by_place, self._spellings.of):

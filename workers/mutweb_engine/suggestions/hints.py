@@ -48,6 +48,8 @@ class Class:
     methods: dict[str, Signature] = field(default_factory=dict)
     #: Of an enum.
     members: list[str] = field(default_factory=list)
+    #: Of a Django model, each with the name of its class.
+    fields: dict[str, str] = field(default_factory=dict)
 
 
 class Hints:
@@ -199,6 +201,7 @@ class Hints:
                 found.methods[member.name] = self._read_function(path, node.name, member)
             for name, value in assigned_by(member):
                 self.constants[name].append(value)
+                found.fields |= {name: last_name(value)} if last_name(value).endswith("Field") else {}
                 found.members += (
                     [name] if any(base.endswith(("Enum", "Flag")) for base in found.bases) else []
                 )

@@ -17,6 +17,7 @@ from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.usage import Usage
 
 _MOST_EXAMPLES = 8
+_DECLARING = re.compile(r"(Form|Serializer|Model)\b")
 
 
 class Inventor:
@@ -49,6 +50,8 @@ class Inventor:
         if target.is_export_list:
             form = "[name for name in {0}.__all__ if not hasattr({0}, name)]"
             return self._script(form.format(arguments.module(target.path)))
+        if not target.functions and (declared := self._declared()) and chance.random() < 0.5:
+            return self._script(declared)
         if target.computed_name and (not target.functions or chance.random() < 0.1):
             arguments.named(target.path, target.computed_name.partition(".")[0])
             return self._script(target.computed_name)
@@ -61,6 +64,15 @@ class Inventor:
             return self._script(f"getattr({arguments.module(path)}, {self._literals.text()!r})")
         given = arguments.required_by(chance.choice(self._hints.signatures.get(name) or [None]))
         return self._script(_with_its_stream_named(f"{arguments.named(path, name)}({', '.join(given)})"))
+
+    def _declared(self) -> str | None:
+        """Django takes the fields of a form or a model out of its class, so only an instance shows them."""
+        owner = next((each.name for each in self._target.classes), "")
+        bases = " ".join(base for each in self._hints.lineage(owner) for base in each.bases)
+        if not (self._arguments.is_for_django and (kind := _DECLARING.search(bases))):
+            return None
+        given = "" if kind[1] == "Model" else self._chance.choice(["", "data={}"])
+        return f"{self._arguments.named(self._target.path, owner)}({given})"
 
     def examples(self) -> Iterator[Parsed]:
         """Each is a whole docstring's."""

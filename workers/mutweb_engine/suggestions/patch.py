@@ -10,6 +10,7 @@ from mutweb_contract.findings import Finding
 #: An uploaded report can name any path, and `git apply` must only ever add a test.
 _SAFE_PATH = re.compile(r"(\w[\w .@+-]*/)*\w+\.py")
 _FIRST_TEST = re.compile(r"^(?=@pytest|def test)", re.MULTILINE)
+_LIBRARIES = ("pytest", "numpy", "torch", "django", "rest_framework")
 _TEST_NAME = re.compile(r"(?<=^def )\w+", re.MULTILINE)
 
 
@@ -84,4 +85,4 @@ def import_block(imports: Iterable[str]) -> str:
 def _group(statement: str) -> int:
     """As isort has it: the standard library, other packages, then the project."""
     package = re.split(r"[ .]", f"{statement} ")[1]
-    return 0 if package in sys.stdlib_module_names else 1 if package in ("pytest", "numpy", "torch") else 2
+    return 0 if package in sys.stdlib_module_names else 1 if package in _LIBRARIES else 2

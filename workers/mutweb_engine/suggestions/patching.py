@@ -8,11 +8,14 @@ from mutweb_contract.probe_messages import MONKEYPATCH
 
 _PATCH = r"(?:\w+\.)*patch(?:\.\w+)?\("
 _STARTED = re.compile(rf"(?:(\w+) = )?({_PATCH}.*\))\.start\(\)")
+_OVERRIDING = re.compile(r"((?:override|modify)_settings\(.*\))\.enable\(\)")
 _PATCHER = re.compile(rf"\b(\w+) = {_PATCH}")
 
 
 def is_a_patch(statement: str) -> bool:
-    return "monkeypatch" in statement or bool(_STARTED.fullmatch(statement))
+    return "monkeypatch" in statement or bool(
+        _STARTED.fullmatch(statement) or _OVERRIDING.fullmatch(statement)
+    )
 
 
 def which_patch(statements: Sequence[str], binds: Sequence[set[str]]) -> list[bool]:
@@ -44,6 +47,8 @@ def with_patches_ended(statements: Sequence[str]) -> str:
             rest = f"{statement[: started.start(2)]}exit_stack.enter_context({started[2]})\n{rest}"
         elif started:
             rest = f"with {started[2]}{f' as {started[1]}' if started[1] else ''}:\n{indent(rest, '    ')}"
+        elif overriding := _OVERRIDING.fullmatch(statement):
+            rest = f"with {overriding[1]}:\n{indent(rest, '    ')}"
         elif statement != MONKEYPATCH:
             rest = f"{statement}\n{rest}"
     if has_a_stack:
@@ -51,6 +56,6 @@ def with_patches_ended(statements: Sequence[str]) -> str:
             raise ValueError("Only the stack can end its patch.")
         entered = re.sub(rf"{patcher}\.start\(\)", r"exit_stack.enter_context(\1)", rest)
         rest = f"with contextlib.ExitStack() as exit_stack:\n{indent(entered, '    ')}"
-    if re.search(r"patch\b", rest) and ".start()" in rest:
+    if (re.search(r"patch\b", rest) and ".start()" in rest) or ("_settings(" in rest and ".enable()" in rest):
         raise ValueError("A patch would outlast the test.")
     return rest.rstrip("\n")

@@ -21,7 +21,14 @@ Pair = tuple[Observation, Observation]
 
 
 class Probes:
-    def __init__(self, suite: Suite, import_path: Sequence[str], checkout: Checkout) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        import_path: Sequence[str],
+        checkout: Checkout,
+        django_test_file: str | None = None,
+    ) -> None:
+        self._django = django_test_file and [suite.pytest_args, django_test_file]
         self._suite, self._import_path, self.checkout = suite, import_path, checkout
         self._runners: list[Runner] = []
         #: Parts of expressions whose values no test may assert.
@@ -67,9 +74,8 @@ class Probes:
 
     @contextmanager
     def imported(self, imports: Sequence[str]) -> Iterator[None]:
-        self._ask_both(
-            {"import_path": self._import_path, "imports": imports, "folders": self.checkout.folders}
-        )
+        load = {"import_path": self._import_path, "imports": imports, "folders": self.checkout.folders}
+        self._ask_both({**load, "django": self._django})
         yield
         self._ask_both({"unload": True})
 

@@ -36,7 +36,7 @@ _MODULES["ElementTree"] = "from xml.etree import ElementTree"
 
 def parsed(script: Script) -> "Parsed | None":
     """A recorded script is untrusted, and may be in a newer Python."""
-    if len(script.body) > MOST_CHARACTERS or not all(map(_IMPORT.fullmatch, script.imports)):
+    if len(script.body) > MOST_CHARACTERS or not are_imports(script.imports):
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -48,6 +48,10 @@ def parsed(script: Script) -> "Parsed | None":
 
 def imports_for(assertions: str) -> list[str]:
     return [_MODULES[name] for name in _MODULES if re.search(rf"(?<![\w.]){name}\.\w", assertions)]
+
+
+def are_imports(statements: Iterable[str]) -> bool:
+    return all(map(_IMPORT.fullmatch, statements))
 
 
 def names_in(node: ast.AST) -> set[str]:
@@ -224,6 +228,42 @@ class Parsed:
                 kept.append(index)
                 wanted = wanted - self._binds[index] | self._reads[index]
         return self.of([self.texts[index] for index in reversed(kept)])
+
+    def acting_on(self, step: int, without: Collection[int] = ()) -> Script:
+        """As `only`, with what sets its objects' attributes or calls their methods, as `user.save()` does."""
+        kept, wanted = [step], set(self._reads[step])
+        for index in range(step - 1, -1, -1):
+            acts = self.subjects[index] in wanted and index not in without
+            if self._binds[index] & wanted or self.patches[index] or acts:
+                kept.append(index)
+                wanted = wanted - self._binds[index] | self._reads[index]
+        return self.of([self.texts[index] for index in reversed(kept)])
+
+    def needing(self, step: int) -> set[int]:
+        """One statement, and those that could not run without it."""
+        found, gone = {step}, set(self._binds[step])
+        for index in range(step + 1, len(self.statements)):
+            if self._reads[index] & gone:
+                found.add(index)
+                gone |= self._binds[index]
+            else:
+                gone -= self._binds[index]
+        return found
+
+    def without(self, steps: Collection[int]) -> Script:
+        return self.of([text for index, text in enumerate(self.texts) if index not in steps])
+
+    @cached_property
+    def subjects(self) -> list[str | None]:
+        """For each statement, the variable on which it calls a method or sets an attribute, if any."""
+        starts = (re.match(r"(\w+)[.\[]", text) for text in self.texts)
+        reads = (
+            isinstance(each, ast.Expr) and not isinstance(each.value, ast.Call) for each in self.statements
+        )
+        return [
+            start[1] if start and start[1] in self.objects and not only_reads else None
+            for start, only_reads in zip(starts, reads, strict=True)
+        ]
 
     def around(self, step: int, without: Collection[int] = ()) -> Script:
         """One statement, with those that make or may change its variables and a few that then use them."""

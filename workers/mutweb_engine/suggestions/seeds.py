@@ -33,6 +33,8 @@ class Recording:
     exported: dict[str, str] = field(default_factory=dict)
     #: What a new test must be marked with to be run.
     marks: list[str] = field(default_factory=list)
+    #: If the tests set Django up: a file of theirs, whose collection does that.
+    django_test_file: str | None = None
 
     @cached_property
     def sample(self) -> list[tuple[Parsed, str]]:
@@ -77,6 +79,7 @@ def record(suite: Suite, profile: Profile, targets: Sequence[Target]) -> Recordi
                     part.exported,
                 )
                 found.marks = [each for each in part.marks if each.isidentifier()]
+                found.django_test_file = part.django_test_file
                 break
             found.seeds += part.seeds[: _MOST_SEEDS - len(found.seeds)]
     runner.close(patiently=False)

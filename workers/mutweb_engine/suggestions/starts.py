@@ -36,6 +36,11 @@ def pieces(test: Parsed, original: Observation, is_anywhere: bool) -> Iterator[S
         yield test.around(step, without=failing - {step})
         if earlier := [at for at in commands if at < step]:
             yield test.only(step, after=earlier[-_MOST_COMMANDS:])
+        if original.databases:
+            yield test.acting_on(step, without=failing)
+            # A query finds rows that no variable leads to.
+            acting = (at for at in range(step) if at in original.writing or test.subjects[at])
+            yield test.only(step, after=set(acting) - failing)
 
 
 def _commands(test: Parsed, original: Observation) -> list[int]:

@@ -22,6 +22,7 @@ from mutweb_engine.source import MAX_SOURCE_BYTES
 from mutweb_engine.steering import weight_of
 from mutweb_engine.suggestions import measures, strategies
 from mutweb_engine.suggestions.checkout import Checkout
+from mutweb_engine.suggestions.differences import NO_LITERAL
 from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.manual import ENDINGS, Manual
@@ -49,7 +50,7 @@ _DRAFTS_PER_MUTANT = 4
 _WANTED_WEIGHT = 1.2
 #: A test must not depend on the order of a set or on the time zone. These never share a date.
 _CONDITIONS = ({"PYTHONHASHSEED": "1", "TZ": "AAA-14"}, {"PYTHONHASHSEED": "2", "TZ": "AAA+12"})
-#: Has torch and numpy round as on a processor without vector instructions.
+#: Has torch and numpy round as with older vector instructions.
 PLAIN_PROCESSOR = {
     "ATEN_CPU_CAPABILITY": "default",
     "MKL_CBWR": "COMPATIBLE",
@@ -110,10 +111,11 @@ class _Suggester:
         likeliest = sorted(survivors, key=lambda mutant: -mutant.appeal)
         self._targets = {mutant: Target(mutant, self._hints, profile) for mutant in likeliest}
         self._recording = record(suite, profile, list(self._targets.values()))
-        self.probes = Probes(
-            suite, self._recording.import_path, Checkout(self._lab.project, profile.test_files)
-        )
-        self._check_seconds = 20 + 5 * profile.collection_seconds
+        checkout, django = Checkout(self._lab.project, profile.test_files), self._recording.django_test_file
+        self.probes = Probes(suite, self._recording.import_path, checkout, django)
+        # The first test to need a database waits for its migrations.
+        setting_up = max(each.seconds for each in profile.traced.values()) if django else 0
+        self._check_seconds = 20 + 5 * profile.collection_seconds + 2 * setting_up
 
     def work(self) -> None:
         waiting, settings, started = dict(self._survivors), self._lab.project.settings, time.monotonic()
@@ -231,7 +233,7 @@ class _Suggester:
             draft = Draft(exposure, mutant.scope, self._recording.modules.values(), self._recording.marks)
             test = draft.test(style, self._recording.folders if sets_path else None)
             today, changed = draft.sentences(style)
-        except (SyntaxError, ValueError, LookupError, StopIteration, RecursionError):  # Facts are untrusted.
+        except (*NO_LITERAL, LookupError, StopIteration, ArithmeticError):  # Facts are untrusted.
             test = None
         if not test:
             return "An input exposes it, but no short test could be written from that."

@@ -12,6 +12,7 @@ from mutweb_engine.suggestions import clocks
 from mutweb_engine.suggestions.arguments import Arguments
 from mutweb_engine.suggestions.checkout import Checkout
 from mutweb_engine.suggestions.definitions import Definitions
+from mutweb_engine.suggestions.django_steps import DjangoSteps
 from mutweb_engine.suggestions.hints import Function, Hints, Parameter, last_name, signature_of
 from mutweb_engine.suggestions.inventing import Inventor
 from mutweb_engine.suggestions.literals import Literals
@@ -122,6 +123,14 @@ class Variation:
             splicing.other_expression: 2,
             splicing.one_more_statement: 1,
         }
+        if recording.django_test_file:
+            django = DjangoSteps(chance, target, hints, literals, self._arguments)
+            steps |= {
+                django.one_more_setting: 4 * bool(django.settings),
+                django.one_more_field: 4,
+                django.one_more_parameter: 4 * bool(django.parameters),
+                django.other_method: 1,
+            }
         self._steps, self._weights = list(steps), list(accumulate(steps.values()))
 
     def of(self, parent: Parent) -> Script | None:

@@ -27,7 +27,7 @@ from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import Function, last_name
 from mutweb_engine.suggestions.patch import import_block
 from mutweb_engine.suggestions.patching import with_patches_ended
-from mutweb_engine.suggestions.scripts import bound_by, imports_for
+from mutweb_engine.suggestions.scripts import are_imports, bound_by, imports_for
 
 MOST_LINES, _WIDEST = 50, 280
 _LONG_STRING, _PIECE = 110, 72
@@ -36,6 +36,7 @@ _STRING = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\"""")
 #: The project's own `apply_patch` or `client.patch` is what a test is about.
 _PATCHING = re.compile(
     r"((unittest\.)?mock(er)?\.)?patch(\.\w+)?$|(pytest\.)?[Mm]onkey[Pp]atch\b|\w*patch\w*\.start$"
+    r"|(override|modify)_settings$|RequestFactory$"
 )
 _MAKING_A_FILE = re.compile(r"(\w+\.(mkdir|write_text|write_bytes))?")
 _EQUALITIES = ("equals", "near", "rounded")
@@ -80,8 +81,13 @@ class Draft:
     ) -> None:
         """The `modules` are the project's, by their dotted names."""
         self._exposure, self._scope, self._modules = exposure, scope, modules
-        self._marks = marks
-        self._imports: set[str] = set()
+        seen = exposure.original
+        self._marks = [each for each in marks if not (each == "django_db" and seen.databases)]
+        if seen.databases:
+            self._marks.append(
+                "django_db" + f"(databases={seen.databases})" * (seen.databases != ["default"])
+            )
+        self._imports = set(seen.imports if are_imports(seen.imports) else ())
         parsed, found = exposure.parsed, exposure.difference
         self._step = min(found.step, len(parsed.statements))
         self._fact = found.original or self._about_what_it_assigned()
@@ -125,7 +131,7 @@ class Draft:
         last = self._with_its_warning(fact.step, self._assertion(fact))
         body = _with_encodings(with_patches_ended([*lines, last]))
         body = style.quoted(_wrapped(_with_paths(body, style.path)))
-        marks = "".join(f"@pytest.mark.{each}\n" for each in self._marks)
+        marks = style.quoted("".join(f"@pytest.mark.{each}\n" for each in self._marks))
         imports = parsed.of([marks, body], [*self._imports, *imports_for(marks + body)]).imports
         imports = tuple(full for each in imports for full in self._with_submodules(each, body))
         # In a function, assigning to a name hides the module's import of it.
@@ -242,6 +248,9 @@ class Draft:
         helpers = {each.name for each in parsed.statements if isinstance(each, Function)}
         calls = [call for call in parsed.calls if not _sets_up(parsed.text(call), helpers)]
         called = [last_name(call.func) for call in calls]
+        if self._exposure.original.databases or "Client()" in parsed.script.body:
+            # Most of its calls make rows, and a request does not name its view.
+            calls, called = [], own or called
         subject = next(iter([name for name in own if name in called] or called or own), "it")
         keywords = [keyword.arg for call in calls for keyword in call.keywords if keyword.arg]
         numbers = [str(value).replace("-", "minus_") for _, value in parsed.literals if type(value) is int]

@@ -12,6 +12,7 @@ from unittest import mock
 from mutweb_contract.probe_messages import Script
 from mutweb_runner.inputs import set_ups
 from mutweb_runner.inputs.flattening import flattened, is_a_patch
+from mutweb_runner.inputs.in_django import set_ups as django_set_ups
 from mutweb_runner.inputs.naming import Names, Unwritable
 from mutweb_runner.inputs.origins import Function, definition_of, parameter_of
 from mutweb_runner.inputs.rewriting import AsPlainStatements, WithParameter
@@ -29,6 +30,7 @@ def carve(item: Any, names: Names, in_full: bool = False, widely: bool = False) 
     Widely, it has all the set-up that ran before it, although some of that may be more than a search allows.
     """
     carver = _Carver(item, names, in_full, widely)
+    django_set_ups.write_prelude(item, carver.written)
     for name in set_ups.unnamed_fixtures(item) if widely else ():
         carver.take(name)
     for set_up in set_ups.hidden_set_ups(item) if widely else set_ups.own_set_ups(item):
@@ -75,6 +77,7 @@ class _Carver:
         is_the_test = definition.name == self._item.function.__name__
         definition.decorator_list[:0] = _patches_of(self._item.cls) if is_the_test and self._item.cls else []
         takes_cls = [each.arg for each in definition.args.args[:1]] == ["cls"]
+        django_set_ups.WithoutSelf().visit(definition)
         AsPlainStatements(self._item.cls, takes_cls).generic_visit(definition)
         self._temporaries.generic_visit(definition)
         # The script would lack the teardown.
@@ -156,6 +159,9 @@ class _Carver:
         fixture = self._fixture(name)
         # By its module, since a project may have a `tmpdir` of its own.
         if fixture and fixture.__module__ in _MAKE_FOLDERS:
+            return
+        if fixture and fixture.__module__.startswith("pytest_django."):
+            django_set_ups.write_fixture(name, self.written)
             return
         if self._widely and set_ups.does_more_than_give(fixture, self._item.funcargs[name]):
             self.inline(fixture, name)

@@ -70,9 +70,16 @@ def main(parent: Channel) -> None:
         os.environ.update(HOME=tempfile.mkdtemp(), USER="somebody", LOGNAME="somebody")
         # As in a set, so that each hash seed tries another.
         listings.use(partial(sorted, key=hash))
-    sys.argv[:] = ["pytest", *check.pytest_args, *check.command_line]
-    # With its cache turned off, pytest would refuse a project's `--failed-first`.
-    elsewhere = f"--override-ini=cache_dir={tempfile.mkdtemp()}"
-    pytest.main(["--assert=plain", "--tb=no", elsewhere, *check.pytest_args], plugins=[choosing])
+    run(check.pytest_args, choosing, check.command_line)
     parent.send(choosing.checked)
     os._exit(0)
+
+
+def run(
+    pytest_args: Sequence[str], choosing: Choosing, command_line: Sequence[str] = (), more: Sequence[str] = ()
+) -> None:
+    """Only the project sees the `command_line`, and only pytest the `more` options."""
+    sys.argv[:] = ["pytest", *pytest_args, *command_line]
+    # With its cache turned off, pytest would refuse a project's `--failed-first`.
+    elsewhere = f"--override-ini=cache_dir={tempfile.mkdtemp()}"
+    pytest.main(["--assert=plain", "--tb=no", elsewhere, *pytest_args, *more], plugins=[choosing])

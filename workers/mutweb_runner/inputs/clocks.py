@@ -19,6 +19,8 @@ _CLOCKS = {*_TIMERS, *(f"{name}_ns" for name in _TIMERS), "now", "utcnow", "toda
 _CLOCKS_BY_DEFAULT = {"gmtime": 1, "localtime": 1, "ctime": 1, "asctime": 1, "strftime": 2}
 _STOPPABLE = re.compile("(time|monotonic|perf_counter)(_ns)?")
 _IN_LOCAL_TIME = {"fromtimestamp", "localtime", "ctime", "mktime", "astimezone", "timestamp"}
+#: Of all the built-in functions that matter here.
+NAMES = {*_CLOCKS, *_CLOCKS_BY_DEFAULT, *_IN_LOCAL_TIME, "stat", "lstat"}
 _FILE_TIME = re.compile("st_[acm]time")
 
 #: The project may compare that reading, which differs from machine to machine, with a stopped clock's.

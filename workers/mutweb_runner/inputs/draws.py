@@ -19,6 +19,7 @@ class Draws:
         for library, generator in generators.shared().items():
             (generator.manual_seed if library == "torch" else generator.seed)(0)
         self._first = self._latest = generators.shared_states()
+        self.can_be_made = bool(self._first)
         #: The outermost frames: of the project's code or a forward pass, and of a module's constructor.
         self._own: FrameType | None = None
         self._building: FrameType | None = None

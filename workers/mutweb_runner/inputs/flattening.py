@@ -9,6 +9,7 @@ from copy import deepcopy
 from itertools import count
 from typing import Any
 
+from mutweb_runner.inputs.in_django.parts import is_set_up
 from mutweb_runner.inputs.origins import Function
 
 _EXPECTS = re.compile(r"raises|warns|assertRaises|assertWarns|assert_raises|deprecated_call|subTest")
@@ -16,6 +17,7 @@ _MOST_TURNS = 6
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _FAILS = re.compile(r"(pytest\.)?fail\(")
 _PATCHES = re.compile(r"(\w+\.)*patch(\.\w+)?\(")
+_OVERRIDES = re.compile(r"(?:\w+\.)*((?:override|modify)_settings\()")
 
 
 class Bare(ast.NodeTransformer):
@@ -107,12 +109,14 @@ def _first_items(items: ast.expr) -> list[str]:
 
 
 def is_a_patch(node: ast.expr) -> bool:
-    return bool(_PATCHES.match(ast.unparse(node)))
+    return bool(_PATCHES.match(source := ast.unparse(node)) or (is_set_up() and _OVERRIDES.match(source)))
 
 
 def _entered(item: ast.withitem) -> list[ast.stmt]:
     """Most context managers give themselves. A patch lasts until the script ends."""
     source = ast.unparse(item.context_expr)
+    if _OVERRIDES.match(source) and is_set_up():
+        return ast.parse(_OVERRIDES.sub(r"\1", source, count=1) + ".enable()").body
     if is_a_patch(item.context_expr):
         source += ".start()"
     elif _EXPECTS.search(source) or not item.optional_vars:

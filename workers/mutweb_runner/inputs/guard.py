@@ -49,6 +49,8 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _CHANCE = {"urandom", "getpid", "getrandom"}
 #: These take a descriptor, and raise no audit event.
 _BY_DESCRIPTOR = {"close", "closerange", "dup2", "read", "write", "lseek"}
+#: Most calls are told by their name alone, which makes a careful run several times quicker.
+_WATCHED = {*clocks.NAMES, *_CHANCE, *_BY_DESCRIPTOR, "random", "getrandbits", "seed", "getstate", "setstate"}
 _MORE_MEMORY = 2**30
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _BENEATH, _NO_NEW_PRIVILEGES = 444, 445, 446, 1, 38
@@ -101,7 +103,9 @@ class Guard:
 
     def on_builtin(self, frame: FrameType, event: str, function: Any) -> None:
         """A profile function."""
-        if event == "c_call" and not any(
+        if event != "c_call" or function.__name__ not in _WATCHED:
+            return
+        if not any(
             part in frame.f_code.co_filename for part in ("/logging/", "/asyncio/", "/inputs/stopwatch.py")
         ):
             owner, home = getattr(function, "__self__", None), clocks.home_of(function)

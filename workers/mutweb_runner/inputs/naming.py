@@ -7,10 +7,12 @@ import os
 import sys
 from collections.abc import Collection, Iterator
 from functools import cache
-from types import ModuleType
+from itertools import accumulate
+from types import FunctionType, ModuleType
 from typing import Any
 
 from mutweb_contract.probe_messages import SCRIPT_MODULE
+from mutweb_runner.inputs.in_django.parts import is_a_model
 from mutweb_runner.startup import COPY, inside
 
 
@@ -43,15 +45,32 @@ def _obscurity(module: str) -> tuple[bool, int]:
     return is_private(module), len(module)
 
 
+def _only_uses(module: ModuleType, name: str, value: Any) -> bool:
+    """As `admin.py` does a model: it neither defines it nor passes it on."""
+    names = vars(module)
+    if "__path__" in names or (type(listed := names.get("__all__")) in (list, tuple) and name in listed):  # type: ignore[operator]
+        return False
+    is_defined = type(value) is FunctionType or issubclass(type(value), type)
+    return is_defined and value.__module__ != module.__name__
+
+
 class Names:
     def __init__(self, test_files: Collection[str]) -> None:
         self._test_files = set(test_files)
         self._homes: dict[int, tuple[str, str]] = {}
-        # The worst come first, to be overwritten.
-        for name, module in sorted(self.modules(), key=lambda each: _obscurity(each[0]))[::-1]:
-            for key, value in sorted(vars(module).items(), key=lambda each: not is_private(each[0])):
-                if not key.startswith("__") and self._is_made_here(value):
-                    self._homes[id(value)] = name, key
+        places = [
+            (
+                (is_private(name), _only_uses(module, key, value), len(name), is_private(key)),
+                id(value),
+                name,
+                key,
+            )
+            for name, module in self.modules()
+            for key, value in list(vars(module).items())[::-1]
+            if not key.startswith("__") and self._is_made_here(value)
+        ]
+        for _, identity, name, key in sorted(places, key=lambda each: each[0]):
+            self._homes.setdefault(identity, (name, key))
         #: Names that a script's variable must not hide.
         self.taken = {name for _, name in self._homes.values()} | {*dir(builtins), "dt", "np", "re", "torch"}
 
@@ -72,10 +91,14 @@ class Names:
             module, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
         except Exception:  # A proxy may do anything.
             return None
-        if not (isinstance(module, str) and isinstance(name, str)) or path_of_module(module):
+        if not (isinstance(module, str) and isinstance(name, str)):
             return None
-        parts = module.split(".")
-        for candidate in [module.lstrip("_"), *(".".join(parts[: end + 1]) for end in range(len(parts)))]:
+        if path_of_module(module):
+            # A copy of a test's model would have no table.
+            is_offered = is_a_model(value) and vars(sys.modules[module]).get(name) is value
+            return (module, name) if is_offered else None
+        packages = accumulate(module.split("."), lambda package, name: f"{package}.{name}")
+        for candidate in sorted([module.lstrip("_"), *packages], key=_obscurity):
             if vars(sys.modules.get(candidate, object)).get(name) is value:
                 return candidate, name
         return None

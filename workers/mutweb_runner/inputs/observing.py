@@ -11,6 +11,7 @@ import sys
 import warnings
 import zlib
 from collections.abc import AsyncIterable, Awaitable, Iterator
+from functools import partial
 from itertools import islice
 from time import tzset
 from types import CodeType, FrameType, ModuleType
@@ -29,6 +30,7 @@ from mutweb_contract.probe_messages import (
 )
 from mutweb_runner.inputs import awaiting, bulk, generators, guard, lacks, listings, scratch, views
 from mutweb_runner.inputs.draws import Draws
+from mutweb_runner.inputs.in_django import world
 from mutweb_runner.inputs.naming import path_of
 from mutweb_runner.inputs.stopwatch import Stopwatch
 from mutweb_runner.inputs.watching import Watcher
@@ -61,6 +63,8 @@ class Observer:
         listings.use(self._order)
         self._stopwatch = Stopwatch()
         self._draws = Draws()
+        refuse = partial(self._guard.stop, "effects")
+        self._world = world.DjangoWorld(refuse) if world.is_prepared else world.World()
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
         bulk.is_sent_whole = batch.whole
         warnings.simplefilter("always")
@@ -84,10 +88,11 @@ class Observer:
                 signal.setitimer(signal.ITIMER_REAL, 0)
                 awaiting.end()
                 _undo_patches()
+                self._world.end()
         except BaseException:
             self._guard.trouble = self._guard.trouble or "crash"
         drew = careful and (before != generators.own_states() or self._draws.by_the_project)
-        seen.trouble = self._guard.trouble or lacks.missing or ("random" if drew else None)
+        seen.trouble = self._guard.trouble or lacks.missing or ("random" if drew else seen.trouble)
         seen.seconds, seen.events = self._stopwatch.seconds(), self._watcher.events
         if seen.trouble == "clock" and None not in self._guard.clocks:
             seen.clocks = sorted(map(str, self._guard.clocks))
@@ -106,8 +111,12 @@ class Observer:
                 self._guard.stop("order")
 
     def _on_event(self, frame: FrameType, event: str, function: Any) -> None:
-        self._guard.on_builtin(frame, event, function)
-        self._draws.on_event(frame, event, function)
+        if event == "c_call":
+            self._guard.on_builtin(frame, event, function)
+        elif event == "call":
+            self._world.on_call(frame)
+        if self._draws.can_be_made:
+            self._draws.on_event(frame, event, function)
 
     def _on_alarm(self, *_: Any) -> None:
         if self._stopwatch.seconds() > _NEARLY * self._batch.seconds_each:
@@ -123,6 +132,7 @@ class Observer:
         scope.update(imported)
         codes = [_compiled(each) for each in statements]
         self._awaits = any(map(_awaits, codes))
+        self._world.begin()
         watcher.start()
         self._draws = Draws()
         sys.setprofile(self._on_event if self._batch.careful else None)
@@ -131,6 +141,7 @@ class Observer:
             seen.facts += [Fact(step, *view) for view in self._step(statement, code, scope)]  # type: ignore[arg-type]
             seen.printing += [step] if self._printed.tell() else []
             seen.reached += [step] if watcher.was_reached() else []
+            seen.writing += [step] if self._world.has_written() else []
             seen.classes.update(views.receivers(self._result, str(step)))
         variables = {name: value for name, value in scope.items() if name not in imported and name[0] != "_"}
         sys.settrace(None)
@@ -139,6 +150,9 @@ class Observer:
             found = self._look_at(value, name, _FACTS_PER_VARIABLE)
             seen.facts += [Fact(len(statements), *view) for view in found]  # type: ignore[arg-type]
             seen.classes.update(views.receivers(value, name))
+        left = views.attempted(() if self._batch.brief else self._world.leftovers(scope, seen))
+        seen.facts += [Fact(len(statements), *view) for view in islice(left, _FACTS_PER_VALUE)]  # type: ignore[arg-type]
+        self._world.settle(seen)
         seen.reached += [len(statements)] if watcher.was_reached() else []
         seen.hidden, seen.sight, seen.met = state ^ watcher.state, watcher.state, list(watcher.met)
         seen.drawn = self._draws.made()

@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from functools import cache
+from importlib.util import resolve_name
 from typing import Any, Union
 
 from mutweb_runner.inputs.naming import Unwritable
@@ -28,6 +29,16 @@ def assignment_of(name: str, scope: Mapping[str, Any], owner: type | None) -> as
             if name in map(ast.unparse, targets):
                 return _assignment(name, statement.value)
     raise Unwritable
+
+
+def import_of(name: str, scope: Mapping[str, Any]) -> str | None:
+    """The statement by which the test's module gets it, less any other names."""
+    for statement in _module(scope["__file__"]).body if "__file__" in scope else ():
+        for alias in statement.names if isinstance(statement, ast.ImportFrom) else ():
+            if (alias.asname or alias.name) == name:
+                relative = "." * statement.level + (statement.module or "")  # type: ignore[attr-defined]
+                return f"from {resolve_name(relative, scope['__package__'])} import {ast.unparse(alias)}"
+    return None
 
 
 def definition_of(value: Any) -> ast.stmt:

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from mutweb_contract.messages import encode
@@ -19,6 +20,7 @@ from mutweb_contract.probe_messages import Batch, Check, Checked, Observation, S
 from mutweb_runner import processes, warm_up
 from mutweb_runner.channel import Channel
 from mutweb_runner.inputs import clocks, generators, importing, listings
+from mutweb_runner.inputs.in_django import session, world
 from mutweb_runner.inputs.naming import path_of_module
 from mutweb_runner.inputs.observing import Observer
 from mutweb_runner.startup import COPY
@@ -62,8 +64,23 @@ def _host(engine: Channel, load: dict[str, Any]) -> None:
     """Until it is told to unload. The engine sends nothing ahead, so the parent's buffer is empty."""
     sys.path[:0] = [os.path.join(COPY, folder) for folder in load["import_path"]]
     listings.steady_folders.update(load["folders"])
-    with generators.noted_on_import(), clocks.watched_on_import():
-        importing.alike_on_both_sides(load["imports"])
+    watching = contextlib.ExitStack()
+    watching.enter_context(generators.noted_on_import())
+    watching.enter_context(clocks.watched_on_import())
+
+    def serve(prepare: Callable[[], None] = lambda: None) -> None:
+        with watching:
+            importing.alike_on_both_sides(load["imports"])
+        prepare()
+        _serve(engine)
+
+    if django := load.get("django"):
+        pytest_args, test_file = django
+        session.inside(pytest_args, test_file, lambda may_write: serve(partial(world.prepare, may_write)))
+    serve()
+
+
+def _serve(engine: Channel) -> None:
     # Each answer is kept, and an input may patch what finding one takes.
     for name in list(sys.modules):
         with contextlib.suppress(Exception):

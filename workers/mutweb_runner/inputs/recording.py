@@ -18,6 +18,7 @@ from mutweb_runner.channel import Channel
 from mutweb_runner.inputs.calls import CallRecorder, places_of
 from mutweb_runner.inputs.carving import carve
 from mutweb_runner.inputs.checking import Choosing
+from mutweb_runner.inputs.in_django import parts
 from mutweb_runner.inputs.naming import Names, path_of, path_of_module
 
 _SEEDS_PER_LINE_AND_TEST = 6
@@ -35,7 +36,11 @@ def main(engine: Channel) -> None:
     }
     folders = [path_of(os.path.join(entry, "x")) for entry in sys.path]
     import_path = [os.path.dirname(each) for each in folders if each]
-    engine.send(Recorded([], True, import_path, modules, names.exported(), recording.marks))
+    engine.send(
+        Recorded(
+            [], True, import_path, modules, names.exported(), recording.marks, recording.django_test_file
+        )
+    )
     processes.kill_descendants()
     os._exit(0)
 
@@ -45,10 +50,13 @@ class _Recording:
         self._plan, self._engine = plan, engine
         self._watched = {path: set(lines) for path, lines in plan.watched.items()}
         self.marks: list[str] = []
+        self.django_test_file: str | None = None
 
     def pytest_collection_finish(self, session: Any) -> None:
         named = set(re.findall(r"\w+", session.config.option.markexpr))
         self.marks = sorted(named & {mark.name for item in session.items[:1] for mark in item.iter_markers()})
+        if session.items and parts.is_set_up():
+            self.django_test_file = path_of(str(session.items[0].path))
         self._names = Names(self._plan.test_files)
         self._places = places_of(self._names)
 

@@ -11,12 +11,14 @@ from typing import Any
 from mutweb_runner.inputs.naming import path_of_module
 
 _OF_A_MODULE = ("setUpModule", "setup_module", "setup_function")
-_OF_A_CLASS = ("setUpClass", "setup_class", "setUp", "asyncSetUp", "setup_method")
+_OF_A_CLASS = ("setUpClass", "setup_class", "setUpTestData", "setUp", "asyncSetUp", "setup_method")
 _PATCHES = re.compile(r"patch\b|\benviron\b")
+_ENDS_IN_DJANGO = re.compile(r"\.objects\.|^\w+Factory\b|^baker\.|\.save\(\)$|_settings\(.*\.enable\(\)$")
 
 
 def own_set_ups(item: Any) -> list[Any]:
-    return [each for name in ("setUp", "setup_method") if is_ours(each := getattr(item.instance, name, None))]
+    names = ("setUpTestData", "setUp", "setup_method")
+    return [each for name in names if is_ours(each := getattr(item.instance, name, None))]
 
 
 def hidden_set_ups(item: Any) -> list[Any]:
@@ -44,9 +46,8 @@ def calls_its_base(statement: ast.stmt, method: str) -> bool:
 def is_a_command(statement: ast.stmt, shared: Collection[str]) -> bool:
     """A call such as `configure(...)`, of one of the `shared` names. Unlike a patch, it does not end."""
     text = ast.unparse(statement)
-    return (
-        isinstance(statement, ast.Expr) and re.split(r"\W", text)[0] in shared and not _PATCHES.search(text)
-    )
+    ends = _PATCHES.search(text) or _ENDS_IN_DJANGO.search(text)
+    return isinstance(statement, ast.Expr) and re.split(r"\W", text)[0] in shared and not ends
 
 
 def is_ours(function: object) -> bool:

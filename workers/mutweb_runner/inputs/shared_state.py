@@ -10,7 +10,10 @@ import sys
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
+from mutweb_runner.inputs.in_django.parts import derives
+
 _UNKNOWN = object()
+_SETTINGS = "django.conf.LazySettings"
 
 
 class Undoing(ast.NodeTransformer):
@@ -52,6 +55,8 @@ class Undoing(ast.NodeTransformer):
     def _setting(self, target: ast.expr, value: str) -> str | None:
         if isinstance(target, ast.Subscript) and self._value_of(target.value) is os.environ:
             return f"monkeypatch.setenv({ast.unparse(target.slice)}, {value})"
+        if isinstance(target, ast.Attribute) and derives(type(self._value_of(target.value)), _SETTINGS):
+            return f"override_settings({target.attr}={value}).enable()"
         if not (place := self._place(target)):
             return None
         # The set-up may have made the attribute. Shrinking takes the keyword out where it did not.

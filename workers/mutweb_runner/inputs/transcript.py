@@ -25,6 +25,7 @@ from mutweb_runner.inputs.origins import (
     assignment_of,
     definition_of,
     definitions_of,
+    import_of,
 )
 from mutweb_runner.inputs.rewriting import (
     AsPlainStatements,
@@ -114,7 +115,11 @@ class Transcript:
             inspect.isclass(value) and issubclass(value, TestCase)
         )
         parts = scope["__name__"].split(".")
-        if name in scope and not is_a_test and parts[-1] != "conftest" and all(map(str.isidentifier, parts)):
+        if name not in scope or is_a_test:
+            return
+        if (statement := import_of(name, scope)) and "conftest" not in statement:
+            self.speller.imports.setdefault(name, statement)
+        elif parts[-1] != "conftest" and all(map(str.isidentifier, parts)):
             self.speller.imports.setdefault(name, f"from {scope['__name__']} import {name}")
 
     def _bind(self, name: str, value: Any, scope: Mapping[str, Any]) -> None:

@@ -23,6 +23,7 @@ from typing import Any
 
 from mutweb_contract.probe_messages import AWAITED, RAISED, SCRIPT_FILE, SCRIPT_MODULE, STREAMED, WORKING
 from mutweb_runner.inputs import arrays, awaiting, bulk, lacks
+from mutweb_runner.inputs.in_django import objects
 from mutweb_runner.inputs.literals import DEEPEST, MOST_ITEMS, SCALARS, literal
 from mutweb_runner.inputs.naming import is_own, is_private, path_of
 from mutweb_runner.startup import COPY
@@ -32,6 +33,8 @@ _MOST_HOPS, _MOST_PARTS = 2, 4
 #: A class that is its own iterator often has no end, and works hard for each item.
 _MOST_STEPS = 10
 _GETTING = re.compile("RESUME|LOAD_FAST|LOAD_ATTR|RETURN_VALUE")
+#: Of Django's fields. It counts all that the process has made.
+_COUNTER = "creation_counter"
 _COMMAND_RESULTS = ("click.testing.Result", "typer.testing.Result")
 
 #: An expression, a kind of `Fact`, and a value.
@@ -43,6 +46,12 @@ def views(value: Any, about: str, depth: int = 0) -> Iterator[View]:
         yield from _views(value, about, depth)
     except Exception:  # Looking at the project's objects runs its code.
         return
+
+
+def attempted(parts: Iterable[objects.Part], depth: int = 0) -> Iterator[View]:
+    with contextlib.suppress(Exception):
+        for about, get in parts:
+            yield from views(get(), about, depth + 1)
 
 
 def raised(about: str, error: BaseException) -> Iterator[View]:
@@ -113,7 +122,7 @@ def hidden(values: Iterable[Any], most: int = 300) -> int:
     for value, depth in islice(waiting, most):
         if type(value) in (*SCALARS, float, type(None)):
             parts.append(str(value)[:100] if not isinstance(value, int) else str(value % 2**32))
-        elif arrays.is_one(value):
+        elif arrays.is_of_a_library(value):
             parts.append(arrays.outline(value))
         elif depth < DEEPEST:
             inner = getattr(value, "__dict__", None) if is_own(type(value)) else value
@@ -167,6 +176,8 @@ def _views(value: Any, about: str, depth: int) -> Iterator[View]:
         yield from _attempt(lambda: awaiting.run(lambda: value), AWAITED, depth)
     elif about == "{}" and isinstance(value, AsyncIterable) and not isinstance(value, Iterable):
         yield from _stream(value, depth)
+    elif (parts := objects.parts_of(value, about)) is not None:
+        yield from _django_object(value, about, parts, depth)
     elif arrays.is_one(value):
         yield from _parts(arrays.parts(value, about, depth), depth)
     elif issubclass(kind, getattr(sys.modules.get("torch.optim"), "Optimizer", ())) and not is_own(kind):
@@ -240,7 +251,7 @@ def _docstring(value: Any, about: str) -> Iterator[View]:
 
 
 def _is_public(name: str) -> bool:
-    return name.isidentifier() and name[0] != "_" and not iskeyword(name)
+    return name.isidentifier() and name[0] != "_" and not iskeyword(name) and name != _COUNTER
 
 
 def _stream(value: Any, depth: int) -> Iterator[View]:
@@ -271,6 +282,13 @@ def _command_result(result: Any, about: str, depth: int) -> Iterator[View]:
     else:
         for name in ("exit_code", "output"):
             yield from views(getattr(result, name), f"{about}.{name}", depth + 1)
+
+
+def _django_object(value: Any, about: str, parts: Iterable[objects.Part], depth: int) -> Iterator[View]:
+    if is_own(type(value)):
+        yield f"type({about}).__name__", "equals", repr(type(value).__name__)
+    for part in parts:
+        yield from attempted([part], depth)
 
 
 def _parts(parts: Iterable[arrays.Part], depth: int) -> Iterator[View]:

@@ -1,0 +1,75 @@
+"""Inputs get empty SQLite databases in memory, whatever the project uses, and what they write is undone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from mutweb_runner.inputs.in_django.parts import part
+
+_SQLITE = "django.db.backends.sqlite3"
+#: A server does not take ids back after a test. Starting here keeps a test that holds one from passing.
+_FIRST_ID = 73_000
+AN_ID = re.compile(r"\b730\d\d\b")
+_WRITING = ("INSERT", "UPDATE", "DELETE")
+
+
+def make() -> bool:
+    """From the models: migrations take long, and many do not run on SQLite. False if the models do not."""
+    connections, settings = part("db").connections, part("conf").settings
+    installed = part("apps").apps.get_app_configs()
+    settings.MIGRATION_MODULES = dict.fromkeys(each.label for each in installed)
+    served = [alias for alias in connections if connections[alias].vendor != "sqlite"]
+    try:
+        for alias in connections:
+            connections.settings[alias].update(ENGINE=_SQLITE, NAME=":memory:", OPTIONS={}, CONN_MAX_AGE=None)
+            connections[alias] = connections.create_connection(alias)
+        for alias in connections:
+            for command, options in (("migrate", {"run_syncdb": True}), ("createcachetable", {})):
+                part("core.management").call_command(command, database=alias, verbosity=0, **options)
+        for alias in served:
+            _skip_ids(connections[alias])
+    except Exception:
+        return False
+    return True
+
+
+def _skip_ids(connection: Any) -> None:
+    rows = [(table, _FIRST_ID) for table in connection.introspection.table_names()]
+    # SQLite has this table only if some model has ids.
+    with suppress(part("db").OperationalError), connection.cursor() as cursor:
+        cursor.execute("DELETE FROM sqlite_sequence")
+        cursor.executemany("INSERT INTO sqlite_sequence VALUES (%s, %s)", rows)
+
+
+class Queries:
+    """Those of one input."""
+
+    def __init__(self, ending: ExitStack, refuse: Callable[[], None] | None) -> None:
+        """Without `refuse` they run, in transactions that `ending` rolls back."""
+        self._refuse = refuse
+        self.aliases: set[str] = set()
+        #: The names of tables, among other words.
+        self.read: set[str] = set()
+        self.written: set[str] = set()
+        self.writes = 0
+        transaction = part("db.transaction")
+        for connection in part("db").connections.all():
+            if not refuse:
+                ending.enter_context(block := transaction.atomic(connection.alias))
+                # As in a test, a block that must be the outermost may be inside this one.
+                block._from_testcase = True
+                ending.callback(transaction.set_rollback, True, connection.alias)
+            ending.enter_context(connection.execute_wrapper(self._run))
+
+    def _run(self, execute: Callable[..., Any], sql: str, parameters: Any, many: bool, context: Any) -> Any:
+        if self._refuse:
+            self._refuse()
+        self.aliases.add(context["connection"].alias)
+        self.read.update(names := re.findall(r'(?:FROM|INTO|UPDATE) "(\w+)"', sql))
+        if sql.lstrip().upper().startswith(_WRITING):
+            self.written.update(names[:1])
+            self.writes += 1
+        return execute(sql, parameters, many, context)

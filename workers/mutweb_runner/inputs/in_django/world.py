@@ -1,0 +1,130 @@
+"""What one input finds in a Django project, and what it leaves there."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from types import FrameType
+from typing import Any
+
+from mutweb_contract.probe_messages import Fact, Observation
+from mutweb_runner.inputs.in_django import databases, objects, session, stand_ins
+from mutweb_runner.inputs.in_django.parts import part
+
+_MOST_TABLES, _MOST_MAILS = 6, 2
+_OF_A_MAIL = ("subject", "to", "cc", "bcc", "from_email", "reply_to", "body")
+
+is_prepared = _has_databases = False
+_overrides: list[Any] = []
+
+
+def prepare(may_write: bool) -> None:
+    """Once the project is imported, since that may add models."""
+    global is_prepared, _has_databases
+    session.prepare_for_tests()
+    stand_ins.install()
+    is_prepared, _has_databases = True, may_write and databases.make()
+    _note_overrides()
+    session.warm_up()
+
+
+class World:
+    """Stands for any project but one of Django's."""
+
+    def begin(self) -> None:
+        pass
+
+    def end(self) -> None:
+        pass
+
+    def on_call(self, frame: FrameType) -> None:
+        pass
+
+    def has_written(self) -> bool:
+        return False
+
+    def leftovers(self, scope: Mapping[str, Any], seen: Observation) -> Iterator[objects.Part]:
+        return iter(())
+
+    def settle(self, seen: Observation) -> None:
+        pass
+
+
+class DjangoWorld(World):
+    def __init__(self, refuse: Callable[[], None]) -> None:
+        """`refuse` stops an input that queries a database of the project's own."""
+        self._refuse, self._ending = refuse, ExitStack()
+
+    def begin(self) -> None:
+        self.end()
+        stand_ins.begin()
+        self._ending.callback(_tidy)
+        self._queries = databases.Queries(self._ending, None if _has_databases else self._refuse)
+        self._writes = 0
+
+    def end(self) -> None:
+        self._ending.close()
+
+    def on_call(self, frame: FrameType) -> None:
+        stand_ins.on_call(frame)
+
+    def has_written(self) -> bool:
+        """Since it was last asked."""
+        earlier, self._writes = self._writes, self._queries.writes
+        return earlier < self._writes
+
+    def leftovers(self, scope: Mapping[str, Any], seen: Observation) -> Iterator[objects.Part]:
+        """Rows and mail. What their expressions import is added to `seen`."""
+        queries = self._queries
+        models = part("apps").apps.get_models() if queries.aliases else []
+        touched = [each for each in models if each._meta.db_table in queries.read or each.__name__ in scope]
+        touched.sort(key=lambda each: each._meta.db_table not in queries.written)
+        for model in [each for each in touched if objects.is_worth_a_look(each)][:_MOST_TABLES]:
+            if scope.get(model.__name__, model) is model:
+                seen.imports.append(f"from {model.__module__} import {model.__name__}")
+                yield from objects.table(model, in_full=model._meta.db_table in queries.written)
+        mail = part("core.mail")
+        if scope.get("mail", mail) is mail:
+            seen.imports.append("from django.core import mail")
+            yield "len(mail.outbox)", lambda: len(mail.outbox)
+            for at, message in enumerate(mail.outbox[:_MOST_MAILS]):
+                yield from objects.attributes(message, f"mail.outbox[{at}]", _OF_A_MAIL)
+
+    def settle(self, seen: Observation) -> None:
+        pattern = stand_ins.pattern()
+        seen.databases = sorted(self._queries.aliases)
+        seen.facts = [each for each in seen.facts if not _holds_a_stand_in(each, pattern)]
+        if stand_ins.may_depend_on_the_date():
+            seen.trouble = "clock"
+
+
+def _holds_a_stand_in(fact: Fact, pattern: re.Pattern[str]) -> bool:
+    return fact.kind in ("equals", "says", "prints") and bool(
+        pattern.search(fact.value) or databases.AN_ID.search(fact.value)
+    )
+
+
+def _note_overrides() -> None:
+    kind = part("test").override_settings
+    enable = kind.enable
+
+    def noted(override: Any) -> None:
+        enable(override)
+        _overrides.append(override)
+
+    kind.enable = noted
+
+
+def _tidy() -> None:
+    while _overrides:
+        with suppress(Exception):  # A `with` has ended it.
+            _overrides.pop().disable()
+    part("core.mail").outbox = []
+    for cache in part("core.cache.backends.locmem")._caches.values():
+        cache.clear()
+    part("utils.translation").deactivate()
+    part("utils.timezone").deactivate()
+    part("urls").set_urlconf(None)
+    getattr(sys.modules.get("django.contrib.sites.models"), "SITE_CACHE", {}).clear()
