@@ -337,3 +337,10 @@ def test_a_file_is_written_the_same_in_every_locale(text, call):
     steps = [each._replace(step=2) for each in (ONE, TWO)]
     found = exposure(f"file = tmp_path / 'a'\nfile.write_text({text!r})\nfee(file)", steps[:1], steps[1:])
     assert f"file.write_text{call}\n" in written(found)
+
+
+def test_a_slice_keeps_what_acts_on_its_objects_and_a_statement_goes_with_those_that_need_it():
+    lines = ["ann = User()", "ann.save()", "bob = User()", "bob.follow(ann)", "ann.name", "greet(ann)"]
+    script = parsed(Script((), "\n".join(lines)))
+    assert script.acting_on(5).body == "ann = User()\nann.save()\ngreet(ann)"
+    assert script.without(script.needing(2)).body == "ann = User()\nann.save()\nann.name\ngreet(ann)"

@@ -271,3 +271,11 @@ def test_a_width_in_bits_and_a_long_list_are_tried(tmp_path, code, call, mutated
     project.write("test_sizes.py", f"from sizes import fits\ndef test(): assert fits({call}) is False\n")
     project.run(suggest=True, settings=Settings(suggest_seconds=20))
     assert re.search(written, project.find(mutated).suggested_test)
+
+
+def test_a_name_is_imported_from_its_own_module_and_not_from_a_shorter_one_that_uses_it(sample):
+    project = sample().write("shop/__init__.py", "").write("shop/ui.py", "from shop.pricing import refund\n")
+    project.write("shop/pricing.py", "def refund(n):\n    return -n\n")
+    project.write("test_shop.py", "from shop.ui import refund\ndef test(): assert refund(0) == 0\n")
+    test = project.run(suggest=True, settings=Settings(suggest_seconds=120)).find("return n").suggested_test
+    assert "from shop.pricing import refund" in test

@@ -61,6 +61,7 @@ CASES = [
     ("return abs(a - b) < 1e-9", "<= 1e-9", "tolerance"),
     ("return a > 2.5", ">= 2.5", None),
     ("return sorted(a, reverse=False)", "sorted(a)", "likely-default"),
+    ("return CharField(a, required=False)", "CharField(a)", None),
     ("return sorted(a, reverse=True)", "sorted(a)", None),
     ("return split(a, seed=42)", "43", "arbitrary-value"),
     ("return read(a, chunk_size=4096)", "4097", "arbitrary-value"),

@@ -90,6 +90,8 @@ class Batch:
     brief: bool = False
     #: A value that is too long to assert is sent whole, in place of its digest.
     whole: bool = False
+    #: Each script gets other stand-ins for Django's clock and chance.
+    shaken: bool = False
 
 
 class Fact(NamedTuple):
@@ -155,6 +157,10 @@ class Observation:
     writing: list[int] = field(default_factory=list)
     #: Those that its facts need, beyond the script's own.
     imports: list[str] = field(default_factory=list)
+    #: Django read its clock or drew by chance, and was given a stand-in.
+    had_stand_ins: bool = False
+    #: What it changed in Django for later tests: "translation", "timezone", or "cache:" and an alias.
+    left_behind: list[str] = field(default_factory=list)
 
 
 @dataclass

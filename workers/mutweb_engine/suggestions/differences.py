@@ -28,7 +28,8 @@ NO_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, O
 #: Where no `raise` of the project made one of these, the input was bad. A failed lookup is behaviour.
 _ACCIDENT = re.compile(
     r"builtins:(?!(KeyError|IndexError|StopIteration|ValueError|Unicode..codeError)$)"
-    r"|django\.(db\.(utils|transaction)|urls\.exceptions|template\.exceptions:TemplateDoes|core\.exceptions:Field)"
+    r"|django\.(db\.(utils|transaction)|urls\.exceptions|core\.cache|utils\.connection)"
+    r"|django\.[\w.]+:(TemplateDoesNotExist|FieldError|FieldDoesNotExist|ImproperlyConfigured)$"
 )
 
 
@@ -165,6 +166,7 @@ def _awkwardness(found: Difference) -> tuple[bool, bool, bool, int]:
         3 * len(fact.about) + len(fact.value) + 100 * fact.about.startswith(("len(", "type(")) if fact else 0
     )
     length += 100 * bool(fact and says_little(fact))
+    length -= 50 * bool(fact and fact.about.endswith(".status_code"))
     is_vague = found.mutant is None and not (fact and fact.kind in PICKED)
     return found.is_weak, is_accident, is_vague, length
 

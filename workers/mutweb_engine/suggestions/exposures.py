@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from operator import or_
 
 from mutweb_contract.probe_messages import RAISED, Batch, Fact, Observation
-from mutweb_engine.suggestions.differences import NO_LITERAL, Difference, difference, is_valid
+from mutweb_engine.suggestions.differences import NO_LITERAL, Difference, difference, is_printed, is_valid
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Way
 from mutweb_engine.suggestions.probes import Pair, Probes
@@ -101,7 +101,28 @@ class Examiner:
         if not again or _needed(again[0], exposure) != _needed(exposure.original, exposure):
             self._troubles["unsteady"] += 1
             return None
+        if exposure.original.had_stand_ins and not self._holds_at_any_time(exposure):
+            self._troubles["unsteady"] += 1
+            return None
         return exposure
+
+    def _holds_at_any_time(self, exposure: Exposure) -> bool:
+        """And under other draws."""
+        script, fact = exposure.parsed.script, exposure.difference.original
+        place = fact[:2] if fact else None
+        # The rest of a page may well change, as its token against forgery does.
+        if fact and fact.kind == "holds" and not is_printed(fact):
+            asking, before = (
+                f"{fact.value} in ({exposure.parsed.subject_of(fact)})",
+                exposure.parsed.texts[: fact.step],
+            )
+            script = exposure.parsed.of([*before, asking], [*imports_for(asking), *exposure.original.imports])
+            place = len(before), "{}"
+        outcomes = {
+            (seen.trouble, *(each for each in seen.facts if each.kind in _EXPECTED or each[:2] == place))
+            for seen in self._probes.shaken(script, SLOW_SECONDS)
+        }
+        return len(outcomes) == 1
 
     def _pruned(self, exposure: Exposure, parent: Parent, seconds_each: float) -> Exposure:
         """Without as many statements at once as can go. One at a time would take a long input too long."""

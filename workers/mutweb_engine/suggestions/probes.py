@@ -15,6 +15,7 @@ from mutweb_engine.suggestions.checkout import Checkout
 #: For an answer, beyond the time that its work was given.
 _PATIENCE_SECONDS = 60
 _MOST_SENT_WHOLE = 6
+_SHAKES, _SHAKING_SECONDS = 60, 6
 _IDENTIFIER = re.compile(r"\.(?:\w*_)?(?:id|uid|uuid|guid|identifier|key|token|tag|name)\b")
 
 Pair = tuple[Observation, Observation]
@@ -110,7 +111,14 @@ class Probes:
 
     def survey(self, batch: Batch) -> list[Observation]:
         """On the original only."""
-        self._runners[0].send({"batch": replace(batch, brief=True)})
+        return self._on_the_original(replace(batch, brief=True))
+
+    def shaken(self, script: Script, seconds_each: float) -> list[Observation]:
+        """On the original, each time with other stand-ins for Django's clock and chance."""
+        return self._on_the_original(Batch([script] * _SHAKES, seconds_each, _SHAKING_SECONDS, shaken=True))
+
+    def _on_the_original(self, batch: Batch) -> list[Observation]:
+        self._runners[0].send({"batch": batch})
         wait = batch.seconds + batch.seconds_each + _PATIENCE_SECONDS
         return self._runners[0].receive(list[Observation], wait)[: len(batch.scripts)]
 

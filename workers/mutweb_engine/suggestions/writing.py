@@ -21,7 +21,7 @@ from mutweb_contract.probe_messages import (
     Fact,
 )
 from mutweb_engine.sandbox import files
-from mutweb_engine.suggestions import cells
+from mutweb_engine.suggestions import cells, django_tests
 from mutweb_engine.suggestions.differences import PICKED, TINY, is_printed, says_little
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import Function, last_name
@@ -82,11 +82,7 @@ class Draft:
         """The `modules` are the project's, by their dotted names."""
         self._exposure, self._scope, self._modules = exposure, scope, modules
         seen = exposure.original
-        self._marks = [each for each in marks if not (each == "django_db" and seen.databases)]
-        if seen.databases:
-            self._marks.append(
-                "django_db" + f"(databases={seen.databases})" * (seen.databases != ["default"])
-            )
+        self._marks = django_tests.marks(seen, marks)
         self._imports = set(seen.imports if are_imports(seen.imports) else ())
         parsed, found = exposure.parsed, exposure.difference
         self._step = min(found.step, len(parsed.statements))
@@ -128,6 +124,9 @@ class Draft:
         ):
             self._imports.add(statement)
             lines.insert(0, seeding)
+        tidying = django_tests.tidying(self._exposure.original)
+        self._imports.update(statement for statement, _ in tidying)
+        lines[:0] = [line for _, line in tidying]
         last = self._with_its_warning(fact.step, self._assertion(fact))
         body = _with_encodings(with_patches_ended([*lines, last]))
         body = style.quoted(_wrapped(_with_paths(body, style.path)))
@@ -148,6 +147,7 @@ class Draft:
         name = self._name(fact)
         name += "_gap" * bool(re.search(rf"\b{name}\b", body))
         fixtures = {
+            "request": bool(tidying),
             "capsys": is_printed(fact),
             "monkeypatch": MONKEYPATCH in parsed.texts or bool(homes),
         }

@@ -8,13 +8,11 @@ import libcst as cst
 from mutweb_engine.site import Site
 from mutweb_engine.source import Tree
 from mutweb_engine.suppression.base import ASSIGNMENTS, assigned_name, calls, is_named, keyword_of, rule
-from mutweb_engine.syntax import is_number, is_text, last_name, targets_of
+from mutweb_engine.syntax import is_number, is_text, last_name, targets_of, walk
 
 _SETTINGS_FILE = re.compile(r"(^|/)(\w*settings\w*|settings/\w+)\.py$")
 #: An app's own `settings.py`, which reads the project's, sets none of these.
-_OF_A_SITE = re.compile(
-    r"^(INSTALLED_APPS|MIDDLEWARE|DATABASES|ALLOWED_HOSTS|DEBUG) \+?= (?!.*settings\b)", re.M
-)
+_OF_A_SITE = re.compile(r"^(INSTALLED_APPS|MIDDLEWARE|DATABASES|ALLOWED_HOSTS) \+?= (?!.*settings\b)", re.M)
 _FIELD = re.compile(r"(django|rest_framework)\..*(Field|ForeignKey)")
 _MODEL_FIELD = re.compile(r"django\.db\.models\.(?!ManyToMany|OneToOne|Generated)\w+Field")
 _ADMIN = re.compile(r"django\.contrib\.admin\.\w*(Admin|Inline)|django\.contrib\.auth\.admin\.\w+")
@@ -31,12 +29,13 @@ def settings(site: Site) -> bool:
     if isinstance(site.node, cst.Call):
         return last_name(site.node) == "setdefault" and "DJANGO_SETTINGS_MODULE" in site.text()
     names = [re.split(r"\W", site.code(each))[0] for each in targets_of(site.node)]
-    return _holds_settings(site.tree) and not site.scope() and bool(names) and all(map(str.isupper, names))
+    is_a_setting = _holds_settings(site.tree) and not site.scope() and all(map(str.isupper, names))
+    return is_a_setting and not any(isinstance(each, cst.Lambda) for each in walk(site.node))
 
 
 @rule(
     "django-layout",
-    "Labels, the admin's layout, and a column's width and index are seen by people or the database alone.",
+    "A test of a label, the admin's layout, or a column's width or index would only repeat it.",
     *(cst.Arg, cst.Assign, cst.Call),
 )
 def layout(site: Site) -> bool:
@@ -52,7 +51,7 @@ def layout(site: Site) -> bool:
     owner, name = next(reversed(site.definitions()), None), assigned_name(site)
     if not (isinstance(owner, cst.ClassDef) and "django" in site.tree.source.text):
         return False
-    if name == "short_description":
+    if name == "short_description" and "." in site.code(targets_of(node)[0]):
         return True
     if any(is_named(site, base.value, _ADMIN) for base in owner.bases):
         return bool(_LAYOUT.fullmatch(name)) or name in _LABELS

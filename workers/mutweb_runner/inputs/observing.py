@@ -12,7 +12,7 @@ import warnings
 import zlib
 from collections.abc import AsyncIterable, Awaitable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import count, islice, repeat
 from time import tzset
 from types import CodeType, FrameType, ModuleType
 from typing import Any
@@ -65,6 +65,7 @@ class Observer:
         self._draws = Draws()
         refuse = partial(self._guard.stop, "effects")
         self._world = world.DjangoWorld(refuse) if world.is_prepared else world.World()
+        self._turns = count(1) if batch.shaken else repeat(0)
         self._imported: dict[tuple[str, ...], dict[str, Any]] = {}
         bulk.is_sent_whole = batch.whole
         warnings.simplefilter("always")
@@ -132,7 +133,7 @@ class Observer:
         scope.update(imported)
         codes = [_compiled(each) for each in statements]
         self._awaits = any(map(_awaits, codes))
-        self._world.begin()
+        self._world.begin(next(self._turns))
         watcher.start()
         self._draws = Draws()
         sys.setprofile(self._on_event if self._batch.careful else None)

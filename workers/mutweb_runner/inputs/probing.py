@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from functools import partial
+from contextlib import AbstractContextManager
 from typing import Any
 
 from mutweb_contract.messages import encode
@@ -68,16 +68,16 @@ def _host(engine: Channel, load: dict[str, Any]) -> None:
     watching.enter_context(generators.noted_on_import())
     watching.enter_context(clocks.watched_on_import())
 
-    def serve(prepare: Callable[[], None] = lambda: None) -> None:
-        with watching:
+    def serve(around: AbstractContextManager[None]) -> None:
+        with around, watching:
             importing.alike_on_both_sides(load["imports"])
-        prepare()
         _serve(engine)
 
     if django := load.get("django"):
         pytest_args, test_file = django
-        session.inside(pytest_args, test_file, lambda may_write: serve(partial(world.prepare, may_write)))
-    serve()
+        session.inside(pytest_args, test_file, lambda may_write: serve(world.around_imports(may_write)))
+        raise RuntimeError("Django was not set up.")
+    serve(contextlib.nullcontext())
 
 
 def _serve(engine: Channel) -> None:

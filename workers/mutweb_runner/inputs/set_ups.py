@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from mutweb_runner.inputs.in_django.parts import is_set_up
 from mutweb_runner.inputs.naming import path_of_module
 
 _OF_A_MODULE = ("setUpModule", "setup_module", "setup_function")
@@ -46,7 +47,7 @@ def calls_its_base(statement: ast.stmt, method: str) -> bool:
 def is_a_command(statement: ast.stmt, shared: Collection[str]) -> bool:
     """A call such as `configure(...)`, of one of the `shared` names. Unlike a patch, it does not end."""
     text = ast.unparse(statement)
-    ends = _PATCHES.search(text) or _ENDS_IN_DJANGO.search(text)
+    ends = _PATCHES.search(text) or (is_set_up() and _ENDS_IN_DJANGO.search(text))
     return isinstance(statement, ast.Expr) and re.split(r"\W", text)[0] in shared and not ends
 
 

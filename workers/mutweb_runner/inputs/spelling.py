@@ -22,6 +22,8 @@ from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from mutweb_contract.probe_messages import PROJECT
+from mutweb_runner.inputs.in_django import objects
+from mutweb_runner.inputs.in_django.parts import is_a_model
 from mutweb_runner.inputs.naming import Names, Unwritable, path_of_module
 from mutweb_runner.startup import COPY, inside
 
@@ -100,6 +102,8 @@ class Speller:
             return repr(value).replace("datetime.", f"{self.named(datetime, 'dt')}.")
         if kind.__module__.partition(".")[0] in ("numpy", "torch"):
             return self._array(value, depth)
+        if is_a_model(kind):
+            return self._row(value, depth)
         try:
             positional, keywords = _arguments(value)
         except Unwritable:
@@ -110,6 +114,14 @@ class Speller:
         parts += [f"{name}={self.source(each, depth)}" for name, each in keywords.items()]
         maker = f"{self.named(re)}.compile" if kind is re.Pattern else self.named(kind)
         return f"{maker}({', '.join(parts)})"
+
+    def _row(self, value: Any, depth: int) -> str:
+        """One that was saved is saved again."""
+        if not self.guesses:
+            raise Unwritable
+        given = ", ".join(f"{name}={self.source(each, depth)}" for name, each in objects.given_fields(value))
+        saving = "" if value._state.adding else f".{type(value)._default_manager.name}.create"
+        return f"{self.named(type(value))}{saving}({given})"
 
     def _type_hint(self, value: Any, depth: int) -> str | None:
         origin, parts = typing.get_origin(value), typing.get_args(value)

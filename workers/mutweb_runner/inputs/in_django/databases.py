@@ -14,22 +14,31 @@ _SQLITE = "django.db.backends.sqlite3"
 _FIRST_ID = 73_000
 AN_ID = re.compile(r"\b730\d\d\b")
 _WRITING = ("INSERT", "UPDATE", "DELETE")
+_THE_TIME = re.compile(r"(?i)'now'|\bcurrent_(timestamp|date|time)\b")
+_CHANCE = re.compile(r"(?i)\brand(om)?\(")
+_OF_THE_CALENDAR = re.compile(r"\bdjango_\w+_(extract|trunc|cast_time)\(")
+
+#: The aliases whose real database is on a server.
+_served: list[str] = []
 
 
-def make() -> bool:
+def replace() -> None:
+    connections = part("db").connections
+    _served[:] = [alias for alias in connections if connections[alias].vendor != "sqlite"]
+    for alias in connections:
+        connections.settings[alias].update(ENGINE=_SQLITE, NAME=":memory:", OPTIONS={}, CONN_MAX_AGE=None)
+        connections[alias] = connections.create_connection(alias)
+
+
+def make_tables() -> bool:
     """From the models: migrations take long, and many do not run on SQLite. False if the models do not."""
-    connections, settings = part("db").connections, part("conf").settings
-    installed = part("apps").apps.get_app_configs()
-    settings.MIGRATION_MODULES = dict.fromkeys(each.label for each in installed)
-    served = [alias for alias in connections if connections[alias].vendor != "sqlite"]
+    connections, installed = part("db").connections, part("apps").apps.get_app_configs()
+    part("conf").settings.MIGRATION_MODULES = dict.fromkeys(each.label for each in installed)
     try:
-        for alias in connections:
-            connections.settings[alias].update(ENGINE=_SQLITE, NAME=":memory:", OPTIONS={}, CONN_MAX_AGE=None)
-            connections[alias] = connections.create_connection(alias)
         for alias in connections:
             for command, options in (("migrate", {"run_syncdb": True}), ("createcachetable", {})):
                 part("core.management").call_command(command, database=alias, verbosity=0, **options)
-        for alias in served:
+        for alias in _served:
             _skip_ids(connections[alias])
     except Exception:
         return False
@@ -55,6 +64,7 @@ class Queries:
         self.read: set[str] = set()
         self.written: set[str] = set()
         self.writes = 0
+        self.read_a_clock = self.used_the_calendar = self.drew = False
         transaction = part("db.transaction")
         for connection in part("db").connections.all():
             if not refuse:
@@ -69,6 +79,9 @@ class Queries:
             self._refuse()
         self.aliases.add(context["connection"].alias)
         self.read.update(names := re.findall(r'(?:FROM|INTO|UPDATE) "(\w+)"', sql))
+        self.read_a_clock |= bool(_THE_TIME.search(sql))
+        self.used_the_calendar |= bool(_OF_THE_CALENDAR.search(sql))
+        self.drew |= bool(_CHANCE.search(sql))
         if sql.lstrip().upper().startswith(_WRITING):
             self.written.update(names[:1])
             self.writes += 1

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from mutweb_runner.inputs.in_django.parts import derives, is_set_up, part
-from mutweb_runner.inputs.naming import is_own
+from mutweb_runner.inputs.naming import Unwritable, is_own
 
 #: An expression, and what gives its value.
 Part = tuple[str, Callable[[], Any]]
@@ -28,6 +28,25 @@ def parts_of(value: Any, about: str) -> Iterator[Part] | None:
 
 def attributes(value: Any, about: str, names: Iterable[str]) -> Iterator[Part]:
     return ((f"{about}.{name}", partial(getattr, value, name)) for name in names)
+
+
+def given_fields(row: Any) -> Iterator[tuple[str, Any]]:
+    """Those that Django does not fill. No query is made, since the row is a running test's."""
+    for field in row._meta.concrete_fields:
+        value = vars(row).get(field.attname)
+        is_filled = field is row._meta.auto_field or getattr(field, "auto_now", False)
+        if (
+            is_filled
+            or getattr(field, "auto_now_add", False)
+            or (field.has_default() and callable(field.default))
+        ):
+            continue
+        if field.is_relation and value is not None and not field.is_cached(row):
+            raise Unwritable
+        if field.is_relation and field.is_cached(row) and not field.remote_field.parent_link:
+            yield field.name, field.get_cached_value(row)
+        elif not field.is_relation and field.attname in vars(row) and value != field.get_default():
+            yield field.name, value
 
 
 def is_worth_a_look(model: Any) -> bool:

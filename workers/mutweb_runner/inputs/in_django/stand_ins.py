@@ -1,6 +1,7 @@
 """Stand-ins for the clock and the chance that Django itself uses, as for `auto_now`, salts and sessions.
 
 They give what no real run would, so a test that rests on them fails its check under pytest.
+A result that only seldom does shows when the input is run again with many others.
 """
 
 from __future__ import annotations
@@ -15,7 +16,6 @@ import time
 import uuid
 from collections.abc import Sequence
 from email.utils import formatdate, make_msgid
-from functools import partial
 from hashlib import shake_128
 from traceback import walk_stack
 from types import FrameType, ModuleType, SimpleNamespace
@@ -27,7 +27,9 @@ from mutweb_runner.inputs.naming import path_of
 
 _HOUR = 3600
 #: 34 years: another month, weekday and half of the day.
-_AHEAD = (12_603 * 24 + 12) * _HOUR
+_AHEAD, _YEARS_AHEAD = (12_603 * 24 + 12) * _HOUR, 34
+#: Sixty turns get that far.
+_GROWTH = 1.17
 #: Between two readings. A test that holds with this and with no time at all outlasts a busy machine.
 _TICK = 2
 _READING_A_CLOCK = """
@@ -41,21 +43,22 @@ _OF_THE_CALENDAR |= {"weekday", "isoweekday", "isocalendar"}
 #: In each UUID or token of at least this many bytes.
 _MARK, _LONG = "7e57", 16
 
-_start = 0.0
-_readings = _draws = 0
+_present = _start = 0.0
+_this_year = _turn = _readings = _draws = 0
 _uses_the_calendar = False
 
 
 def install() -> None:
-    global _start
-    _start = time.time() // _HOUR * _HOUR + _AHEAD
+    global _present, _this_year
+    _present, _this_year = time.time() // _HOUR * _HOUR, time.gmtime().tm_year
+    begin(0)
     part("utils.crypto").secrets = _with(secrets, choice=_choice)
     vars(uuid)["os"], vars(random)["_urandom"] = _with(os, urandom=_bytes), _bytes
     instead = {
         id(time): _with(time, time=_seconds),
         id(datetime): _with(datetime, datetime=_Datetime, date=_Date),
         id(datetime.datetime): _Datetime,
-        id(formatdate): partial(formatdate, _start),
+        id(formatdate): lambda **how: formatdate(_start, **how),
         id(make_msgid): lambda **_: "<1@localhost>",
     }
     for names in (vars(part(each)) for each in _READING_A_CLOCK.split()):
@@ -64,9 +67,16 @@ def install() -> None:
     part("core.mail").DNS_NAME._fqdn = "localhost"
 
 
-def begin() -> None:
-    global _readings, _draws, _uses_the_calendar
-    _readings, _draws, _uses_the_calendar = 0, 0, False
+def begin(turn: int) -> None:
+    """Each turn after 0 has other draws, and another hour of a later day."""
+    global _start, _turn, _readings, _draws, _uses_the_calendar
+    days = int(_GROWTH**turn) + turn
+    _start = _present + ((24 * days + 7 * turn % 24) * _HOUR if turn else _AHEAD)
+    _turn, _readings, _draws, _uses_the_calendar = turn, 0, 0, False
+
+
+def were_used() -> bool:
+    return bool(_readings or _draws)
 
 
 def pattern() -> re.Pattern[str]:
@@ -77,12 +87,24 @@ def pattern() -> re.Pattern[str]:
 def on_call(frame: FrameType) -> None:
     global _uses_the_calendar
     code = frame.f_code
-    if not _OF_THE_CALENDAR.isdisjoint(code.co_names):
-        _uses_the_calendar |= code.co_filename == SCRIPT_FILE or path_of(code.co_filename) is not None
+    if not _uses_the_calendar and (code.co_filename == SCRIPT_FILE or path_of(code.co_filename)):
+        named = map(frame.f_globals.get, code.co_names)
+        _uses_the_calendar = not _OF_THE_CALENDAR.isdisjoint(code.co_names) or any(
+            map(_is_a_coming_date, [*code.co_consts, *named])
+        )
 
 
-def may_depend_on_the_date() -> bool:
-    return bool(_readings) and _uses_the_calendar
+def may_depend_on_the_date(through_a_query: bool) -> bool:
+    return bool(_readings) and (_uses_the_calendar or through_a_query)
+
+
+def _is_a_coming_date(value: Any) -> bool:
+    """Or its year. It may open or close a period that is too short for any stand-in to fall in."""
+    kind = type(value)
+    if kind is str and re.match(r"\d{4}-\d\d-", value):
+        value, kind = int(value[:4]), int
+    year = value if kind is int else value.year if issubclass(kind, datetime.date) else 0
+    return _this_year <= year < _this_year + _YEARS_AHEAD
 
 
 def _is_for_a_default(frame: FrameType) -> bool:
@@ -152,4 +174,4 @@ def _bytes(count: int) -> bytes:
 def _drawn(count: int) -> bytes:
     global _draws
     _draws += 1
-    return shake_128(b"%d" % _draws).digest(count)
+    return shake_128(b"%d/%d" % (_turn, _draws)).digest(count)

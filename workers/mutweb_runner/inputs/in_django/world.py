@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 from typing import Any
 
@@ -20,20 +20,27 @@ is_prepared = _has_databases = False
 _overrides: list[Any] = []
 
 
-def prepare(may_write: bool) -> None:
-    """Once the project is imported, since that may add models."""
+@contextmanager
+def around_imports(may_write: bool) -> Iterator[None]:
+    """What runs on import must not reach the real databases or send mail, and it may add models."""
     global is_prepared, _has_databases
     session.prepare_for_tests()
+    databases.replace()
+    models = part("apps").apps.get_models()
+    _has_databases = may_write and databases.make_tables()
+    yield
+    if _has_databases and part("apps").apps.get_models() != models:
+        _has_databases = databases.make_tables()
     stand_ins.install()
-    is_prepared, _has_databases = True, may_write and databases.make()
     _note_overrides()
     session.warm_up()
+    is_prepared = True
 
 
 class World:
     """Stands for any project but one of Django's."""
 
-    def begin(self) -> None:
+    def begin(self, turn: int) -> None:
         pass
 
     def end(self) -> None:
@@ -57,9 +64,9 @@ class DjangoWorld(World):
         """`refuse` stops an input that queries a database of the project's own."""
         self._refuse, self._ending = refuse, ExitStack()
 
-    def begin(self) -> None:
+    def begin(self, turn: int) -> None:
         self.end()
-        stand_ins.begin()
+        stand_ins.begin(turn)
         self._ending.callback(_tidy)
         self._queries = databases.Queries(self._ending, None if _has_databases else self._refuse)
         self._writes = 0
@@ -96,8 +103,29 @@ class DjangoWorld(World):
         pattern = stand_ins.pattern()
         seen.databases = sorted(self._queries.aliases)
         seen.facts = [each for each in seen.facts if not _holds_a_stand_in(each, pattern)]
-        if stand_ins.may_depend_on_the_date():
+        seen.had_stand_ins = stand_ins.were_used()
+        with suppress(Exception):  # The input's own settings may be unusable.
+            seen.left_behind += _left_behind()
+        if self._queries.read_a_clock or stand_ins.may_depend_on_the_date(self._queries.used_the_calendar):
             seen.trouble = "clock"
+        elif self._queries.drew:
+            seen.trouble = "random"
+
+
+def _left_behind() -> Iterator[str]:
+    """What no test runner takes back."""
+    caches, translation, timezone = (
+        part("core.cache").caches,
+        part("utils.translation"),
+        part("utils.timezone"),
+    )
+    for alias, options in caches.settings.items():
+        if options["BACKEND"].endswith("LocMemCache") and caches[alias]._cache:
+            yield f"cache:{alias}"
+    if (translation.get_language() or "").lower() != part("conf").settings.LANGUAGE_CODE.lower():
+        yield "translation"
+    if timezone.get_current_timezone() != timezone.get_default_timezone():
+        yield "timezone"
 
 
 def _holds_a_stand_in(fact: Fact, pattern: re.Pattern[str]) -> bool:
@@ -119,8 +147,10 @@ def _note_overrides() -> None:
 
 def _tidy() -> None:
     while _overrides:
-        with suppress(Exception):  # A `with` has ended it.
-            _overrides.pop().disable()
+        # One that a `with` has ended lacks this attribute.
+        if hasattr(override := _overrides.pop(), "wrapped"):
+            with suppress(Exception):
+                override.disable()
     part("core.mail").outbox = []
     for cache in part("core.cache.backends.locmem")._caches.values():
         cache.clear()

@@ -1,0 +1,214 @@
+"""The search in a Django project: its database, its clock, its test classes and pytest-django's fixtures."""
+
+import re
+import sqlite3
+import subprocess
+import sys
+from datetime import date
+
+import pytest
+
+from mutweb_engine.settings import Settings
+from mutweb_engine.suggestions import suggester
+from mutweb_engine.suggestions.patch import files_of
+from tests.engine.harness import Sample
+from tests.service import servers
+
+SETTINGS = """\
+SECRET_KEY = "unused"
+INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes", "django.contrib.sessions", "shop"]
+MIDDLEWARE = [
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
+ROOT_URLCONF = "shop.urls"
+DATABASES = {{"default": {database!r}}}
+"""
+FILES = {
+    "pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = settings\npythonpath = .\n",
+    "shop/__init__.py": "",
+    "shop/admin.py": "from shop.models import Order\n",
+    "shop/late.py": "from shop.models import Order\nOrder.objects.create()  # pragma: no mutate\n",
+    "shop/models.py": """\
+import uuid
+from django.db import models
+class Order(models.Model):
+    code = models.UUIDField(default=uuid.uuid4)  # pragma: no mutate
+    placed = models.DateTimeField(auto_now_add=True)  # pragma: no mutate
+    total = models.IntegerField(default=0)  # pragma: no mutate
+    is_urgent = models.BooleanField(default=False)  # pragma: no mutate
+    def pay(self, amount):
+        self.total += amount  # pragma: no mutate
+        self.save()
+    def days(self):
+        return 1 if self.is_urgent else 3
+""",
+    "shop/urls.py": """\
+from django.http import JsonResponse
+from django.urls import path
+from shop.models import Order
+def count(request):
+    orders = Order.objects.all()  # pragma: no mutate
+    if request.user.is_staff and request.GET.get("urgent"):
+        orders = orders.filter(is_urgent=True)
+    return JsonResponse({"orders": orders.count()})  # pragma: no mutate
+urlpatterns = [path("count/", count)]  # pragma: no mutate
+""",
+    "shop/acts.py": """\
+from datetime import date, time
+from django import forms
+from django.core.cache import cache
+from django.db.models.functions import Now
+from django.conf import settings
+from django.core.mail import send_mail
+from django.utils import timezone, translation
+from django.utils.crypto import get_random_string
+from shop.models import Order
+SALE = date.fromordinal(SALE_DAY)  # pragma: no mutate
+class Coupon(forms.Form):
+    note = forms.CharField(required=False)
+def fee():
+    return 0 if getattr(settings, "SHIPS_FREE", False) else 5
+def remind(name):
+    send_mail(name, "Pay.", None, ["a@example.org"])
+def is_stale(order):
+    return not (timezone.now() - order.placed).days
+def is_open():
+    return not timezone.now().weekday() - 9
+def is_lucky():
+    return not get_random_string(9).count("a") - 99
+def is_lunchtime():
+    return not time(12) <= timezone.localtime().time() < time(14)
+def is_on_sale():
+    return not SALE <= timezone.now().date() <= SALE
+def is_early():
+    return not Order.objects.annotate(now=Now()).filter(now__lt="2999-01-01 00:00Z").count()
+def wins(order):
+    return not order.code.int % 5
+def close(size):
+    cache.set("closed", True)  # pragma: no mutate
+    translation.activate("de")  # pragma: no mutate
+    return -size
+def link(order):
+    return -order.pk
+""",
+    "tests/test_shop.py": """\
+from django.test import TestCase, override_settings
+from shop import acts, admin
+from shop.models import Order
+@override_settings(SHIPS_FREE=False)
+class Orders(TestCase):
+    @classmethod
+    def setUpTestData(cls):
+        cls.order = Order.objects.create()
+    def test_pay(self):
+        self.order.pay(2)
+        self.assertEqual((self.order.total, self.order.days()), (2, 3))
+    def test_others(self):
+        self.assertEqual(acts.fee(), 5)
+        acts.Coupon()
+    def test_remind(self): acts.remind("Ann")
+    def test_stale(self): acts.is_stale(self.order)
+    def test_open(self): acts.is_open()
+    def test_lucky(self): acts.is_lucky()
+    def test_lunch(self): acts.is_lunchtime()
+    def test_sale(self): acts.is_on_sale()
+    def test_early(self): acts.is_early()
+    def test_wins(self): acts.wins(self.order)
+    def test_close(self): acts.close(0)
+    def test_late(self): from shop import late; acts.fee()
+    def test_link(self): acts.link(self.order)
+def test_count(admin_client):
+    Order.objects.create()
+    assert admin_client.get("/count/").json() == {"orders": 1}
+    admin_client.get("/count/", {"urgent": "1"})
+""",
+}
+#: A part of the original line, the mutated line, and parts of its test.
+EXPOSED = {
+    "a row": ("self.save", "pass", ["@pytest.mark.django_db", " Order.objects."]),
+    "a field": ("", "return 3", ["from shop.models import Order", "is_urgent=True"]),
+    "a request": ("", "orders = orders.filter(is_urgent=False)", ["force_login(", "'/count/'", "'urgent'"]),
+    "a form": ("", "note = forms.CharField(required=True)", ["Coupon("]),
+    "a setting": ("", "return 5", ["with override_settings(SHIPS_FREE=True):"]),
+    "a mail": ("send_mail", "pass", ["from django.core import mail", "mail.outbox"]),
+    "what stays": ("", "return size", ["addfinalizer(caches['default'].clear)", "translation.deactivate"]),
+    "an age": ("", "return (timezone.now() - order.placed).days", ["is_stale("]),
+}
+REFUSED = {
+    "the date": ("return timezone.now().weekday() - 9", "clock"),
+    "the hour": ("return time(12) <= timezone.localtime().time() < time(14)", "flaky"),
+    "a coming day": ("return SALE <= timezone.now().date() <= SALE", "clock"),
+    "the database's clock": (
+        'return Order.objects.annotate(now=Now()).filter(now__lt="2999-01-01 00:00Z").count()',
+        "clock",
+    ),
+    "a default's draw": ("return order.code.int % 5", "flaky"),
+    "chance": ('return get_random_string(9).count("a") - 99', "chance"),
+}
+AN_ID = "return order.pk"
+
+
+def searched(folder, database, chosen, seconds):
+    sample = Sample(folder / "project", None).with_plugins()
+    for path, text in {**FILES, "settings.py": SETTINGS.format(database=database)}.items():
+        sample.write(path, text.replace("SALE_DAY", str(date.today().toordinal() + 400)))
+    suggest = suggester.suggest
+
+    def for_the_chosen(suite, profile, findings):
+        def is_chosen(finding):
+            return any(
+                part in finding.original and finding.mutated.split("  #")[0].strip() == line
+                for part, line in chosen
+            )
+
+        suggest(suite, profile, {mutant: each for mutant, each in findings.items() if is_chosen(each)})
+
+    with pytest.MonkeyPatch.context() as patches:
+        patches.setattr(suggester, "suggest", for_the_chosen)
+        return sample.run(suggest=True, settings=Settings(suggest_seconds=seconds))
+
+
+def on_sqlite(folder):
+    with sqlite3.connect(file := folder / "real.sqlite3") as connection:
+        connection.execute("CREATE TABLE shop_order (id INTEGER PRIMARY KEY, code, placed, total, is_urgent)")
+    return {"ENGINE": "django.db.backends.sqlite3", "NAME": str(file)}
+
+
+def test_the_tests_use_django_as_its_users_do_and_the_real_database_stays_as_it_was(tmp_path):
+    database = on_sqlite(tmp_path)
+    before = (tmp_path / "real.sqlite3").read_bytes()
+    shop = searched(tmp_path, database, [each[:2] for each in EXPOSED.values()], 120)
+
+    for name, (original, mutated, parts) in EXPOSED.items():
+        finding = shop.find(mutated, original)
+        test = (finding.suggested_test or finding.unsuggested or finding.status).replace('"', "'")
+        assert all(part in test for part in parts), (name, test)
+    assert "django_db" not in shop.find("return 5").suggested_test
+    assert (tmp_path / "real.sqlite3").read_bytes() == before
+
+    for path, text in (files := files_of(shop.report.findings)).items():
+        shop.write(path, text)
+    command = [sys.executable, "-m", "pytest", "-q", *files]
+    done = subprocess.run(command, cwd=shop.folder, env=shop.environment, capture_output=True, text=True)
+    assert f"{len(EXPOSED)} passed" in done.stdout
+
+
+def test_what_depends_on_the_calendar_or_on_a_draw_gives_no_test(tmp_path):
+    shop = searched(tmp_path, on_sqlite(tmp_path), [("", line) for line, _ in REFUSED.values()], 2)
+    for line, word in REFUSED.values():
+        assert word in (shop.find(line).unsuggested or ""), shop.find(line).suggested_test
+
+
+def test_on_postgres_a_test_is_found_and_none_holds_a_rows_id(tmp_path):
+    with servers.postgres() as server:
+        database = {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres", "USER": "postgres"}
+        database |= {"HOST": "127.0.0.1", "PORT": server.port, "PASSWORD": server.password}
+        shop = searched(tmp_path, database, [EXPOSED["a row"][:2], ("", AN_ID)], 4)
+    assert "Order.objects" in shop.find("pass", "self.save").suggested_test
+    with_an_id = shop.find(AN_ID)
+    assert with_an_id.measures["inputs_tried"]
+    # Without the search's own ids, only the run beside the other tests would stop it.
+    assert not re.search("== -1$|TypeError|get along", with_an_id.suggested_test or with_an_id.unsuggested)
