@@ -91,6 +91,8 @@ def close(size):
     cache.set("closed", True)  # pragma: no mutate
     translation.activate("de")  # pragma: no mutate
     return -size
+def is_a_workday():
+    return not timezone.datetime.today().weekday() - 9
 def link(order):
     return -order.pk
 """,
@@ -119,6 +121,7 @@ class Orders(TestCase):
     def test_wins(self): acts.wins(self.order)
     def test_close(self): acts.close(0)
     def test_late(self): from shop import late; acts.fee()
+    def test_workday(self): acts.is_a_workday()
     def test_link(self): acts.link(self.order)
 def test_count(admin_client):
     Order.objects.create()
@@ -146,6 +149,7 @@ REFUSED = {
         "clock",
     ),
     "a default's draw": ("return order.code.int % 5", "flaky"),
+    "Django's name for datetime": ("return timezone.datetime.today().weekday() - 9", "clock"),
     "chance": ('return get_random_string(9).count("a") - 99', "chance"),
 }
 AN_ID = "return order.pk"
@@ -212,3 +216,35 @@ def test_on_postgres_a_test_is_found_and_none_holds_a_rows_id(tmp_path):
     assert with_an_id.measures["inputs_tried"]
     # Without the search's own ids, only the run beside the other tests would stop it.
     assert not re.search("== -1$|TypeError|get along", with_an_id.suggested_test or with_an_id.unsuggested)
+
+
+def test_a_cache_that_only_an_override_keeps_in_memory_is_not_cleared_for_real(sample, tmp_path):
+    (kept := tmp_path / "cache" / "kept.djcache").parent.mkdir()
+    kept.touch()
+    real = {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": str(kept.parent)}
+    project = sample().with_plugins().write("pytest.ini", FILES["pytest.ini"])
+    project.write("settings.py", f"INSTALLED_APPS = []\nCACHES = {{'default': {real!r}}}\n")
+    project.write(
+        "acts.py",
+        "from django.core.cache import cache\n"
+        "def close(size):\n    cache.set('closed', True)  # pragma: no mutate\n    return -size\n",
+    )
+    project.write(
+        "test_acts.py",
+        "import acts\ndef test(settings):\n"
+        "    settings.CACHES = {'default': {'BACKEND': 'django.core.cache.backends.locmem.LocMemCache'}}\n"
+        "    assert acts.close(0) == 0\n",
+    )
+    finding = project.run(suggest=True, settings=Settings(suggest_seconds=2)).find("return size")
+    assert "writes files" in finding.unsuggested and list(kept.parent.iterdir()) == [kept]
+
+
+def test_plain_code_is_searched_where_just_one_file_of_tests_sets_django_up(sample):
+    project = sample().write("acts.py", "def refund(n):\n    return -n\n")
+    project.write("test_a.py", "import acts\ndef test(): assert acts.refund(0) == 0\n")
+    project.write(
+        "test_z.py",
+        "import django, django.conf\ndjango.conf.settings.configure()\ndjango.setup()\ndef test(): pass\n",
+    )
+    finding = project.run(suggest=True, settings=Settings(suggest_seconds=120)).find("return n")
+    assert "assert acts.refund(" in finding.suggested_test

@@ -159,7 +159,7 @@ class Observation:
     imports: list[str] = field(default_factory=list)
     #: Django read its clock or drew by chance, and was given a stand-in.
     had_stand_ins: bool = False
-    #: What it changed in Django for later tests: "translation", "timezone", or "cache:" and an alias.
+    #: What it shares with other tests in Django: "translation", "timezone", or "cache:" and an alias.
     left_behind: list[str] = field(default_factory=list)
 
 

@@ -21,6 +21,9 @@ from mutweb_engine.suggestions.usual import Usual
 SLOW_SECONDS = 1.0
 _SHRINKING_ROUNDS, _SHRINKING_SECONDS, _STEPS_A_ROUND = 60, 2, 100
 _MANY_STATEMENTS, _PRUNING_SECONDS = 8, 4
+#: One for each hour of the day.
+_FEWEST_SHAKES = 24
+_VALUES = ("equals", "near", "rounded", "holds")
 _EXPECTED = ("raises", "fails", "warns")
 
 
@@ -109,20 +112,21 @@ class Examiner:
     def _holds_at_any_time(self, exposure: Exposure) -> bool:
         """And under other draws."""
         script, fact = exposure.parsed.script, exposure.difference.original
-        place = fact[:2] if fact else None
+        place, is_asked = fact[:2] if fact else None, False
         # The rest of a page may well change, as its token against forgery does.
-        if fact and fact.kind == "holds" and not is_printed(fact):
-            asking, before = (
-                f"{fact.value} in ({exposure.parsed.subject_of(fact)})",
-                exposure.parsed.texts[: fact.step],
-            )
+        if fact and fact.kind in _VALUES and not (is_printed(fact) or RAISED in fact.about):
+            subject, before = exposure.parsed.subject_of(fact), exposure.parsed.texts[: fact.step]
+            asking = f"{fact.value} in ({subject})" if fact.kind == "holds" else subject
             script = exposure.parsed.of([*before, asking], [*imports_for(asking), *exposure.original.imports])
-            place = len(before), "{}"
-        outcomes = {
-            (seen.trouble, *(each for each in seen.facts if each.kind in _EXPECTED or each[:2] == place))
-            for seen in self._probes.shaken(script, SLOW_SECONDS)
-        }
-        return len(outcomes) == 1
+            place, is_asked = (len(before), "{}"), True
+        runs = self._probes.shaken(script, SLOW_SECONDS)
+        if len(runs) < _FEWEST_SHAKES or any(seen.trouble for seen in runs):
+            return False
+        first, *others = (
+            [each for each in seen.facts if each.kind in _EXPECTED or each[:2] == place] for seen in runs
+        )
+        is_answered = not is_asked or any(each[:2] == place for each in first)
+        return is_answered and all(each == first for each in others)
 
     def _pruned(self, exposure: Exposure, parent: Parent, seconds_each: float) -> Exposure:
         """Without as many statements at once as can go. One at a time would take a long input too long."""

@@ -56,6 +56,6 @@ def with_patches_ended(statements: Sequence[str]) -> str:
             raise ValueError("Only the stack can end its patch.")
         entered = re.sub(rf"{patcher}\.start\(\)", r"exit_stack.enter_context(\1)", rest)
         rest = f"with contextlib.ExitStack() as exit_stack:\n{indent(entered, '    ')}"
-    if (re.search(r"patch\b", rest) and ".start()" in rest) or ("_settings(" in rest and ".enable()" in rest):
+    if (re.search(r"patch\b", rest) and ".start()" in rest) or _OVERRIDING.search(rest):
         raise ValueError("A patch would outlast the test.")
     return rest.rstrip("\n")

@@ -15,7 +15,7 @@ from mutweb_engine.suggestions.checkout import Checkout
 #: For an answer, beyond the time that its work was given.
 _PATIENCE_SECONDS = 60
 _MOST_SENT_WHOLE = 6
-_SHAKES, _SHAKING_SECONDS = 60, 6
+_SHAKES, _SHAKING_SECONDS = 48, 10
 _IDENTIFIER = re.compile(r"\.(?:\w*_)?(?:id|uid|uuid|guid|identifier|key|token|tag|name)\b")
 
 Pair = tuple[Observation, Observation]

@@ -30,7 +30,7 @@ class Draws:
         if event == "return" and frame in (self._own, self._building):
             self._blame()
             self._own, self._building = None if frame is self._own else self._own, None
-        elif event == "call" and self._first and not self._building:
+        elif event == "call" and not self._building:
             name = frame.f_code.co_name
             is_a_modules = name in ("__init__", "forward") and arrays.is_a_module(frame.f_locals.get("self"))
             if is_a_modules and name == "__init__":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import random
 import select
 import signal
 import socket
@@ -75,8 +76,8 @@ def _host(engine: Channel, load: dict[str, Any]) -> None:
 
     if django := load.get("django"):
         pytest_args, test_file = django
+        random.seed(0)  # Setting Django up imports much of the project.
         session.inside(pytest_args, test_file, lambda may_write: serve(world.around_imports(may_write)))
-        raise RuntimeError("Django was not set up.")
     serve(contextlib.nullcontext())
 
 

@@ -52,11 +52,14 @@ class _Recording:
         self.marks: list[str] = []
         self.django_test_file: str | None = None
 
+    def pytest_itemcollected(self, item: Any) -> None:
+        """A project of mostly plain code may set Django up in just one file."""
+        if not self.django_test_file and parts.is_set_up():
+            self.django_test_file = path_of(str(item.path))
+
     def pytest_collection_finish(self, session: Any) -> None:
         named = set(re.findall(r"\w+", session.config.option.markexpr))
         self.marks = sorted(named & {mark.name for item in session.items[:1] for mark in item.iter_markers()})
-        if session.items and parts.is_set_up():
-            self.django_test_file = path_of(str(session.items[0].path))
         self._names = Names(self._plan.test_files)
         self._places = places_of(self._names)
 

@@ -10,9 +10,10 @@ from typing import Any
 from mutweb_runner.inputs.in_django.parts import part
 
 _SQLITE = "django.db.backends.sqlite3"
-#: A server does not take ids back after a test. Starting here keeps a test that holds one from passing.
-_FIRST_ID = 73_000
-AN_ID = re.compile(r"\b730\d\d\b")
+#: A server does not take ids back after a test. Ids from here keep a test that holds one from passing.
+#: Each table gets others, which leave another remainder than a new table's under any small divisor.
+_FIRST_ID, _BETWEEN_TABLES = 7_301_911, 2 * 3 * 5 * 7 * 11
+AN_ID = re.compile(r"\b7[3-9]\d{5}\b")
 _WRITING = ("INSERT", "UPDATE", "DELETE")
 _THE_TIME = re.compile(r"(?i)'now'|\bcurrent_(timestamp|date|time)\b")
 _CHANCE = re.compile(r"(?i)\brand(om)?\(")
@@ -46,7 +47,8 @@ def make_tables() -> bool:
 
 
 def _skip_ids(connection: Any) -> None:
-    rows = [(table, _FIRST_ID) for table in connection.introspection.table_names()]
+    tables = connection.introspection.table_names()
+    rows = [(table, _FIRST_ID + at * _BETWEEN_TABLES) for at, table in enumerate(tables)]
     # SQLite has this table only if some model has ids.
     with suppress(part("db").OperationalError), connection.cursor() as cursor:
         cursor.execute("DELETE FROM sqlite_sequence")
@@ -73,6 +75,9 @@ class Queries:
                 block._from_testcase = True
                 ending.callback(transaction.set_rollback, True, connection.alias)
             ending.enter_context(connection.execute_wrapper(self._run))
+
+    def had_other_ids(self) -> bool:
+        return not self.aliases.isdisjoint(_served)
 
     def _run(self, execute: Callable[..., Any], sql: str, parameters: Any, many: bool, context: Any) -> Any:
         if self._refuse:

@@ -126,17 +126,21 @@ def _query_set(value: Any, about: str) -> Iterator[Part]:
         yield f"sorted(map(str, {about}))", lambda: sorted(map(str, rows))
 
 
+def _is_an_errors_page(response: Any) -> bool:
+    """It may be in Django's words, which change from release to release."""
+    return bool(response.status_code >= 400 and b"<!doctype" in response.content[:20].lower())
+
+
 def _response(value: Any, about: str) -> Iterator[Part]:
     yield from attributes(value, about, ["status_code"])
     headers = sorted(name for name, _ in value.items() if name.lower() not in _FLEETING_HEADERS)
     yield from ((f"{about}[{name!r}]", partial(value.get, name)) for name in headers)
     yield f"sorted({about}.cookies)", partial(sorted, value.cookies)
-    # The pages of errors are in Django's words.
     if hasattr(value, "data"):
         yield from attributes(value, about, ["data"])
     elif value.get("Content-Type") == "application/json" and hasattr(value, "json"):
         yield f"{about}.json()", value.json
-    elif not value.streaming and value.status_code != 404 and getattr(value, "is_rendered", True):
+    elif not value.streaming and getattr(value, "is_rendered", True) and not _is_an_errors_page(value):
         yield f"{about}.content", lambda: value.content
     holder = "context_data" if getattr(value, "context_data", None) else "context"
     if context := getattr(value, holder, None):

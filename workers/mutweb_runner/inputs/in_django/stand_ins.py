@@ -1,7 +1,7 @@
 """Stand-ins for the clock and the chance that Django itself uses, as for `auto_now`, salts and sessions.
 
 They give what no real run would, so a test that rests on them fails its check under pytest.
-A result that only seldom does shows when the input is run again with many others.
+To find one that would fail only now and then, its input is run again with many others.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ import uuid
 from collections.abc import Sequence
 from email.utils import formatdate, make_msgid
 from hashlib import shake_128
+from itertools import islice
 from traceback import walk_stack
 from types import FrameType, ModuleType, SimpleNamespace
 from typing import Any
@@ -25,11 +26,11 @@ from mutweb_contract.probe_messages import SCRIPT_FILE
 from mutweb_runner.inputs.in_django.parts import part
 from mutweb_runner.inputs.naming import path_of
 
-_HOUR = 3600
+_HOUR, _DAY = 3600, 86_400
 #: 34 years: another month, weekday and half of the day.
 _AHEAD, _YEARS_AHEAD = (12_603 * 24 + 12) * _HOUR, 34
-#: Sixty turns get that far.
-_GROWTH = 1.17
+#: Of the days ahead, from turn to turn. About fifty turns get that far.
+_GROWTH = 1.22
 #: Between two readings. A test that holds with this and with no time at all outlasts a busy machine.
 _TICK = 2
 _READING_A_CLOCK = """
@@ -68,11 +69,19 @@ def install() -> None:
 
 
 def begin(turn: int) -> None:
-    """Each turn after 0 has other draws, and another hour of a later day."""
+    """Each turn after 0 has other draws, and another time."""
     global _start, _turn, _readings, _draws, _uses_the_calendar
-    days = int(_GROWTH**turn) + turn
-    _start = _present + ((24 * days + 7 * turn % 24) * _HOUR if turn else _AHEAD)
+    _start = _start_of(turn)
     _turn, _readings, _draws, _uses_the_calendar = turn, 0, 0, False
+
+
+def _start_of(turn: int) -> float:
+    if not turn:
+        return _present + _AHEAD
+    if turn <= 2:  # The first reading is just before midnight: in UTC, and then in the project's zone.
+        midnight = (_present // _DAY + 2) * _DAY
+        return midnight - _TICK - 1 - time.localtime(midnight).tm_gmtoff * (turn - 1)
+    return _present + (int(_GROWTH**turn) + turn) * _DAY + 7 * turn % 24 * _HOUR + 37 * turn % 60 * 61
 
 
 def were_used() -> bool:
@@ -104,7 +113,7 @@ def _is_a_coming_date(value: Any) -> bool:
     if kind is str and re.match(r"\d{4}-\d\d-", value):
         value, kind = int(value[:4]), int
     year = value if kind is int else value.year if issubclass(kind, datetime.date) else 0
-    return _this_year <= year < _this_year + _YEARS_AHEAD
+    return _this_year <= year < _this_year + _YEARS_AHEAD and not (kind is int and year == 2**11)
 
 
 def _is_for_a_default(frame: FrameType) -> bool:
@@ -117,9 +126,9 @@ def _is_for_a_default(frame: FrameType) -> bool:
 
 def _is_for_an_id(frame: FrameType) -> bool:
     """A UUID that the input itself makes, or a constructor."""
-    code = (frame.f_back or frame).f_code
-    is_expected = code.co_filename == SCRIPT_FILE or code.co_name in ("__init__", "__post_init__")
-    return frame.f_globals is vars(uuid) and is_expected
+    callers = [each.f_code for each, _ in islice(walk_stack(frame), 1, 3)]
+    is_new = any(each.co_name in ("__init__", "__post_init__") for each in callers)
+    return frame.f_globals is vars(uuid) and (is_new or callers[0].co_filename == SCRIPT_FILE)
 
 
 def _with(module: ModuleType, **others: object) -> SimpleNamespace:
@@ -143,6 +152,14 @@ class _Datetime(datetime.datetime, metaclass=_Imitating):
         _readings += 1
         # Never a whole second, which is written in another way.
         return datetime.datetime.fromtimestamp(_seconds() + 0.25, tz)
+
+    @classmethod
+    def today(cls) -> Any:
+        return cls.now()
+
+    @classmethod
+    def utcnow(cls) -> Any:
+        return cls.now(datetime.timezone.utc).replace(tzinfo=None)
 
 
 class _Date(datetime.date, metaclass=_Imitating):

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 from typing import Any
 
 from mutweb_contract.probe_messages import Fact, Observation
-from mutweb_runner.inputs.in_django import databases, objects, session, stand_ins
+from mutweb_runner.inputs.in_django import databases, objects, session, shared, stand_ins
 from mutweb_runner.inputs.in_django.parts import part
 
 _MOST_TABLES, _MOST_MAILS = 6, 2
 _OF_A_MAIL = ("subject", "to", "cc", "bcc", "from_email", "reply_to", "body")
 
 is_prepared = _has_databases = False
-_overrides: list[Any] = []
 
 
 @contextmanager
@@ -32,8 +30,9 @@ def around_imports(may_write: bool) -> Iterator[None]:
     if _has_databases and part("apps").apps.get_models() != models:
         _has_databases = databases.make_tables()
     stand_ins.install()
-    _note_overrides()
+    shared.watch()
     session.warm_up()
+    shared.tidy()
     is_prepared = True
 
 
@@ -67,7 +66,7 @@ class DjangoWorld(World):
     def begin(self, turn: int) -> None:
         self.end()
         stand_ins.begin(turn)
-        self._ending.callback(_tidy)
+        self._ending.callback(shared.tidy)
         self._queries = databases.Queries(self._ending, None if _has_databases else self._refuse)
         self._writes = 0
 
@@ -100,61 +99,19 @@ class DjangoWorld(World):
                 yield from objects.attributes(message, f"mail.outbox[{at}]", _OF_A_MAIL)
 
     def settle(self, seen: Observation) -> None:
-        pattern = stand_ins.pattern()
-        seen.databases = sorted(self._queries.aliases)
-        seen.facts = [each for each in seen.facts if not _holds_a_stand_in(each, pattern)]
-        seen.had_stand_ins = stand_ins.were_used()
+        queries = self._queries
+        seen.databases, seen.had_stand_ins = sorted(queries.aliases), stand_ins.were_used()
+        unreal = [stand_ins.pattern()] * seen.had_stand_ins + [databases.AN_ID] * queries.had_other_ids()
+        seen.facts = [each for each in seen.facts if not _holds_any(each, unreal)]
         with suppress(Exception):  # The input's own settings may be unusable.
-            seen.left_behind += _left_behind()
-        if self._queries.read_a_clock or stand_ins.may_depend_on_the_date(self._queries.used_the_calendar):
+            seen.left_behind += shared.left_behind()
+        if shared.used_another_cache():
+            seen.trouble = "effects"
+        elif queries.read_a_clock or stand_ins.may_depend_on_the_date(queries.used_the_calendar):
             seen.trouble = "clock"
-        elif self._queries.drew:
+        elif queries.drew:
             seen.trouble = "random"
 
 
-def _left_behind() -> Iterator[str]:
-    """What no test runner takes back."""
-    caches, translation, timezone = (
-        part("core.cache").caches,
-        part("utils.translation"),
-        part("utils.timezone"),
-    )
-    for alias, options in caches.settings.items():
-        if options["BACKEND"].endswith("LocMemCache") and caches[alias]._cache:
-            yield f"cache:{alias}"
-    if (translation.get_language() or "").lower() != part("conf").settings.LANGUAGE_CODE.lower():
-        yield "translation"
-    if timezone.get_current_timezone() != timezone.get_default_timezone():
-        yield "timezone"
-
-
-def _holds_a_stand_in(fact: Fact, pattern: re.Pattern[str]) -> bool:
-    return fact.kind in ("equals", "says", "prints") and bool(
-        pattern.search(fact.value) or databases.AN_ID.search(fact.value)
-    )
-
-
-def _note_overrides() -> None:
-    kind = part("test").override_settings
-    enable = kind.enable
-
-    def noted(override: Any) -> None:
-        enable(override)
-        _overrides.append(override)
-
-    kind.enable = noted
-
-
-def _tidy() -> None:
-    while _overrides:
-        # One that a `with` has ended lacks this attribute.
-        if hasattr(override := _overrides.pop(), "wrapped"):
-            with suppress(Exception):
-                override.disable()
-    part("core.mail").outbox = []
-    for cache in part("core.cache.backends.locmem")._caches.values():
-        cache.clear()
-    part("utils.translation").deactivate()
-    part("utils.timezone").deactivate()
-    part("urls").set_urlconf(None)
-    getattr(sys.modules.get("django.contrib.sites.models"), "SITE_CACHE", {}).clear()
+def _holds_any(fact: Fact, patterns: list[re.Pattern[str]]) -> bool:
+    return fact.kind in ("equals", "says", "prints") and any(each.search(fact.value) for each in patterns)
