@@ -58,6 +58,13 @@ class Attempts:
         self._confirm(scripts, pairs)
         return pairs
 
+    def watch(self, scripts: Sequence[Script], seconds: float) -> list[Observation]:
+        """On the original only, for clocks and chance."""
+        seen = self._probes.survey(Batch(list(scripts), SLOW_SECONDS, seconds, careful=True))
+        # Under one seed, code that draws would else look as if it resisted.
+        self.troubles["random"] += sum(each.trouble == "random" for each in seen)
+        return seen
+
     def settle_chance(self, usual: Sequence[Script]) -> None:
         """Chance or the clock is to blame only if most of the `usual` inputs use one."""
         if usual and (self.troubles["random"] or self.troubles["clock"]):

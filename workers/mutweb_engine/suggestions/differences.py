@@ -21,6 +21,8 @@ LONG_FLOAT = re.compile(r"(?<![\w.])(-?\d+\.\d{12,}(?:e[-+]\d+)?)")
 _RELATIVE_IN_TEXT = 1e-9
 _PLACE = re.compile(r"\[\d+\]")
 _WHATEVER_IS_DRAWN = re.compile(r"\.(shape|dtype\)|requires_grad|state_dict\(\)\))$")
+#: A module and the name of one of its exceptions or warnings.
+EXCEPTION = re.compile(r"[\w.]+:\w+")
 _RAISING = ("raises", "fails")
 #: The kinds of fact that the engine picks from a long value.
 PICKED = ("holds", "omits")
@@ -148,6 +150,10 @@ def says_little(fact: Fact) -> bool:
     return is_a_scalar or fact.about.endswith(
         (".requires_grad", ".training", ".dtype)", ".cookies)", ".pk is None)", ".outbox)")
     )
+
+
+def is_an_error(fact: Fact) -> bool:
+    return fact.kind in _RAISING and bool(EXCEPTION.fullmatch(fact.value))
 
 
 def stops(fact: Fact) -> bool:

@@ -8,7 +8,7 @@ from random import Random
 
 import numpy as np
 
-from mutweb_contract.probe_messages import Batch, Script
+from mutweb_contract.probe_messages import Script
 from mutweb_engine.suggestions import clocks, starts
 from mutweb_engine.suggestions.attempts import SAMPLE, Attempts
 from mutweb_engine.suggestions.differences import (
@@ -18,7 +18,7 @@ from mutweb_engine.suggestions.differences import (
     is_valid,
     stops,
 )
-from mutweb_engine.suggestions.exposures import SLOW_SECONDS, Examiner, Exposure
+from mutweb_engine.suggestions.exposures import Examiner, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Pools, Way
@@ -66,7 +66,7 @@ class Search:
         strategy: Strategy,
         seed: int,
     ):
-        self._target, self._probes, self._strategy = target, probes, strategy
+        self._target, self._strategy = target, strategy
         self._chance = Random(f"{seed}/{target.mutant.id}")
         self._seeds = starts.varied(recording.reaching(target))
         others = recording.sample
@@ -294,10 +294,8 @@ class Search:
         tried = [(parent, original) for parent, (original, _) in zip(inputs, pairs, strict=False)]
         firsts = [parent for parent, original in tried if parent.is_start and original.reached][:SAMPLE]
         if firsts and not self._reaching_starts:
-            batch = Batch([each.parsed.script for each in firsts], SLOW_SECONDS, _BATCH_SECONDS, careful=True)
-            tried += zip(firsts, self._probes.survey(batch), strict=False)
-            # Under one seed, code that draws would else look as if it resisted.
-            self.troubles["random"] += sum(each.trouble == "random" for _, each in tried[len(pairs) :])
+            watched = self._attempts.watch([each.parsed.script for each in firsts], _BATCH_SECONDS)
+            tried += zip(firsts, watched, strict=False)
         for parent, original in tried:
             script = original.clocks and clocks.stopped(parent.parsed, original.clocks)
             if script and script.body not in self._seen and (again := parsed(script)):

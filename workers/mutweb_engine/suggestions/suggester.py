@@ -29,9 +29,10 @@ from mutweb_engine.suggestions.manual import ENDINGS, Manual
 from mutweb_engine.suggestions.probes import Probes
 from mutweb_engine.suggestions.search import Search
 from mutweb_engine.suggestions.seeds import record
+from mutweb_engine.suggestions.styles import Style
 from mutweb_engine.suggestions.target import Target
 from mutweb_engine.suggestions.together import Together
-from mutweb_engine.suggestions.writing import Draft, Style
+from mutweb_engine.suggestions.writing import Draft
 from mutweb_engine.survivors.searched import (
     BORDERLINE,
     EXPOSED,

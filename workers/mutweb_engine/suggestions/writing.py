@@ -1,12 +1,10 @@
-"""An exposing input as a sentence, and as a pytest file in the project's style."""
+"""An exposing input as a pytest file in the project's style."""
 
 import ast
 import inspect
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from textwrap import indent
 
 from mutweb_contract.probe_messages import (
@@ -20,19 +18,24 @@ from mutweb_contract.probe_messages import (
     WORKING,
     Fact,
 )
-from mutweb_engine.sandbox import files
-from mutweb_engine.suggestions import cells, django_tests
-from mutweb_engine.suggestions.differences import PICKED, TINY, is_printed, says_little
+from mutweb_engine.suggestions import cells, django_tests, sentences
+from mutweb_engine.suggestions.differences import (
+    EXCEPTION,
+    PICKED,
+    TINY,
+    is_an_error,
+    is_printed,
+    says_little,
+)
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.hints import Function, last_name
 from mutweb_engine.suggestions.patch import import_block
 from mutweb_engine.suggestions.patching import with_patches_ended
 from mutweb_engine.suggestions.scripts import are_imports, bound_by, imports_for
+from mutweb_engine.suggestions.styles import STRING, Style, means_the_same
 
 MOST_LINES, _WIDEST = 50, 280
 _LONG_STRING, _PIECE = 110, 72
-_QUOTED_CHARACTERS = 160
-_STRING = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\"""")
 #: The project's own `apply_patch` or `client.patch` is what a test is about.
 _PATCHING = re.compile(
     r"((unittest\.)?mock(er)?\.)?patch(\.\w+)?$|(pytest\.)?[Mm]onkey[Pp]atch\b|\w*patch\w*\.start$"
@@ -45,34 +48,6 @@ _SEEDING = {
     "torch": ("import torch", "torch.manual_seed(0)"),
     "numpy": ("import numpy as np", "np.random.seed(0)"),
 }
-_SILENCE = "prints nothing"
-_EXCEPTION = re.compile(r"([\w.]+):(\w+)")
-
-
-@dataclass(frozen=True)
-class Style:
-    path: str
-    double_quotes: bool
-
-    @classmethod
-    def beside(cls, root: Path, source: str, tests: Sequence[str]) -> "Style":
-        """A new file next to the one whose tests run the code most."""
-        model = PurePosixPath(Counter(tests).most_common(1)[0][0] if tests else "test_.py")
-        module = PurePosixPath(source)
-        stem = re.sub(r"\W", "_", module.parent.name if module.stem == "__init__" else module.stem).strip("_")
-        form = "{}_test.py" if model.name.endswith("_test.py") else "test_{}.py"
-        names = (form.format(f"{stem}_gaps{f'_{number}' * (number > 1)}") for number in range(1, 1000))
-        path = next(each for name in names if not files.status(root, each := str(model.with_name(name))))
-        text = files.read(root, str(model), 100_000)
-        return cls(path, double_quotes=text.count(b'"') - 3 * text.count(b'"""') >= text.count(b"'"))
-
-    def quoted(self, code: str) -> str:
-        def double(string: re.Match[str]) -> str:
-            text = string[0]
-            return f'"{text[1:-1]}"' if text[0] == "'" and '"' not in text else text
-
-        changed = _STRING.sub(double, code) if self.double_quotes else code
-        return changed if _means_the_same(changed, code) else code
 
 
 class Draft:
@@ -90,23 +65,7 @@ class Draft:
 
     def sentences(self, style: Style) -> tuple[str, str]:
         """What the original does, and what the mutant does."""
-        found, parsed = self._exposure.difference, self._exposure.parsed
-        subject = parsed.subject_of(found.original) if found.original else parsed.texts[self._step]
-        outcome = _outcome(found.original, subject, style) if found.original else "runs"
-        said = f"{_code(subject, style)} {outcome}"
-        if self._step:
-            before = "; ".join(self._before(self._step))
-            is_plain = "\n" not in before and not any(parsed.patches[: self._step])
-            fits = is_plain and len(before) < _QUOTED_CHARACTERS and not self._exposure.original.drawn
-            said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
-        elif self._exposure.original.drawn:
-            said = f"In the test below, {said}"
-        denial = "is not" if outcome.startswith("is ") else "does not"
-        denial = "does" if outcome.startswith("does not ") else denial
-        denial = "prints something" if outcome == _SILENCE else denial
-        instead = _outcome(found.mutant, subject, style) if found.mutant else denial
-        instead += " instead" * bool(found.mutant and found.mutant.kind == "holds")
-        return f"{said}.", f"With this change it {instead}."
+        return sentences.of(self._exposure, self._before(self._step), style)
 
     def test(self, style: Style, folders: Mapping[str, str] | None = None) -> str | None:
         """None when it would be too long to read. It puts the `folders` of what it imports on the path."""
@@ -114,7 +73,7 @@ class Draft:
         if fact is None:
             return None
         facts = self._exposure.original.facts
-        raising = {each.step: each for each in facts if each.about in WORKING and _raises(each)}
+        raising = {each.step: each for each in facts if each.about in WORKING and is_an_error(each)}
         lines = [
             self._with_its_warning(step, self._expecting(raising[step], text) if step in raising else text)
             for step, text in enumerate(self._before(fact.step))
@@ -210,23 +169,23 @@ class Draft:
             return f"{self._expecting(raised, subject, ' as raised')}\n{check}"
         if fact.kind == "says":
             raised = next(
-                each for each in self._exposure.original.facts if each[:2] == fact[:2] and _raises(each)
+                each for each in self._exposure.original.facts if each[:2] == fact[:2] and is_an_error(each)
             )
             return (
                 f"{self._expecting(raised, subject, ' as raised')}\nassert str(raised.value) == {fact.value}"
             )
-        if _raises(fact):
+        if is_an_error(fact):
             return self._expecting(fact, subject)
         return _comparison(subject, fact)
 
     def _raised_at(self, step: int) -> Fact | None:
         facts = self._exposure.original.facts
-        return next((each for each in facts if each[:2] == (step, "{}") and _raises(each)), None)
+        return next((each for each in facts if each[:2] == (step, "{}") and is_an_error(each)), None)
 
     def _with_its_warning(self, step: int, code: str) -> str:
         """Many projects make warnings errors."""
         for fact in self._exposure.original.facts:
-            if fact.step == step and fact.kind == "warns" and _EXCEPTION.fullmatch(fact.value):
+            if fact.step == step and fact.kind == "warns" and EXCEPTION.fullmatch(fact.value):
                 return self._expecting(fact, code)
         return code
 
@@ -261,7 +220,7 @@ class Draft:
             if len(parsed.literals) == len(numbers) == 1
             else ""
         )
-        case = f"raises_{fact.value.partition(':')[2]}" if _raises(fact) else case
+        case = f"raises_{fact.value.partition(':')[2]}" if is_an_error(fact) else case
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", f"{subject}_{case}").lower()
         return "_".join(["test", *(re.findall(r"[a-z0-9]+", words) or ["value"])])[:70]
 
@@ -296,7 +255,7 @@ def _with_encodings(code: str) -> str:
     def encoded(call: re.Match[str]) -> str:
         return call[0] if ast.literal_eval(call[1]).isascii() else f".write_text({call[1]}, encoding='utf-8')"
 
-    return re.sub(rf"\.write_text\(({_STRING.pattern})\)", encoded, code)
+    return re.sub(rf"\.write_text\(({STRING.pattern})\)", encoded, code)
 
 
 def _with_paths(code: str, test_path: str) -> str:
@@ -317,7 +276,7 @@ def _with_paths(code: str, test_path: str) -> str:
         start, rest = f"parents[{up}]" if up else "parent", str(file.relative_to(shared))
         return f"str(pathlib.Path(__file__).{start}{f' / {rest!r}' * (rest != '.')})"
 
-    written = _STRING.sub(beside_the_test, re.sub(r"(?<![\w.])__file__\b", "test_file", code))
+    written = STRING.sub(beside_the_test, re.sub(r"(?<![\w.])__file__\b", "test_file", code))
     return re.sub(r"(?:pathlib\.)?\bPath\(str\((pathlib\.Path\(__file__\)[^()]*)\)\)", r"(\1)", written)
 
 
@@ -332,44 +291,5 @@ def _wrapped(code: str) -> str:
         parts = (value[at : at + _PIECE] for at in range(0, len(value), _PIECE))
         return "(\n" + "".join(f"{margin}    {part!r}\n" for part in parts) + f"{margin})"
 
-    wrapped = re.sub(rf"(?<!\w)b?(?:{_STRING.pattern})", pieces, code)
-    return wrapped if _means_the_same(wrapped, code) else code
-
-
-def _means_the_same(one: str, other: str) -> bool:
-    try:
-        return ast.dump(ast.parse(one)) == ast.dump(ast.parse(other))
-    except SyntaxError:
-        return False
-
-
-def _raises(fact: Fact) -> bool:
-    return fact.kind in ("raises", "fails") and bool(_EXCEPTION.fullmatch(fact.value))
-
-
-def _outcome(fact: Fact, subject: str, style: Style) -> str:
-    if _raises(fact):
-        return f"raises `{fact.value.partition(':')[2]}`"
-    if fact.kind == "warns":
-        return f"warns with `{fact.value.partition(':')[2]}`"
-    if RAISED in fact.about:
-        part = _code(fact.about.replace(RAISED, "error"), style)
-        return f"raises an error with {part} equal to {_code(fact.value, style)}"
-    if fact.kind == "holds":
-        return f"{'prints text that ' * is_printed(fact)}contains {_code(fact.value, style)}"
-    if fact.kind == "omits":
-        return f"does not print {_code(fact.value, style)}"
-    if fact[2:] == ("prints", "''"):
-        return _SILENCE
-    if fact.kind in ("says", "prints"):
-        return f"{'fails with the message' if fact.kind == 'says' else 'prints'} {_code(fact.value, style)}"
-    if fact.about.startswith("type({})") and not subject.startswith("type("):
-        return f"gives a {_code(fact.value.strip(chr(39)), style)}"
-    if fact.kind == "rounded":
-        return f"is about {_code(cells.trimmed(fact.value), style)}"
-    return f"{'returns' if subject.endswith(')') else 'is'} {_code(fact.value, style)}"
-
-
-def _code(text: str, style: Style) -> str:
-    shown = " ".join(style.quoted(text).replace(PROJECT, ".").replace("`", "\\x60").split("\n"))
-    return f"`{shown if len(shown) <= _QUOTED_CHARACTERS else shown[:_QUOTED_CHARACTERS] + '…'}`"
+    wrapped = re.sub(rf"(?<!\w)b?(?:{STRING.pattern})", pieces, code)
+    return wrapped if means_the_same(wrapped, code) else code
