@@ -24,7 +24,7 @@ MIDDLEWARE = [
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
 ROOT_URLCONF = "shop.urls"
-DATABASES = {{"default": {database!r}}}
+DATABASES = {{"default": {database!r}, "logs": {{"ENGINE": "django.db.backends.sqlite3"}}}}
 """
 FILES = {
     "pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = settings\npythonpath = .\n",
@@ -54,7 +54,10 @@ def count(request):
     if request.user.is_staff and request.GET.get("urgent"):
         orders = orders.filter(is_urgent=True)
     return JsonResponse({"orders": orders.count()})  # pragma: no mutate
-urlpatterns = [path("count/", count)]  # pragma: no mutate
+def hello(request):
+    word = "Hi".upper()
+    return JsonResponse({"word": word})  # pragma: no mutate
+urlpatterns = [path("count/", count), path("hello/", hello)]  # pragma: no mutate
 """,
     "shop/acts.py": """\
 from datetime import date, time
@@ -67,6 +70,7 @@ from django.utils import timezone, translation
 from django.utils.crypto import get_random_string
 from shop.models import Order
 SALE = date.fromordinal(SALE_DAY)  # pragma: no mutate
+HOLIDAYS = {"de": {SALE}}  # pragma: no mutate
 class Coupon(forms.Form):
     note = forms.CharField(required=False)
 def fee():
@@ -80,7 +84,13 @@ def is_open():
 def is_lucky():
     return not get_random_string(9).count("a") - 99
 def is_lunchtime():
-    return not time(12) <= timezone.localtime().time() < time(14)
+    return not "12" <= timezone.localtime().isoformat()[11:13] < "14"
+def is_down():
+    return not time(3, 1) <= timezone.localtime().time() < time(3, 2)
+def is_a_holiday():
+    return not HOLIDAYS["de"] & {timezone.localdate()}
+def log(total):
+    Order.objects.using("logs").create(total=total)
 def is_on_sale():
     return not SALE <= timezone.now().date() <= SALE
 def is_early():
@@ -97,6 +107,7 @@ def link(order):
     return -order.pk
 """,
     "tests/test_shop.py": """\
+import pytest
 from django.test import TestCase, override_settings
 from shop import acts, admin
 from shop.models import Order
@@ -116,6 +127,8 @@ class Orders(TestCase):
     def test_open(self): acts.is_open()
     def test_lucky(self): acts.is_lucky()
     def test_lunch(self): acts.is_lunchtime()
+    def test_down(self): acts.is_down()
+    def test_holiday(self): acts.is_a_holiday()
     def test_sale(self): acts.is_on_sale()
     def test_early(self): acts.is_early()
     def test_wins(self): acts.wins(self.order)
@@ -123,6 +136,9 @@ class Orders(TestCase):
     def test_late(self): from shop import late; acts.fee()
     def test_workday(self): acts.is_a_workday()
     def test_link(self): acts.link(self.order)
+@pytest.mark.django_db(databases=["default", "logs"])
+def test_log(): acts.log(2)
+def test_hello(client): assert client.get("/hello/").status_code == 200
 def test_count(admin_client):
     Order.objects.create()
     assert admin_client.get("/count/").json() == {"orders": 1}
@@ -134,6 +150,12 @@ EXPOSED = {
     "a row": ("self.save", "pass", ["@pytest.mark.django_db", " Order.objects."]),
     "a field": ("", "return 3", ["from shop.models import Order", "is_urgent=True"]),
     "a request": ("", "orders = orders.filter(is_urgent=False)", ["force_login(", "'/count/'", "'urgent'"]),
+    "a response that is not kept": ("", 'word = "Hi".lower()', ["get('/hello/')", "'HI'"]),
+    "another database": (
+        'using("logs")',
+        "pass",
+        ["databases=['default', 'logs']", "Order.objects.using('logs')"],
+    ),
     "a form": ("", "note = forms.CharField(required=True)", ["Coupon("]),
     "a setting": ("", "return 5", ["with override_settings(SHIPS_FREE=True):"]),
     "a mail": ("send_mail", "pass", ["from django.core import mail", "mail.outbox"]),
@@ -142,7 +164,9 @@ EXPOSED = {
 }
 REFUSED = {
     "the date": ("return timezone.now().weekday() - 9", "clock"),
-    "the hour": ("return time(12) <= timezone.localtime().time() < time(14)", "flaky"),
+    "the hour": ('return "12" <= timezone.localtime().isoformat()[11:13] < "14"', "flaky"),
+    "a minute a day": ("return time(3, 1) <= timezone.localtime().time() < time(3, 2)", "clock"),
+    "a day in a table": ('return HOLIDAYS["de"] & {timezone.localdate()}', "clock"),
     "a coming day": ("return SALE <= timezone.now().date() <= SALE", "clock"),
     "the database's clock": (
         'return Order.objects.annotate(now=Now()).filter(now__lt="2999-01-01 00:00Z").count()',
@@ -175,6 +199,11 @@ def searched(folder, database, chosen, seconds):
         return sample.run(suggest=True, settings=Settings(suggest_seconds=seconds))
 
 
+def in_files(folder):
+    cache = {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": str(folder)}
+    return f"CACHES = {{'default': {cache!r}}}\n"
+
+
 def on_sqlite(folder):
     with sqlite3.connect(file := folder / "real.sqlite3") as connection:
         connection.execute("CREATE TABLE shop_order (id INTEGER PRIMARY KEY, code, placed, total, is_urgent)")
@@ -199,6 +228,12 @@ def test_the_tests_use_django_as_its_users_do_and_the_real_database_stays_as_it_
     done = subprocess.run(command, cwd=shop.folder, env=shop.environment, capture_output=True, text=True)
     assert f"{len(EXPOSED)} passed" in done.stdout
 
+    (kept := tmp_path / "cache" / "kept.djcache").parent.mkdir()
+    kept.touch()
+    shop.write("settings.py", SETTINGS.format(database=database) + in_files(kept.parent))
+    done = subprocess.run(command, cwd=shop.folder, env=shop.environment, capture_output=True, text=True)
+    assert "1 skipped" in done.stdout and kept.exists()
+
 
 def test_what_depends_on_the_calendar_or_on_a_draw_gives_no_test(tmp_path):
     shop = searched(tmp_path, on_sqlite(tmp_path), [("", line) for line, _ in REFUSED.values()], 2)
@@ -221,9 +256,8 @@ def test_on_postgres_a_test_is_found_and_none_holds_a_rows_id(tmp_path):
 def test_a_cache_that_only_an_override_keeps_in_memory_is_not_cleared_for_real(sample, tmp_path):
     (kept := tmp_path / "cache" / "kept.djcache").parent.mkdir()
     kept.touch()
-    real = {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": str(kept.parent)}
     project = sample().with_plugins().write("pytest.ini", FILES["pytest.ini"])
-    project.write("settings.py", f"INSTALLED_APPS = []\nCACHES = {{'default': {real!r}}}\n")
+    project.write("settings.py", in_files(kept.parent))
     project.write(
         "acts.py",
         "from django.core.cache import cache\n"
@@ -237,6 +271,28 @@ def test_a_cache_that_only_an_override_keeps_in_memory_is_not_cleared_for_real(s
     )
     finding = project.run(suggest=True, settings=Settings(suggest_seconds=2)).find("return size")
     assert "writes files" in finding.unsuggested and list(kept.parent.iterdir()) == [kept]
+
+
+def test_without_the_plugin_a_test_keeps_what_stops_its_mail(sample, tmp_path):
+    backends, sent = "django.core.mail.backends", tmp_path / "sent"
+    real = {"EMAIL_BACKEND": f"{backends}.filebased.EmailBackend", "EMAIL_FILE_PATH": str(sent)}
+    project = sample().write(
+        "conftest.py",
+        f"import django, django.conf\ndjango.conf.settings.configure(**{real})\ndjango.setup()\n",
+    )
+    project.write(
+        "acts.py",
+        "from django.core.mail import send_mail\ndef remind(days):\n"
+        "    send_mail('Pay.', 'Now.', None, ['a@example.org'])  # pragma: no mutate\n    return -days\n",
+    )
+    project.write(
+        "test_acts.py",
+        "import acts\nfrom django.test import override_settings\n"
+        f"@override_settings(EMAIL_BACKEND='{backends}.locmem.EmailBackend')\n"
+        "def test(): assert acts.remind(0) == 0\n",
+    )
+    finding = project.run(suggest=True, settings=Settings(suggest_seconds=120)).find("return days")
+    assert "with override_settings(EMAIL_BACKEND=" in finding.suggested_test and not sent.exists()
 
 
 def test_plain_code_is_searched_where_just_one_file_of_tests_sets_django_up(sample):

@@ -340,6 +340,8 @@ def test_generated_code_is_known_by_its_path(path, rule):
         ("shop/settings.py", "ALLOWED_HOSTS = []", "django-settings"),
         ("shop/settings.py", "DEBUG = False", None),
         ("shop/settings/base.py", "INSTALLED_APPS = []", "django-settings"),
+        ("shop/settings.py", "INSTALLED_APPS: list[str] = []", "django-settings"),
+        ("shop/settings.py", "ALLOWED_HOSTS=['settings.example.org']", "django-settings"),
         ("shop/limits.py", "ALLOWED_HOSTS = []", None),
         ("shop/settings.py", "MIDDLEWARE = getattr(settings, 'SHOP_MIDDLEWARE', [])", None),
     ],

@@ -21,8 +21,8 @@ from mutweb_engine.suggestions.usual import Usual
 SLOW_SECONDS = 1.0
 _SHRINKING_ROUNDS, _SHRINKING_SECONDS, _STEPS_A_ROUND = 60, 2, 100
 _MANY_STATEMENTS, _PRUNING_SECONDS = 8, 4
-#: One for each hour of the day.
-_FEWEST_SHAKES = 24
+#: Two around midnight, and one for each hour of the day.
+_FEWEST_SHAKES = 26
 _VALUES = ("equals", "near", "rounded", "holds")
 _EXPECTED = ("raises", "fails", "warns")
 

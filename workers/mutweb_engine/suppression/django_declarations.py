@@ -12,7 +12,9 @@ from mutweb_engine.syntax import is_number, is_text, last_name, targets_of, walk
 
 _SETTINGS_FILE = re.compile(r"(^|/)(\w*settings\w*|settings/\w+)\.py$")
 #: An app's own `settings.py`, which reads the project's, sets none of these.
-_OF_A_SITE = re.compile(r"^(INSTALLED_APPS|MIDDLEWARE|DATABASES|ALLOWED_HOSTS) \+?= (?!.*settings\b)", re.M)
+_OF_A_SITE = re.compile(
+    r"""^(INSTALLED_APPS|MIDDLEWARE|DATABASES|ALLOWED_HOSTS)(:[^=\n]+)? *\+?=(?![^"'#\n]*settings\b)""", re.M
+)
 _FIELD = re.compile(r"(django|rest_framework)\..*(Field|ForeignKey)")
 _MODEL_FIELD = re.compile(r"django\.db\.models\.(?!ManyToMany|OneToOne|Generated)\w+Field")
 _ADMIN = re.compile(r"django\.contrib\.admin\.\w*(Admin|Inline)|django\.contrib\.auth\.admin\.\w+")

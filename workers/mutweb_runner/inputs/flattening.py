@@ -170,6 +170,8 @@ def _operands(test: ast.expr) -> Iterator[ast.stmt]:
         parts = [test.operand]
     elif isinstance(test, ast.Compare) and _only_checks(test):
         parts = [test.left, *test.comparators]
+    elif isinstance(test, ast.Attribute) and ast.unparse(test).endswith(").status_code") and is_set_up():
+        parts = [test.value]  # So that the whole response is compared.
     else:
         if any(
             isinstance(node, (ast.Call, ast.Attribute, ast.Subscript, ast.BinOp, ast.Compare, ast.Await))

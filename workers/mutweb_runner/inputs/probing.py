@@ -77,7 +77,7 @@ def _host(engine: Channel, load: dict[str, Any]) -> None:
     if django := load.get("django"):
         pytest_args, test_file = django
         random.seed(0)  # Setting Django up imports much of the project.
-        session.inside(pytest_args, test_file, lambda may_write: serve(world.around_imports(may_write)))
+        session.inside(pytest_args, test_file, lambda has_plugin: serve(world.around_imports(has_plugin)))
     serve(contextlib.nullcontext())
 
 

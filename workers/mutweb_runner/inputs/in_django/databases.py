@@ -62,8 +62,8 @@ class Queries:
         """Without `refuse` they run, in transactions that `ending` rolls back."""
         self._refuse = refuse
         self.aliases: set[str] = set()
-        #: The names of tables, among other words.
-        self.read: set[str] = set()
+        #: The alias that each table, among other words, was last written or else first read through.
+        self.read: dict[str, str] = {}
         self.written: set[str] = set()
         self.writes = 0
         self.read_a_clock = self.used_the_calendar = self.drew = False
@@ -82,12 +82,14 @@ class Queries:
     def _run(self, execute: Callable[..., Any], sql: str, parameters: Any, many: bool, context: Any) -> Any:
         if self._refuse:
             self._refuse()
-        self.aliases.add(context["connection"].alias)
-        self.read.update(names := re.findall(r'(?:FROM|INTO|UPDATE) "(\w+)"', sql))
+        self.aliases.add(alias := context["connection"].alias)
+        for name in (names := re.findall(r'(?:FROM|INTO|UPDATE) "(\w+)"', sql)):
+            self.read.setdefault(name, alias)
         self.read_a_clock |= bool(_THE_TIME.search(sql))
         self.used_the_calendar |= bool(_OF_THE_CALENDAR.search(sql))
         self.drew |= bool(_CHANCE.search(sql))
         if sql.lstrip().upper().startswith(_WRITING):
             self.written.update(names[:1])
+            self.read.update(dict.fromkeys(names[:1], alias))
             self.writes += 1
         return execute(sql, parameters, many, context)

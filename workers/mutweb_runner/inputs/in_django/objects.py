@@ -55,9 +55,11 @@ def is_worth_a_look(model: Any) -> bool:
     return not (is_djangos or model._meta.proxy or model._default_manager.name[0] == "_")
 
 
-def table(model: Any, in_full: bool) -> Iterator[Part]:
+def table(model: Any, alias: str | None, in_full: bool) -> Iterator[Part]:
     manager = model._default_manager
     about = f"{model.__name__}.{manager.name}"
+    if alias and alias != manager.db:
+        manager, about = manager.using(alias), f"{about}.using({alias!r})"
     yield f"{about}.count()", manager.count
     if in_full and len(rows := list(manager.order_by("pk")[: _MOST_ROWS + 1])) <= _MOST_ROWS:
         is_in_order = model._meta.pk is model._meta.auto_field

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from mutweb_runner.inputs.in_django.parts import is_set_up, part
@@ -36,13 +36,19 @@ def inside(pytest_args: Sequence[str], test_file: str, work: Callable[[bool], No
     checking.run(pytest_args, Staying([], [test_file]), more=["--capture=no", "--collect-only"])
 
 
-def prepare_for_tests() -> None:
+@contextlib.contextmanager
+def preparing_for_tests(has_the_plugin: bool) -> Iterator[None]:
+    """No mail leaves meanwhile. Afterwards an input meets the backend that its test would."""
     settings = part("conf").settings
+    backend = settings.EMAIL_BACKEND
     with contextlib.suppress(RuntimeError):  # A conftest.py has done it.
-        part("test.utils").setup_test_environment(debug=False)
+        part("test.utils").setup_test_environment(debug=False if has_the_plugin else None)
     # The default takes a third of a second for each password.
     settings.PASSWORD_HASHERS = [_QUICK_HASHER, *settings.PASSWORD_HASHERS]
     part("contrib.auth.hashers").reset_hashers(setting="PASSWORD_HASHERS")
+    yield
+    if not has_the_plugin:
+        settings.EMAIL_BACKEND = backend
 
 
 def warm_up() -> None:

@@ -40,13 +40,16 @@ _READING_A_CLOCK = """
 """
 #: Code that uses one of these may act alike now and in 34 years, and otherwise in between.
 _OF_THE_CALENDAR = {"year", "month", "day", "hour", "minute", "second", "timetuple", "strftime"}
-_OF_THE_CALENDAR |= {"weekday", "isoweekday", "isocalendar"}
+_OF_THE_CALENDAR |= {"weekday", "isoweekday", "isocalendar", "time", "timetz"}
+#: Of a container that is searched for dates.
+_DEEPEST, _MOST_ITEMS = 3, 200
 #: In each UUID or token of at least this many bytes.
 _MARK, _LONG = "7e57", 16
 
 _present = _start = 0.0
 _this_year = _turn = _readings = _draws = 0
 _uses_the_calendar = False
+_looked_at: set[int] = set()
 
 
 def install() -> None:
@@ -73,6 +76,7 @@ def begin(turn: int) -> None:
     global _start, _turn, _readings, _draws, _uses_the_calendar
     _start = _start_of(turn)
     _turn, _readings, _draws, _uses_the_calendar = turn, 0, 0, False
+    _looked_at.clear()
 
 
 def _start_of(turn: int) -> float:
@@ -96,10 +100,14 @@ def pattern() -> re.Pattern[str]:
 def on_call(frame: FrameType) -> None:
     global _uses_the_calendar
     code = frame.f_code
-    if not _uses_the_calendar and (code.co_filename == SCRIPT_FILE or path_of(code.co_filename)):
+    if _uses_the_calendar or id(code) in _looked_at:
+        return
+    if (is_the_input := code.co_filename == SCRIPT_FILE) or path_of(code.co_filename):
+        if not is_the_input:  # Its code is short-lived, and an id may come again.
+            _looked_at.add(id(code))
         named = map(frame.f_globals.get, code.co_names)
         _uses_the_calendar = not _OF_THE_CALENDAR.isdisjoint(code.co_names) or any(
-            map(_is_a_coming_date, [*code.co_consts, *named])
+            map(_has_a_coming_date, [*code.co_consts, *named])
         )
 
 
@@ -107,9 +115,12 @@ def may_depend_on_the_date(through_a_query: bool) -> bool:
     return bool(_readings) and (_uses_the_calendar or through_a_query)
 
 
-def _is_a_coming_date(value: Any) -> bool:
+def _has_a_coming_date(value: Any, depth: int = _DEEPEST) -> bool:
     """Or its year. It may open or close a period that is too short for any stand-in to fall in."""
     kind = type(value)
+    if kind in (tuple, list, set, frozenset, dict):
+        items = islice(value.items() if kind is dict else value, _MOST_ITEMS if depth else 0)
+        return any(_has_a_coming_date(each, depth - 1) for each in items)
     if kind is str and re.match(r"\d{4}-\d\d-", value):
         value, kind = int(value[:4]), int
     year = value if kind is int else value.year if issubclass(kind, datetime.date) else 0

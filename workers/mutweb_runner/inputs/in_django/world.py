@@ -15,25 +15,28 @@ from mutweb_runner.inputs.in_django.parts import part
 _MOST_TABLES, _MOST_MAILS = 6, 2
 _OF_A_MAIL = ("subject", "to", "cc", "bcc", "from_email", "reply_to", "body")
 
-is_prepared = _has_databases = False
+is_prepared = _has_databases = _has_an_outbox = False
 
 
 @contextmanager
-def around_imports(may_write: bool) -> Iterator[None]:
-    """What runs on import must not reach the real databases or send mail, and it may add models."""
-    global is_prepared, _has_databases
-    session.prepare_for_tests()
-    databases.replace()
-    models = part("apps").apps.get_models()
-    _has_databases = may_write and databases.make_tables()
-    yield
-    if _has_databases and part("apps").apps.get_models() != models:
-        _has_databases = databases.make_tables()
-    stand_ins.install()
-    shared.watch()
-    session.warm_up()
+def around_imports(has_the_plugin: bool) -> Iterator[None]:
+    """What runs on import must not reach the real databases or send mail, and it may add models.
+
+    Only pytest-django undoes a test's writes and empties its outbox.
+    """
+    global is_prepared, _has_databases, _has_an_outbox
+    with session.preparing_for_tests(has_the_plugin):
+        databases.replace()
+        models = part("apps").apps.get_models()
+        _has_databases = has_the_plugin and databases.make_tables()
+        yield
+        if _has_databases and part("apps").apps.get_models() != models:
+            _has_databases = databases.make_tables()
+        stand_ins.install()
+        shared.watch()
+        session.warm_up()
     shared.tidy()
-    is_prepared = True
+    is_prepared, _has_an_outbox = True, has_the_plugin
 
 
 class World:
@@ -90,9 +93,10 @@ class DjangoWorld(World):
         for model in [each for each in touched if objects.is_worth_a_look(each)][:_MOST_TABLES]:
             if scope.get(model.__name__, model) is model:
                 seen.imports.append(f"from {model.__module__} import {model.__name__}")
-                yield from objects.table(model, in_full=model._meta.db_table in queries.written)
+                table = model._meta.db_table
+                yield from objects.table(model, queries.read.get(table), in_full=table in queries.written)
         mail = part("core.mail")
-        if scope.get("mail", mail) is mail:
+        if _has_an_outbox and scope.get("mail", mail) is mail:
             seen.imports.append("from django.core import mail")
             yield "len(mail.outbox)", lambda: len(mail.outbox)
             for at, message in enumerate(mail.outbox[:_MOST_MAILS]):
