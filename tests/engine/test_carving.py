@@ -31,6 +31,12 @@ def runner(monkeypatch):
             delattr(sys.modules[package], last)
 
 
+def item_of(function, **parts):
+    """What is read of a pytest item."""
+    usual = {"instance": None, "cls": None, "funcargs": {}, "get_closest_marker": lambda name: None}
+    return SimpleNamespace(function=function, **usual | parts)
+
+
 def store(request, tmp_path):
     if request.param == "file":
         (made := tmp_path / "store").touch()
@@ -45,10 +51,8 @@ def reads(store):
 
 
 def test_a_fixture_is_written_out_with_its_parameter_and_without_its_block(runner):
-    item = SimpleNamespace(
-        instance=None,
-        cls=None,
-        function=reads,
+    item = item_of(
+        reads,
         funcargs={"store": memoryview(b"memory")},
         callspec=SimpleNamespace(params={"store": "memory"}),
         _fixtureinfo=SimpleNamespace(name2fixturedefs={"store": [SimpleNamespace(func=store)]}),
@@ -71,7 +75,7 @@ class Suite:
 
 
 def test_a_helper_of_the_tests_class_is_written_out(runner):
-    item = SimpleNamespace(instance=(suite := Suite()), cls=Suite, function=suite.case, funcargs={})
+    item = item_of((suite := Suite()).case, instance=suite, cls=Suite)
     body = runner.carving.carve(item, runner.naming.Names([])).body
     assert body.split("\n") == ["text = 'a'", "times = 2", "result = text * times", "result.upper()"]
 
@@ -110,7 +114,7 @@ def test_the_projects_own_exception_is_no_accident_wherever_it_is_raised(error, 
 
 
 def carved(runner, function, **options):
-    item = SimpleNamespace(instance=None, cls=None, function=function, funcargs={})
+    item = item_of(function)
     return runner.carving.carve(item, runner.naming.Names([]), **options).body.split("\n")
 
 
@@ -174,7 +178,7 @@ def has_ordinary_names():
 
 
 def test_a_name_is_not_taken_for_another_thing_of_that_name(runner):
-    item = SimpleNamespace(instance=None, cls=None, function=has_ordinary_names, funcargs={})
+    item = item_of(has_ordinary_names)
     script, scope = runner.carving.carve(item, runner.naming.Names(["test_carving.py"])), {}
     *making, last = ast.parse(script.body).body
     exec("\n".join([*script.imports, *map(ast.unparse, making)]), scope)

@@ -8,8 +8,9 @@ from datetime import date
 
 import pytest
 
+from mutweb_engine.code import analysis
+from mutweb_engine.mutants import mutants_of
 from mutweb_engine.settings import Settings
-from mutweb_engine.suggestions import suggester
 from mutweb_engine.suggestions.patch import files_of
 from tests.engine.harness import Sample
 from tests.service import servers
@@ -183,19 +184,18 @@ def searched(folder, database, chosen, seconds):
     sample = Sample(folder / "project", None).with_plugins()
     for path, text in {**FILES, "settings.py": SETTINGS.format(database=database)}.items():
         sample.write(path, text.replace("SALE_DAY", str(date.today().toordinal() + 400)))
-    suggest = suggester.suggest
 
-    def for_the_chosen(suite, profile, findings):
-        def is_chosen(finding):
-            return any(
-                part in finding.original and finding.mutated.split("  #")[0].strip() == line
-                for part, line in chosen
-            )
+    def is_chosen(mutant):
+        at = mutant.lines[0] - 1
+        original = FILES[mutant.path].splitlines()[at]
+        mutated = mutant.content().decode().splitlines()[at].partition("  #")[0].strip()
+        return any(part in original and mutated == line for part, line in chosen)
 
-        suggest(suite, profile, {mutant: each for mutant, each in findings.items() if is_chosen(each)})
+    def the_chosen(source, *others):
+        return [*filter(is_chosen, mutants_of(source, *others))] if source.path in FILES else []
 
     with pytest.MonkeyPatch.context() as patches:
-        patches.setattr(suggester, "suggest", for_the_chosen)
+        patches.setattr(analysis, "mutants_of", the_chosen)
         return sample.run(suggest=True, settings=Settings(suggest_seconds=seconds))
 
 
