@@ -13,7 +13,7 @@ test-programs: | $(BIN)/pip
 
 # One more worker than cores, since many tests wait for a server.
 test: .venv/installed-dev test-programs
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses $$(($$(nproc) + 1)) --maxprocesses 4 --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses $$(($$(nproc) + 1)) --maxprocesses 4 --dist worksteal --durations 30
 
 # In one process, since some of these tests fill the GPU.
 gpu: .venv/installed-dev
