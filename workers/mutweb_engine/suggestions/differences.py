@@ -20,6 +20,8 @@ _HOP = re.compile(
 LONG_FLOAT = re.compile(r"(?<![\w.])(-?\d+\.\d{12,}(?:e[-+]\d+)?)")
 _RELATIVE_IN_TEXT = 1e-9
 _PLACE = re.compile(r"\[\d+\]")
+#: An expression that tells of a value as a whole: its length, its class or itself.
+_WHOLE = re.compile(r"len\((.*)\)|type\((.*)\)\.__name__|(.*)", re.DOTALL)
 _WHATEVER_IS_DRAWN = re.compile(r"\.(shape|dtype\)|requires_grad|state_dict\(\)\))$")
 #: A module and the name of one of its exceptions or warnings.
 EXCEPTION = re.compile(r"[\w.]+:\w+")
@@ -138,6 +140,27 @@ def _item_of(facts: Mapping[tuple[int, str, str], Fact], wanted: Fact) -> Fact |
         return wanted._replace(value=repr(ast.literal_eval(whole.value)[ast.literal_eval(key[:-1])]))
     except (*NO_LITERAL, LookupError):
         return None
+
+
+def explanation(found: Difference, original: Observation, mutant: Observation) -> Fact | None:
+    """Where the mutant's value lacks the asserted part, what has become of the nearest thing that held it."""
+    part = found.original
+    if found.mutant or not part or not is_a_value(part):
+        return None
+    unchanged = set(original.facts)
+    wholes = {
+        fact: _WHOLE.sub(r"\1\2\3", fact.about)
+        for fact in mutant.facts
+        if fact.step == part.step and is_a_value(fact) and fact not in unchanged
+    }
+    holders = (
+        fact for fact in wholes if re.search(rf"(?<![\w.]){re.escape(wholes[fact])}(?!\w)", part.about)
+    )
+    return max(holders, key=lambda fact: (len(wholes[fact]), fact.about == wholes[fact]), default=None)
+
+
+def is_a_value(fact: Fact) -> bool:
+    return fact.kind in ("equals", "near", "rounded") and RAISED not in fact.about and not is_printed(fact)
 
 
 def is_printed(fact: Fact) -> bool:

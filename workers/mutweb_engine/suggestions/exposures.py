@@ -8,7 +8,14 @@ from itertools import accumulate, islice
 from operator import or_
 
 from mutweb_contract.probe_messages import RAISED, Batch, Fact, Observation
-from mutweb_engine.suggestions.differences import NO_LITERAL, Difference, difference, is_printed, is_valid
+from mutweb_engine.suggestions.differences import (
+    NO_LITERAL,
+    Difference,
+    difference,
+    explanation,
+    is_printed,
+    is_valid,
+)
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Way
 from mutweb_engine.suggestions.probes import Pair, Probes
@@ -37,6 +44,8 @@ class Exposure:
     contrivances: frozenset[str] = frozenset()
     way: Way = Way.AS_TESTS_DO
     edits: int = 0
+    #: What the mutant gives, where that has no counterpart of the asserted part.
+    explanation: Fact | None = None
 
     @property
     def is_natural(self) -> bool:
@@ -67,7 +76,8 @@ class Examiner:
             return self.alone(script, parent) if self._probes.overlook(found.original.about) else None
         is_private = parent.way == Way.BY_A_PRIVATE_NAME
         against = self._naturalness.contrivances(script, found, pair[0].facts)
-        return Exposure(script, pair[0], found, is_private, against, parent.way, parent.edits)
+        why = explanation(found, *pair)
+        return Exposure(script, pair[0], found, is_private, against, parent.way, parent.edits, why)
 
     def _is_merely_unseen(self, script: Parsed, found: Difference, imports: Sequence[str]) -> bool:
         """The runner looks at only so many parts, and at others in an object of another class."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mutweb_contract.probe_messages import PROJECT, RAISED, Fact
 from mutweb_engine.suggestions import cells
-from mutweb_engine.suggestions.differences import is_an_error, is_printed
+from mutweb_engine.suggestions.differences import is_a_value, is_an_error, is_printed
 from mutweb_engine.suggestions.exposures import Exposure
 from mutweb_engine.suggestions.styles import Style
 
@@ -26,12 +26,26 @@ def of(exposure: Exposure, earlier: Sequence[str], style: Style) -> tuple[str, s
         said = f"After {_code(before, style)}, {said}" if fits else f"In the test below, {said}"
     elif exposure.original.drawn:
         said = f"In the test below, {said}"
-    denial = "is not" if outcome.startswith("is ") else "does not"
-    denial = "does" if outcome.startswith("does not ") else denial
-    denial = "prints something" if outcome == _SILENCE else denial
-    instead = _outcome(found.mutant, subject, style) if found.mutant else denial
-    instead += " instead" * bool(found.mutant and found.mutant.kind == "holds")
-    return f"{said}.", f"With this change it {instead}."
+    return f"{said}.", f"With this change {_change(exposure, subject, outcome, style)}."
+
+
+def _change(exposure: Exposure, subject: str, outcome: str, style: Style) -> str:
+    found = exposure.difference
+    if not (fact := found.mutant or exposure.explanation):
+        return f"it {_denial(outcome)}"
+    is_its_class = fact.about == "type({}).__name__" and bool(found.original and found.original.about == "{}")
+    # Else the length of a result would be given as the result.
+    if is_a_value(fact) and not is_its_class and (other := exposure.parsed.subject_of(fact)) != subject:
+        return f"{_code(other, style)} {_outcome(fact, other, style)}"
+    return f"it {_outcome(fact, subject, style)}{' instead' * (fact.kind == 'holds')}"
+
+
+def _denial(outcome: str) -> str:
+    if outcome == _SILENCE:
+        return "prints something"
+    return (
+        "does" if outcome.startswith("does not ") else "is not" if outcome.startswith("is ") else "does not"
+    )
 
 
 def _outcome(fact: Fact, subject: str, style: Style) -> str:
