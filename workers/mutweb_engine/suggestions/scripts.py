@@ -1,26 +1,17 @@
-"""A script's statements and names, edits to its text, and its place in the space of inputs."""
+"""A script's statements and names, and edits to its text."""
 
 import ast
-import math
 import re
 import warnings
-import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-import numpy as np
-
 from mutweb_contract.probe_messages import FOLDERS, PRINTED, RAISED, Fact, Script
 from mutweb_engine.suggestions.hints import Function
 from mutweb_engine.suggestions.patching import which_patch
-from mutweb_engine.suggestions.strategies import Points
 
 MOST_CHARACTERS, MOST_STATEMENTS = 20_000, 16
-_DIMENSIONS = 32
-_TOKEN = re.compile(
-    r"""('(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")|(?<![\w.])(-?\d+(?:\.\d+)?(?:e-?\d+)?)|(\w+)"""
-)
 _IMPORT = re.compile(r"(from [\w.]+ )?import [\w.]+( as \w+)?")
 _PRIVATE_USE = re.compile(r"(?:\.|[(,] ?(?=\w+=))(_\w+)")
 _FOLLOWING = 3
@@ -317,22 +308,3 @@ class Parsed:
         return self._starts[node.lineno - 1] + node.col_offset, self._starts[
             node.end_lineno - 1
         ] + node.end_col_offset
-
-
-def points_of(scripts: Sequence[Script]) -> Points:
-    """Numbers count by their size and strings by their length and letters, each at its own place."""
-    points = [[0.0] * _DIMENSIONS for _ in scripts]
-    for point, script in zip(points, scripts, strict=True):
-        for place, token in enumerate(_TOKEN.findall(script.body)):
-            size, index, weight = _features(*token)
-            point[place % _DIMENSIONS] += size
-            point[index] += weight
-    return (np.tanh(points) + 1) / 2  # type: ignore[no-any-return]
-
-
-@lru_cache(10_000)
-def _features(string: str, number: str, word: str) -> tuple[float, int, float]:
-    if number:
-        return math.asinh(max(min(float(number), 1e12), -1e12)) / 4, 0, 0
-    digest = zlib.crc32((word or "".join(sorted(set(string)))).encode(errors="replace"))
-    return math.asinh(len(string)) / 4, digest % _DIMENSIONS, 0.4 if digest & 1024 else -0.4

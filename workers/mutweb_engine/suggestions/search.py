@@ -22,8 +22,9 @@ from mutweb_engine.suggestions.exposures import Examiner, Exposure
 from mutweb_engine.suggestions.hints import Hints
 from mutweb_engine.suggestions.naturalness import Naturalness
 from mutweb_engine.suggestions.parents import Parent, Pools, Way
+from mutweb_engine.suggestions.points import points_of
 from mutweb_engine.suggestions.probes import Pair, Probes
-from mutweb_engine.suggestions.scripts import Parsed, parsed, points_of
+from mutweb_engine.suggestions.scripts import Parsed, parsed
 from mutweb_engine.suggestions.seeds import Recording
 from mutweb_engine.suggestions.spellings import Spellings
 from mutweb_engine.suggestions.strategies import Strategy

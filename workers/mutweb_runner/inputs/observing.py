@@ -28,7 +28,7 @@ from mutweb_contract.probe_messages import (
     Observation,
     Script,
 )
-from mutweb_runner.inputs import awaiting, bulk, generators, guard, lacks, listings, scratch, views
+from mutweb_runner.inputs import awaiting, bulk, generators, guard, lacks, listings, members, scratch, views
 from mutweb_runner.inputs.draws import Draws
 from mutweb_runner.inputs.in_django import world
 from mutweb_runner.inputs.naming import path_of
@@ -210,7 +210,7 @@ class Observer:
     def _on_warning(self, _message: Any, category: type, filename: str, *_: Any) -> None:
         is_own = filename == SCRIPT_FILE or path_of(filename) is not None
         if is_own and not issubclass(category, (SyntaxWarning, ResourceWarning, ImportWarning)):
-            self._warned = self._warned or views.importable_name(category)
+            self._warned = self._warned or members.importable_name(category)
 
 
 def _undo_patches() -> None:

@@ -8,15 +8,13 @@ import dataclasses
 import enum
 import inspect
 import io
-import re
 import sys
 import zlib
 from collections import OrderedDict
 from collections.abc import AsyncIterable, Iterable, Iterator, Mapping, Sized
-from dis import get_instructions, opname
-from functools import cache, partial
+from dis import opname
+from functools import partial
 from itertools import islice
-from keyword import iskeyword
 from pathlib import PurePath
 from types import FunctionType
 from typing import Any
@@ -25,6 +23,7 @@ from mutweb_contract.probe_messages import AWAITED, RAISED, SCRIPT_FILE, SCRIPT_
 from mutweb_runner.inputs import arrays, awaiting, bulk, lacks
 from mutweb_runner.inputs.in_django import objects
 from mutweb_runner.inputs.literals import DEEPEST, MOST_ITEMS, SCALARS, literal
+from mutweb_runner.inputs.members import attributes, getters, importable_name, is_public, offers
 from mutweb_runner.inputs.naming import is_own, is_private, path_of
 from mutweb_runner.startup import COPY
 
@@ -32,9 +31,6 @@ _MOST_ATTRIBUTES, _LONGEST = 30, 240
 _MOST_HOPS, _MOST_PARTS = 2, 4
 #: A class that is its own iterator often has no end, and works hard for each item.
 _MOST_STEPS = 10
-_GETTING = re.compile("RESUME|LOAD_FAST|LOAD_ATTR|RETURN_VALUE")
-#: Of Django's fields. It counts all that the process has made.
-_COUNTER = "creation_counter"
 _COMMAND_RESULTS = ("click.testing.Result", "typer.testing.Result")
 
 #: An expression, a kind of `Fact`, and a value.
@@ -77,17 +73,10 @@ def raised(about: str, error: BaseException) -> Iterator[View]:
 def carried(error: BaseException) -> Iterator[View]:
     """The attributes of one of the project's own exceptions."""
     kind: Any = type(error)
-    for name in dict.fromkeys([*vars(error), *_attributes(kind)]) if is_own(kind) else ():
-        if _is_public(name):
+    for name in dict.fromkeys([*vars(error), *attributes(kind)]) if is_own(kind) else ():
+        if is_public(name):
             with contextlib.suppress(Exception):
                 yield from views(getattr(error, name), f"{RAISED}.{name}", 1)
-
-
-def importable_name(kind: type) -> str:
-    found = next(each for each in kind.__mro__ if _can_be_imported(each))
-    # `csv.Error` says that its module is `_csv`.
-    public = found.__module__.lstrip("_")
-    return f"{public if _offers(public, found) else found.__module__}:{found.__name__}"
 
 
 def is_plain(value: Any) -> bool:
@@ -104,11 +93,11 @@ def receivers(value: Any, name: str) -> Iterator[tuple[str, list[str]]]:
         parts[f"{name}[0]"] = value[0]
     elif is_own(type(value)) and not isinstance(value, type):
         with contextlib.suppress(Exception):
-            held = (each for each in vars(value).items() if _is_public(each[0]) and is_own(type(each[1])))
+            held = (each for each in vars(value).items() if is_public(each[0]) and is_own(type(each[1])))
             parts.update((f"{name}.{key}", each) for key, each in islice(held, _MOST_PARTS))
     elif type(value) is FunctionType:
         # As a cache's `cache_info`.
-        attached = (each for each in vars(value).items() if _is_public(each[0]))
+        attached = (each for each in vars(value).items() if is_public(each[0]))
         parts.update((f"{name}.{key}", each) for key, each in islice(attached, _MOST_PARTS))
     for about, part in parts.items():
         if type(part) is partial or (type(part) is FunctionType and part.__code__.co_filename != SCRIPT_FILE):
@@ -213,7 +202,7 @@ def _is_a_wrapper(value: Any) -> bool:
     """A function that the project made at run time, as its decorators do."""
     if type(value) is not FunctionType:
         return is_own(type(value)) and "__wrapped__" in getattr(value, "__dict__", ())
-    is_offered = _offers(value.__module__, value)
+    is_offered = offers(value.__module__, value)
     return value.__code__.co_filename != SCRIPT_FILE and (value.__module__ == SCRIPT_MODULE or not is_offered)
 
 
@@ -227,7 +216,7 @@ def _wrapper(function: Any, about: str) -> Iterator[View]:
     for name, part in (
         list(vars(function).items())[:_MOST_ATTRIBUTES] if type(function) is FunctionType else ()
     ):
-        yield from views(part, f"{about}.{name}", 1) if _is_public(name) else ()
+        yield from views(part, f"{about}.{name}", 1) if is_public(name) else ()
 
 
 def _made_class(kind: type, about: str) -> Iterator[View]:
@@ -235,9 +224,9 @@ def _made_class(kind: type, about: str) -> Iterator[View]:
     makers = (type(kind), *kind.__mro__)
     if any(is_own(each) and each.__module__ != SCRIPT_MODULE for each in makers):
         for name, member in list(vars(kind).items())[:_MOST_ATTRIBUTES]:
-            if _is_public(name) and not hasattr(member, "__get__"):
+            if is_public(name) and not hasattr(member, "__get__"):
                 yield from views(member, f"{about}.{name}", 1)
-            elif _is_public(name) and type(member) in (FunctionType, property):
+            elif is_public(name) and type(member) in (FunctionType, property):
                 yield from _docstring(member, f"{about}.{name}")
         yield from _docstring(kind, about)
 
@@ -248,10 +237,6 @@ def _docstring(value: Any, about: str) -> Iterator[View]:
         yield from views(inspect.cleandoc(text), f"inspect.cleandoc({about}.__doc__)", 1)
     else:
         yield from views(text, f"{about}.__doc__", 1)
-
-
-def _is_public(name: str) -> bool:
-    return name.isidentifier() and name[0] != "_" and not iskeyword(name) and name != _COUNTER
 
 
 def _stream(value: Any, depth: int) -> Iterator[View]:
@@ -269,7 +254,7 @@ def _calls_of(mock: Any, about: str, depth: int) -> Iterator[View]:
         yield from views(given, f"{about}.call_args[{at}]", depth + 1)
     names = [call[0] for call in mock.method_calls]
     yield from views(names, f"[call[0] for call in {about}.method_calls]")
-    latest = {call[0]: call for call in mock.method_calls if _is_public(call[0])}
+    latest = {call[0]: call for call in mock.method_calls if is_public(call[0])}
     for name, (_, *given) in islice(latest.items(), _MOST_PARTS):
         for at, each in enumerate(given):
             yield from views(each, f"{about}.{name}.call_args[{at}]", depth + 1)
@@ -305,10 +290,10 @@ def _object(value: Any, about: str, depth: int) -> Iterator[View]:
         yield from views(text, f"str({about})", depth + 1)
     if is_record and about.count(".") < _MOST_HOPS:
         # A property may be slow, and one of a part of a part is nothing to assert.
-        names = [*getattr(value, "__dict__", ()), *(_attributes(kind) if about.count(".") < 1 else ())]
-        for name in [each for each in dict.fromkeys(names) if _is_public(each)][:_MOST_ATTRIBUTES]:
+        names = [*getattr(value, "__dict__", ()), *(attributes(kind) if about.count(".") < 1 else ())]
+        for name in [each for each in dict.fromkeys(names) if is_public(each)][:_MOST_ATTRIBUTES]:
             yield from _attempt(lambda: getattr(value, name), f"{about}.{name}", depth + 1)  # noqa: B023
-        for name in _getters(kind)[:_MOST_ATTRIBUTES]:
+        for name in getters(kind)[:_MOST_ATTRIBUTES]:
             with contextlib.suppress(Exception):
                 yield from views(getattr(value, name)(), f"{about}.{name}()", depth + 1)
         if not depth and (shown := steady_text(repr(value))):
@@ -375,40 +360,3 @@ def steady_text(value: Any) -> str | None:
     except Exception:
         return None
     return None if bulk.FLEETING.search(text) or COPY in text else text
-
-
-@cache
-def _attributes(kind: Any) -> list[str]:
-    members = [each for base in kind.__mro__ if is_own(base) for each in vars(base).items()]
-    return [
-        name
-        for name, each in members
-        if hasattr(each, "__get__") and not callable(each) and not hasattr(each, "__func__")
-    ]
-
-
-@cache
-def _getters(kind: Any) -> list[str]:
-    """Public methods that only give a private attribute, so that calling them changes nothing."""
-    members = {name: each for base in kind.__mro__[::-1] for name, each in vars(base).items()}
-    codes = {name: each.__code__ for name, each in members.items() if type(each) is FunctionType}
-    return [
-        name
-        for name, code in codes.items()
-        if _is_public(name) and path_of(code.co_filename) and code.co_argcount == len(code.co_names) == 1
-        if is_private(code.co_names[0])
-        and not isinstance(members.get(code.co_names[0]), property)
-        and all(_GETTING.match(each.opname) for each in get_instructions(code))
-    ]
-
-
-def _can_be_imported(kind: type) -> bool:
-    if kind.__module__ == SCRIPT_MODULE:
-        return kind.__qualname__ == kind.__name__
-    may_move = "._" in kind.__module__ and not is_own(kind)
-    return _offers(kind.__module__, kind) and not (is_private(kind.__name__) or may_move)
-
-
-def _offers(module: str, definition: type | FunctionType) -> bool:
-    """Under the definition's own name."""
-    return getattr(sys.modules.get(module), definition.__name__, None) is definition
