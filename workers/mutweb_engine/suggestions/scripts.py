@@ -10,6 +10,7 @@ from itertools import accumulate
 from mutweb_contract.probe_messages import FOLDERS, PRINTED, RAISED, Fact, Script
 from mutweb_engine.suggestions.hints import Function
 from mutweb_engine.suggestions.patching import which_patch
+from mutweb_engine.suggestions.points import points_of as points_of  # Its released place.
 
 MOST_CHARACTERS, MOST_STATEMENTS = 20_000, 16
 _IMPORT = re.compile(r"(from [\w.]+ )?import [\w.]+( as \w+)?")
