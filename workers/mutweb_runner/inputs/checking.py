@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import tempfile
@@ -62,9 +63,15 @@ class Choosing:
             self.checked.passed.append(report.nodeid)
 
 
+class _Brief(Choosing):
+    def pytest_collection_finish(self) -> None:
+        """pytest ends with full collections, which need look only at what the tests made."""
+        gc.freeze()
+
+
 def main(parent: Channel) -> None:
     check = Check(**parent.receive())
-    choosing = Choosing(check.others, list(check.files), check.others_first, check.by_name)
+    choosing = _Brief(check.others, list(check.files), check.others_first, check.by_name)
     if not check.others:
         # A test must not record whose machine this is.
         os.environ.update(HOME=tempfile.mkdtemp(), USER="somebody", LOGNAME="somebody")
