@@ -12,7 +12,10 @@ import pytest
 
 from mutweb_contract.findings import DETECTED, UNDETECTED
 from mutweb_engine import pipeline
+from mutweb_engine.code import analysis
+from mutweb_engine.mutants import mutants_of
 from mutweb_engine.request import RunRequest
+from mutweb_engine.settings import Settings
 
 PROJECTS = Path(__file__).parents[1] / "projects"
 MUTWEB = Path(sys.executable).with_name("mutweb")
@@ -21,6 +24,7 @@ MUTWEB = Path(sys.executable).with_name("mutweb")
 class Sample:
     def __init__(self, folder, name):
         self.folder = folder
+        self._wanted = []
         self.environment = {"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         self.environment["XDG_CACHE_HOME"] = str(folder.with_name(f"{folder.name}-cache"))
         folder.mkdir()
@@ -56,12 +60,35 @@ class Sample:
         self.git("commit", "--allow-empty", "--message=Change")
         return self
 
+    def only(self, *lines):
+        """`run` then makes just the mutants that `find` gives for these lines, or pairs of its arguments."""
+        self._wanted = [(each, "") if isinstance(each, str) else each for each in lines]
+        return self
+
+    def _is_wanted(self, mutant):
+        at = mutant.lines[0] - 1
+        original = (self.folder / mutant.path).read_text().splitlines()[at]
+        mutated = _bare(mutant.content().decode().splitlines()[at])
+        return any(mutated == line and part in original for line, part in self._wanted)
+
     def run(self, python=sys.executable, jobs=1, **options):
         request = RunRequest(
             self.folder, python=str(python), jobs=jobs, environment=self.environment, **options
         )
-        self.report = pipeline.run(request)
+        with pytest.MonkeyPatch.context() as patches:
+            if self._wanted:
+                patches.setattr(
+                    analysis, "mutants_of", lambda *given: [*filter(self._is_wanted, mutants_of(*given))]
+                )
+            self.report = pipeline.run(request)
         return self
+
+    def search(self, lines, seconds):
+        return self.only(*lines).run(suggest=True, settings=Settings(suggest_seconds=seconds))
+
+    def found(self, mutated, seconds=120):
+        """A search ends at its first find, so a long limit costs time only where a test fails."""
+        return self.search([mutated], seconds).find(mutated)
 
     def command(self, *arguments):
         command = [MUTWEB, "run", self.folder, *arguments]
@@ -77,7 +104,7 @@ class Sample:
             finding
             for finding in self.report.findings
             if finding.analysis == "code"
-            and finding.mutated.partition("  #")[0].strip() == mutated
+            and _bare(finding.mutated) == mutated
             and original in finding.original
         ]
         assert len(matches) == 1, [finding.mutated for finding in self.report.findings]
@@ -107,6 +134,10 @@ class Sample:
                     command, cwd=copy, env=self.environment, capture_output=True, timeout=60
                 )
             assert bool(plain.returncode) == (finding.status in DETECTED), finding
+
+
+def _bare(line):
+    return line.partition("  #")[0].strip()
 
 
 def other_python(version, folder):

@@ -161,7 +161,7 @@ def test_a_lack_of_memory_behind_another_error_kills_nothing(wrapped, hook, samp
     tests = TEST_BESIDE_A_PROGRAM.replace('raise RuntimeError("CUDA out of memory.")', wrapped)
     project = sample().write("lib.py", "def first(a):\n    return a + a\ndef last(b):\n    return b + b\n")
     project.environment |= {"MEMORY": str(tmp_path / "memory"), "FOR_TRIALS": "5000"}
-    project.write("conftest.py", hook).write("test_lib.py", tests).run()
+    project.write("conftest.py", hook).write("test_lib.py", tests).only("return b - b").run()
     assert (project.status("return b - b"), project.notes()) == ("error", {})
 
 
@@ -209,7 +209,7 @@ def test_time_that_another_program_takes_is_no_timeout(trials, status, sample, t
     project = sample().write("lib.py", "def first(a):\n    return a + a\ndef last(b):\n    return b + b\n")
     project.environment |= {"MEMORY": str(tmp_path / "memory"), "FOR_TRIALS": str(trials)}
     tests = with_waits(TEST_BESIDE_A_PROGRAM).replace("lib.last(1) != 2", "lib.last(1) is None")
-    project.write("test_lib.py", tests).run(jobs=1)
+    project.write("test_lib.py", tests).only("return a - a", ("return None", "b + b")).run(jobs=1)
     assert project.status("return None", "b + b") == status
     assert (project.status("return a - a"), project.notes()) == ("killed", {})
 

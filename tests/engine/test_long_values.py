@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mutweb_contract.probe_messages import Fact, Observation
-from mutweb_engine.settings import Settings
 from mutweb_engine.suggestions import bulk
 from tests.engine.harness import Sample
 
@@ -80,7 +79,8 @@ def test():
 @pytest.fixture(scope="module")
 def printer(tmp_path_factory):
     sample = Sample(tmp_path_factory.mktemp("printer") / "shop", None).write("acts.py", REPORT)
-    return sample.write("test_acts.py", TEST_REPORT).run(suggest=True, settings=Settings(suggest_seconds=20))
+    lines = ["print(_rows(), total)", ("pass", "print(_rows())"), "if left >= 3:", ("pass", "no entry")]
+    return sample.write("test_acts.py", TEST_REPORT).search(lines, 20)
 
 
 def test_long_printed_text_is_asserted_by_a_passage(printer):

@@ -6,11 +6,6 @@ import subprocess
 import sys
 from datetime import date
 
-import pytest
-
-from mutweb_engine.code import analysis
-from mutweb_engine.mutants import mutants_of
-from mutweb_engine.settings import Settings
 from mutweb_engine.suggestions.patch import files_of
 from tests.engine.harness import Sample
 from tests.service import servers
@@ -184,19 +179,7 @@ def searched(folder, database, chosen, seconds):
     sample = Sample(folder / "project", None).with_plugins()
     for path, text in {**FILES, "settings.py": SETTINGS.format(database=database)}.items():
         sample.write(path, text.replace("SALE_DAY", str(date.today().toordinal() + 400)))
-
-    def is_chosen(mutant):
-        at = mutant.lines[0] - 1
-        original = FILES[mutant.path].splitlines()[at]
-        mutated = mutant.content().decode().splitlines()[at].partition("  #")[0].strip()
-        return any(part in original and mutated == line for part, line in chosen)
-
-    def the_chosen(source, *others):
-        return [*filter(is_chosen, mutants_of(source, *others))] if source.path in FILES else []
-
-    with pytest.MonkeyPatch.context() as patches:
-        patches.setattr(analysis, "mutants_of", the_chosen)
-        return sample.run(suggest=True, settings=Settings(suggest_seconds=seconds))
+    return sample.search([(mutated, original) for original, mutated in chosen], seconds)
 
 
 def in_files(folder):
@@ -269,7 +252,7 @@ def test_a_cache_that_only_an_override_keeps_in_memory_is_not_cleared_for_real(s
         "    settings.CACHES = {'default': {'BACKEND': 'django.core.cache.backends.locmem.LocMemCache'}}\n"
         "    assert acts.close(0) == 0\n",
     )
-    finding = project.run(suggest=True, settings=Settings(suggest_seconds=2)).find("return size")
+    finding = project.found("return size", seconds=2)
     assert "writes files" in finding.unsuggested and list(kept.parent.iterdir()) == [kept]
 
 
@@ -291,7 +274,7 @@ def test_without_the_plugin_a_test_keeps_what_stops_its_mail(sample, tmp_path):
         f"@override_settings(EMAIL_BACKEND='{backends}.locmem.EmailBackend')\n"
         "def test(): assert acts.remind(0) == 0\n",
     )
-    finding = project.run(suggest=True, settings=Settings(suggest_seconds=120)).find("return days")
+    finding = project.found("return days")
     assert "with override_settings(EMAIL_BACKEND=" in finding.suggested_test and not sent.exists()
 
 
@@ -302,5 +285,5 @@ def test_plain_code_is_searched_where_just_one_file_of_tests_sets_django_up(samp
         "test_z.py",
         "import django, django.conf\ndjango.conf.settings.configure()\ndjango.setup()\ndef test(): pass\n",
     )
-    finding = project.run(suggest=True, settings=Settings(suggest_seconds=120)).find("return n")
+    finding = project.found("return n")
     assert "assert acts.refund(" in finding.suggested_test

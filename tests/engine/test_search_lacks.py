@@ -134,6 +134,6 @@ def test_the_interpreters_path_is_not_asserted(tmp_path):
     code = "import sys\ndef command():\n    return sys.executable\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)
     sample.write("test_acts.py", "import acts\ndef test(): acts.command()\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=1)).find("return None")
+    finding = sample.found("return None", seconds=1)
     assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
     assert "or Python's" in finding.unsuggested

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from mutweb_engine.settings import Settings
 from tests.engine.test_suggestions import searched
 
 # Without its set-up the code would start a program.
@@ -156,7 +155,7 @@ def test_no_test_leaves_a_setting_for_the_next_file(tests, sample):
     project = sample().write("acts.py", SWITCHED)
     project.write("test_acts.py", f"import acts, pytest\nfrom acts import act\n{tests}")
     project.write("test_other.py", "import acts\ndef test_default(): assert acts.act(5) == 0\n")
-    finding = project.run(suggest=True, settings=Settings(suggest_seconds=2)).find("return n")
+    finding = project.found("return n", seconds=2)
     assert (finding.status, finding.suggested_test) == ("survived", None)
 
 

@@ -201,7 +201,7 @@ def test_silence_is_asserted_when_only_the_mutant_prints(tmp_path):
     code = "def weigh(verbose=False):\n    print(end='heavy ' * 200 * verbose)  # pragma: no mutate\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)
     sample.write("test_acts.py", "import acts\ndef test(): acts.weigh()\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=2)).find("def weigh(verbose=True):")
+    finding = sample.found("def weigh(verbose=True):", seconds=2)
     assert finding.difference.endswith("prints nothing. With this change it prints something.")
     assert finding.measures["exposed"] == 0
 
@@ -211,7 +211,7 @@ def test_a_folder_that_nobody_can_open_does_not_end_the_search(tmp_path):
     test = "import acts\ndef test(tmp_path):\n    box = tmp_path / 'box'\n    box.mkdir(0o200)\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)
     sample.write("test_acts.py", f"{test}    assert acts.size(box, 1) is False\n    box.chmod(0o700)\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=20)).find("return number >= 40")
+    finding = sample.found("return number >= 40", seconds=20)
     assert (finding.unsuggested, finding.measures["exposed_as_tests_do"]) == (None, 1)
 
 
@@ -225,7 +225,7 @@ def test_an_input_that_only_enters_the_function_is_varied_until_it_reaches_the_m
     test = "import acts\nclass Text(str): pass\n"
     test += "def test(request): assert acts.fee(Text(request.node and 'eu' + chr(47) + 'north'))\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("test_acts.py", test)
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=20)).find("return len(zone)")
+    finding = sample.found("return len(zone)", seconds=20)
     assert "eu/north" in (finding.suggested_test or finding.unsuggested)
 
 
@@ -251,7 +251,7 @@ def test_no_test_holds_what_another_checkout_or_machine_lacks(amount, tmp_path):
     for path in [*files.split(), "tables/30-notes", *(f"tables/{number}" for number in range(10, 70))]:
         sample.write(path, "")
     os.utime(sample.folder / "reports/a", (0, 0))
-    finding = sample.commit().run(suggest=True, settings=Settings(suggest_seconds=2)).find("return amount")
+    finding = sample.commit().found("return amount", seconds=2)
     assert (finding.status, finding.suggested_test) == (Status.SURVIVED, None)
 
 
@@ -270,7 +270,7 @@ def is_on_sale():
 """
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)
     sample.write("test_acts.py", "import acts\ndef test(): assert acts.is_on_sale() is False\n")
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=8)).find('return mode == "XXsale"')
+    finding = sample.found('return mode == "XXsale"', seconds=8)
     assert "SHOP_CI" in (finding.suggested_test or "SHOP_CI")
     assert finding.measures["inputs_differing"]
 

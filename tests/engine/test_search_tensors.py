@@ -2,7 +2,6 @@
 
 import pytest
 
-from mutweb_engine.settings import Settings
 from tests.engine.harness import Sample
 from tests.engine.test_suggestions import searched
 
@@ -39,7 +38,8 @@ def test_last_row(): assert last_row(torch.ones(2, 40)).shape == (40,)
 def layers(tmp_path_factory):
     sample = Sample(tmp_path_factory.mktemp("layers") / "shop", None)
     sample.write("acts.py", LAYERS).write("test_acts.py", TESTS)
-    return sample.run(suggest=True, settings=Settings(suggest_seconds=8))
+    saved = 'self.register_buffer("by", ONE, persistent=True)'
+    return sample.search(["return x - self.inner(x)", "return x", "return x[1]", saved], 8)
 
 
 def test_a_module_with_random_weights_gets_a_seeded_test_with_room_for_rounding(layers):

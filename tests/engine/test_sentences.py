@@ -3,7 +3,6 @@
 import pytest
 
 from mutweb_contract.probe_messages import Fact, Observation
-from mutweb_engine.settings import Settings
 from mutweb_engine.suggestions.differences import Difference, explanation
 from tests.engine.harness import Sample
 
@@ -40,7 +39,7 @@ SAID = {
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     sample = Sample(tmp_path_factory.mktemp("sentences") / "shop", None).write("shop.py", SHOP)
-    return sample.write("test_shop.py", TESTS).run(suggest=True, settings=Settings(suggest_seconds=20))
+    return sample.write("test_shop.py", TESTS).search(SAID, 20)
 
 
 @pytest.mark.parametrize("mutated", SAID)

@@ -57,9 +57,10 @@ def by_made_folder(path):
 def by_old_made_folder(stream):
     return -len(stream.read())
 
+EXCEL = "excel"  # pragma: no mutate
 def by_dialect(name):
     import csv
-    if name != "excel":
+    if name != EXCEL:
         csv.get_dialect(name)
 
 def by_own_name(tmpdir):
@@ -199,7 +200,7 @@ def shop(tmp_path_factory):
         ("return path.size()", ["(tmpdir):", ".write(", ") == -4"]),
         ("return len(path.read_bytes())", ["(tmp_path):", ".write_bytes(", ") == -6"]),
         ("return len(stream.read())", ["(tmpdir):", ".open("]),
-        ('if name == "excel":', ["from csv import Error", "pytest.raises(Error)"]),
+        ("if name == EXCEL:", ["from csv import Error", "pytest.raises(Error)"]),
         ('return tmpdir.count("/")', ["():", "acts.by_own_name("]),
         ("return bag.weight()", ["from test_acts import Heavy"]),
     ],
@@ -238,7 +239,7 @@ def test_no_patch_outlasts_its_test():
 def test_a_folder_that_the_tests_put_on_the_path_is_put_there_again(tmp_path):
     project = Sample(tmp_path / "shop", None).write("tools/till/fees.py", "def fee(n):\n    return -n\n")
     test = "import sys\nsys.path.insert(0, 'tools/till')\nimport fees\ndef test(): fees.fee(2)\n"
-    project.write("tests/test_fees.py", test).run(suggest=True, settings=Settings(suggest_seconds=120))
+    project.write("tests/test_fees.py", test).search(["return None"], 120)
     written = project.find("return None").suggested_test
     assert "monkeypatch.syspath_prepend(str(pathlib.Path(__file__).parents[1] / 'tools/till'))\n" in written
 
@@ -253,7 +254,7 @@ def register(name, rate):  # pragma: no mutate
         "fees.py", "from rates import _RATES\ndef fee(name):\n    rate = _RATES[name]\n    return -rate\n"
     )
     test = "import fees, rates\ndef test():\n    rates.register('gold-4', 3)\n    fees.fee('gold-4')\n"
-    project.write("test_fees.py", test).run(suggest=True, settings=Settings(suggest_seconds=20))
+    project.write("test_fees.py", test).search(["return None"], 20)
     found = project.find("return None")
     assert re.search(r"(?s)register\(.*fee\(", found.suggested_test), found.unsuggested
     assert found.measures["input_edits"] == 0
@@ -269,13 +270,12 @@ def register(name, rate):  # pragma: no mutate
 def test_a_width_in_bits_and_a_long_list_are_tried(tmp_path, code, call, mutated, written):
     project = Sample(tmp_path / "shop", None).write("sizes.py", f"def fits(number):\n    return {code}\n")
     project.write("test_sizes.py", f"from sizes import fits\ndef test(): assert fits({call}) is False\n")
-    project.run(suggest=True, settings=Settings(suggest_seconds=20))
-    assert re.search(written, project.find(mutated).suggested_test)
+    assert re.search(written, project.search([mutated], 20).find(mutated).suggested_test)
 
 
 def test_a_name_is_imported_from_its_own_module_and_not_from_a_shorter_one_that_uses_it(sample):
     project = sample().write("shop/__init__.py", "").write("shop/ui.py", "from shop.pricing import refund\n")
     project.write("shop/pricing.py", "def refund(n):\n    return -n\n")
     project.write("test_shop.py", "from shop.ui import refund\ndef test(): assert refund(0) == 0\n")
-    test = project.run(suggest=True, settings=Settings(suggest_seconds=120)).find("return n").suggested_test
+    test = project.found("return n").suggested_test
     assert "from shop.pricing import refund" in test

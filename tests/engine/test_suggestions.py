@@ -12,13 +12,12 @@ from mutweb_engine.suggestions.scripts import parsed
 from mutweb_engine.suggestions.shrinking import simpler
 from tests.engine.harness import Sample
 
-# A search ends at its first find, so a long limit costs time only where a test fails.
 PATIENT = Settings(suggest_seconds=120)
 
 
 def searched(folder, code, test, mutated, seconds=PATIENT.suggest_seconds):
     sample = Sample(folder / "shop", None).write("acts.py", code).write("test_acts.py", test)
-    return sample.run(suggest=True, settings=Settings(suggest_seconds=seconds)).find(mutated)
+    return sample.found(mutated, seconds)
 
 
 def suggested(folder, code, test, mutated):
@@ -193,7 +192,7 @@ def test_a_dataclass_that_a_test_defines_can_be_an_input(tmp_path):
     test = "import dataclasses, acts\ndef test():\n    @dataclasses.dataclass\n    class Item:\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code)
     sample.write("test_acts.py", test + "        size: int\n    assert acts.count(Item)\n")
-    finding = sample.run(suggest=True, settings=PATIENT).find("return len(typing.get_type_hints(kind))")
+    finding = sample.found("return len(typing.get_type_hints(kind))")
     assert "count(Item) == -1" in finding.suggested_test
 
 
@@ -201,7 +200,7 @@ def test_a_test_that_would_spoil_the_others_is_withdrawn(tmp_path):
     code = "SEEN = set()\ndef add(n):\n    SEEN.add(n)  # pragma: no mutate\n    return -n\n"
     sample = Sample(tmp_path / "shop", None).write("seen.py", code)
     sample.write("test_seen.py", "from seen import *\ndef test(): assert add(0) == 0 and SEEN == {0}\n")
-    finding = sample.run(suggest=True, settings=PATIENT).find("return n")
+    finding = sample.found("return n")
     assert (finding.suggested_test, "other tests" in finding.unsuggested) == (None, True)
 
 
@@ -217,7 +216,7 @@ def test_unsteady():
 """
     sample = Sample(tmp_path / "shop", None).write("acts.py", "def act(n):\n    return -n\n")
     sample.write("test_acts.py", f"from acts import act\ndef test(): assert act(0) == 0\n{unsteady}")
-    finding = sample.run(suggest=True, settings=PATIENT).find("return n")
+    finding = sample.found("return n")
     assert ((tmp_path / "marks").exists(), finding.unsuggested) == (True, None)
 
 
@@ -261,7 +260,7 @@ def test_a_file_of_the_project_is_found_from_the_tests_own(tmp_path):
     test = "import os, acts\nDATA = os.path.join(os.path.dirname(__file__), 'data.txt')\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("data.txt", "four")
     sample.write("test_acts.py", test + "def test(): assert acts.size(DATA)\n")
-    finding = sample.run(suggest=True, settings=PATIENT).find("return len(open(path).read())")
+    finding = sample.found("return len(open(path).read())")
     assert re.search(
         r"size\(str\(pathlib.Path\(__file__\).parent / .data.txt.\)\) == -4", finding.suggested_test
     )
@@ -286,9 +285,7 @@ def test_a_negative_bound_is_tried(tmp_path):
     code = "def fits(text):\n    text += ''  # pragma: no mutate\n    return int(text) >= -2147483648\n"
     test = "from acts import fits\ndef test(): assert fits('7') and not fits('-9999999999')\n"
     sample = Sample(tmp_path / "shop", None).write("acts.py", code).write("test_acts.py", test)
-    finding = sample.run(suggest=True, settings=Settings(suggest_seconds=30)).find(
-        "return int(text) > -2147483648"
-    )
+    finding = sample.found("return int(text) > -2147483648", seconds=30)
     assert "fits('-2147483648') is True" in finding.suggested_test
 
 
@@ -298,7 +295,7 @@ def test_a_test_gets_the_mark_by_which_the_project_selects_its_own(tmp_path):
     sample.write(
         "test_acts.py", "import acts, pytest\n@pytest.mark.unit\ndef test(): assert acts.act(0) == 0\n"
     )
-    finding = sample.run(suggest=True, settings=PATIENT).find("return n")
+    finding = sample.found("return n")
     assert "\n\n\n@pytest.mark.unit\ndef test_act" in finding.suggested_test
 
 
@@ -433,7 +430,7 @@ def test_a_project_may_use_pytests_cache(tmp_path):
     sample = Sample(tmp_path / "shop", None).write("pytest.ini", "[pytest]\naddopts = --failed-first\n")
     sample.write("acts.py", "def act(n):\n    return -n\n")
     sample.write("test_acts.py", "from acts import act\ndef test_act(): assert act(0) == 0\n")
-    assert sample.run(suggest=True, settings=PATIENT).find("return n").suggested_test
+    assert sample.found("return n").suggested_test
 
 
 def test_a_message_that_python_words_is_not_asserted(tmp_path):

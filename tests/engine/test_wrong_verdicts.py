@@ -255,7 +255,7 @@ def test_torch_threads_in_conftest_cause_no_false_timeout(sample):
 )
 def test_code_that_a_compiler_translates_is_covered_and_killed(sample, tests, source, count):
     project = sample("compiled_code").write("pyproject.toml", f"[tool.mutweb]\npytest_args = ['{tests}']\n")
-    findings = project.run(only=[source], jobs=1).report.findings
+    findings = project.only("return x - x", "return x / x").run(only=[source], jobs=1).report.findings
     assert [finding.status for finding in findings if finding.operator == "arithmetic"] == ["killed"] * count
 
 
