@@ -19,6 +19,8 @@ from mutweb_engine.settings import Settings
 
 PROJECTS = Path(__file__).parents[1] / "projects"
 MUTWEB = Path(sys.executable).with_name("mutweb")
+# A search ends at its first find, so a long limit costs time only where a test fails.
+PATIENT = Settings(suggest_seconds=120)
 
 
 class Sample:
@@ -86,8 +88,7 @@ class Sample:
     def search(self, lines, seconds):
         return self.only(*lines).run(suggest=True, settings=Settings(suggest_seconds=seconds))
 
-    def found(self, mutated, seconds=120):
-        """A search ends at its first find, so a long limit costs time only where a test fails."""
+    def found(self, mutated, seconds=PATIENT.suggest_seconds):
         return self.search([mutated], seconds).find(mutated)
 
     def command(self, *arguments):

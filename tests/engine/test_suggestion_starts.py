@@ -239,8 +239,7 @@ def test_no_patch_outlasts_its_test():
 def test_a_folder_that_the_tests_put_on_the_path_is_put_there_again(tmp_path):
     project = Sample(tmp_path / "shop", None).write("tools/till/fees.py", "def fee(n):\n    return -n\n")
     test = "import sys\nsys.path.insert(0, 'tools/till')\nimport fees\ndef test(): fees.fee(2)\n"
-    project.write("tests/test_fees.py", test).search(["return None"], 120)
-    written = project.find("return None").suggested_test
+    written = project.write("tests/test_fees.py", test).found("return None").suggested_test
     assert "monkeypatch.syspath_prepend(str(pathlib.Path(__file__).parents[1] / 'tools/till'))\n" in written
 
 
@@ -254,8 +253,7 @@ def register(name, rate):  # pragma: no mutate
         "fees.py", "from rates import _RATES\ndef fee(name):\n    rate = _RATES[name]\n    return -rate\n"
     )
     test = "import fees, rates\ndef test():\n    rates.register('gold-4', 3)\n    fees.fee('gold-4')\n"
-    project.write("test_fees.py", test).search(["return None"], 20)
-    found = project.find("return None")
+    found = project.write("test_fees.py", test).found("return None", seconds=20)
     assert re.search(r"(?s)register\(.*fee\(", found.suggested_test), found.unsuggested
     assert found.measures["input_edits"] == 0
 
@@ -270,7 +268,7 @@ def register(name, rate):  # pragma: no mutate
 def test_a_width_in_bits_and_a_long_list_are_tried(tmp_path, code, call, mutated, written):
     project = Sample(tmp_path / "shop", None).write("sizes.py", f"def fits(number):\n    return {code}\n")
     project.write("test_sizes.py", f"from sizes import fits\ndef test(): assert fits({call}) is False\n")
-    assert re.search(written, project.search([mutated], 20).find(mutated).suggested_test)
+    assert re.search(written, project.found(mutated, seconds=20).suggested_test)
 
 
 def test_a_name_is_imported_from_its_own_module_and_not_from_a_shorter_one_that_uses_it(sample):

@@ -10,9 +10,7 @@ from mutweb_engine.settings import Settings
 from mutweb_engine.suggestions.patch import files_of, patch_of
 from mutweb_engine.suggestions.scripts import parsed
 from mutweb_engine.suggestions.shrinking import simpler
-from tests.engine.harness import Sample
-
-PATIENT = Settings(suggest_seconds=120)
+from tests.engine.harness import PATIENT, Sample
 
 
 def searched(folder, code, test, mutated, seconds=PATIENT.suggest_seconds):

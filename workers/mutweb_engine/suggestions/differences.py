@@ -23,6 +23,8 @@ _PLACE = re.compile(r"\[\d+\]")
 #: An expression that tells of a value as a whole: its length, its class or itself.
 _WHOLE = re.compile(r"len\((.*)\)|type\((.*)\)\.__name__|(.*)", re.DOTALL)
 _WHATEVER_IS_DRAWN = re.compile(r"\.(shape|dtype\)|requires_grad|state_dict\(\)\))$")
+#: The kinds of fact that give a value.
+EQUALITIES = ("equals", "near", "rounded")
 #: A module and the name of one of its exceptions or warnings.
 EXCEPTION = re.compile(r"[\w.]+:\w+")
 _RAISING = ("raises", "fails")
@@ -160,7 +162,7 @@ def explanation(found: Difference, original: Observation, mutant: Observation) -
 
 
 def is_a_value(fact: Fact) -> bool:
-    return fact.kind in ("equals", "near", "rounded") and RAISED not in fact.about and not is_printed(fact)
+    return fact.kind in EQUALITIES and RAISED not in fact.about and not is_printed(fact)
 
 
 def is_printed(fact: Fact) -> bool:

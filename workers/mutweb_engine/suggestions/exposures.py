@@ -9,6 +9,7 @@ from operator import or_
 
 from mutweb_contract.probe_messages import RAISED, Batch, Fact, Observation
 from mutweb_engine.suggestions.differences import (
+    EQUALITIES,
     NO_LITERAL,
     Difference,
     difference,
@@ -30,7 +31,7 @@ _SHRINKING_ROUNDS, _SHRINKING_SECONDS, _STEPS_A_ROUND = 60, 2, 100
 _MANY_STATEMENTS, _PRUNING_SECONDS = 8, 4
 #: Two around midnight, and one for each hour of the day.
 _FEWEST_SHAKES = 26
-_VALUES = ("equals", "near", "rounded", "holds")
+_VALUES = (*EQUALITIES, "holds")
 _EXPECTED = ("raises", "fails", "warns")
 
 

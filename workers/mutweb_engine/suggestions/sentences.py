@@ -43,9 +43,9 @@ def _change(exposure: Exposure, subject: str, outcome: str, style: Style) -> str
 def _denial(outcome: str) -> str:
     if outcome == _SILENCE:
         return "prints something"
-    return (
-        "does" if outcome.startswith("does not ") else "is not" if outcome.startswith("is ") else "does not"
-    )
+    if outcome.startswith("does not "):
+        return "does"
+    return "is not" if outcome.startswith("is ") else "does not"
 
 
 def _outcome(fact: Fact, subject: str, style: Style) -> str:

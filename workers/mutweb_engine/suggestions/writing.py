@@ -20,6 +20,7 @@ from mutweb_contract.probe_messages import (
 )
 from mutweb_engine.suggestions import cells, django_tests, sentences
 from mutweb_engine.suggestions.differences import (
+    EQUALITIES,
     EXCEPTION,
     PICKED,
     TINY,
@@ -42,7 +43,6 @@ _PATCHING = re.compile(
     r"|(override|modify)_settings$|RequestFactory$"
 )
 _MAKING_A_FILE = re.compile(r"(\w+\.(mkdir|write_text|write_bytes))?")
-_EQUALITIES = ("equals", "near", "rounded")
 #: By library, an import and the statement that seeds its shared generator as the search did.
 _SEEDING = {
     "torch": ("import torch", "torch.manual_seed(0)"),
@@ -144,7 +144,7 @@ class Draft:
                 else None
             )
         names = bound_by(statements[self._step])
-        final = [each for each in facts if each.step == len(statements) and each.kind in _EQUALITIES]
+        final = [each for each in facts if each.step == len(statements) and each.kind in EQUALITIES]
         own = [each for each in final if names & set(re.findall(r"\w+", each.about))]
         return min(
             own or final,
@@ -163,7 +163,7 @@ class Draft:
             raised = self._raised_at(fact.step)
             return self._expecting(raised, subject) if raised else subject
         if RAISED in fact.about and (raised := self._raised_at(fact.step)):
-            if fact.kind not in _EQUALITIES:
+            if fact.kind not in EQUALITIES:
                 raise ValueError(fact.kind)
             check = _comparison(fact.about.replace(RAISED, "raised.value"), fact)
             return f"{self._expecting(raised, subject, ' as raised')}\n{check}"
